@@ -1,0 +1,1 @@
+//! The Application, SKIPJob and Routing API types.

@@ -1,0 +1,1 @@
+//! The Skiperator operator and its command-line tools.
