@@ -1,1 +1,76 @@
-//! The Application, SKIPJob and Routing API types.
+//! The `Application`, `SKIPJob` and `Routing` API: types, defaults, validation rules and version conversion.
+//!
+//! A field's doc comment is its description in `kubectl explain` and in `docs/api.md`. A field that the schema
+//! requires or defaults is a plain value; any other is an `Option` or a collection, so unset stays distinct from
+//! zero and false.
+
+/// Declares API structs, with the derives and the serde attributes that they all share.
+macro_rules! api_structs {
+    ($($item:item)*) => {$(
+        #[serde_with::apply(
+            Option => #[serde(default, skip_serializing_if = "Option::is_none")],
+            Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")],
+            BTreeMap => #[serde(default, skip_serializing_if = "std::collections::BTreeMap::is_empty")],
+        )]
+        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(rename_all = "camelCase")]
+        $item
+    )*};
+}
+
+/// Declares enums whose values are fixed strings. The first value is the default.
+macro_rules! api_enums {
+    ($($(#[$doc:meta])* $name:ident { $first:ident = $first_text:literal $(, $variant:ident = $text:literal)* })*) => {$(
+        $(#[$doc])*
+        #[derive(
+            Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
+        )]
+        pub enum $name {
+            #[default]
+            #[serde(rename = $first_text)]
+            $first,
+            $(#[serde(rename = $text)] $variant,)*
+        }
+
+        impl $name {
+            /// The value as it is written in a manifest.
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    Self::$first => $first_text,
+                    $(Self::$variant => $text,)*
+                }
+            }
+        }
+    )*};
+}
+
+mod access;
+mod application;
+mod container;
+mod conversion;
+mod definitions;
+mod identity;
+mod mesh;
+mod reference;
+mod routing;
+mod scalars;
+mod skipjob;
+mod stateful;
+mod status;
+
+pub use access::*;
+pub use application::*;
+pub use container::*;
+pub use conversion::{ConversionError, convert_skipjob};
+pub use definitions::{definitions, manifests};
+pub use identity::*;
+pub use mesh::*;
+pub use reference::reference;
+pub use routing::*;
+pub use scalars::{IntOrString, Quantity};
+pub use skipjob::*;
+pub use stateful::*;
+pub use status::*;
+
+/// The API group of all three kinds.
+pub const GROUP: &str = "skiperator.kartverket.no";

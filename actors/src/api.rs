@@ -1,0 +1,241 @@
+//! Requests to the API server, as JSON text. Each has a deadline, and none is retried here.
+
+use std::{sync::Arc, time::Duration};
+
+use futures::{Stream, StreamExt, TryStreamExt};
+use http::{Method, Request, Response, header};
+use http_body_util::BodyExt;
+use kube::client::Body;
+use serde::Deserialize;
+use serde_json::{Value, json, value::RawValue};
+use tokio::time::timeout;
+use tokio_util::{
+    codec::{FramedRead, LinesCodec},
+    io::StreamReader,
+};
+
+use crate::{ApiKind, Id, Metrics, Record, Scope, id::escape};
+
+const JSON: &str = "application/json";
+const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
+const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+/// Objects per page of a list. A page is held in memory whole.
+const PAGE: usize = 500;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum ApiError {
+    #[error("{message}")]
+    Status { code: u16, message: String, retry_after: Option<Duration> },
+    #[error("the API server could not be reached: {0}")]
+    Transport(String),
+    #[error("the API server did not answer in time")]
+    Timeout,
+    #[error("writes are paused, or this replica is not the leader")]
+    Closed,
+}
+
+impl ApiError {
+    /// The HTTP status, or 0 if there was no answer.
+    pub fn code(&self) -> u16 {
+        if let Self::Status { code, .. } = self { *code } else { 0 }
+    }
+
+    pub fn retry_after(&self) -> Duration {
+        if let Self::Status { retry_after: Some(delay), .. } = self { *delay } else { Duration::ZERO }
+    }
+
+    pub(crate) fn transport(error: impl std::error::Error) -> Self {
+        let mut root: &dyn std::error::Error = &error;
+        while let Some(source) = root.source() {
+            root = source;
+        }
+        Self::Transport(root.to_string())
+    }
+
+    pub(crate) fn from_status(code: u16, body: &str, retry_after: Option<Duration>) -> Self {
+        let status: Value = serde_json::from_str(body).unwrap_or_default();
+        let code = status["code"].as_u64().and_then(|code| code.try_into().ok()).unwrap_or(code);
+        let message = status["message"].as_str().map_or_else(|| format!("the API server answered {code}"), Into::into);
+        Self::Status { code, message, retry_after }
+    }
+}
+
+#[derive(Clone)]
+pub struct Api {
+    client: kube::Client,
+    manager: &'static str,
+    deadline: Duration,
+    metrics: Arc<Metrics>,
+}
+
+/// A list or watch: a kind, narrowed by its scope.
+pub(crate) struct Query {
+    pub kind: &'static ApiKind,
+    pub namespace: String,
+    filter: String,
+}
+
+impl Query {
+    /// An empty `namespace` leaves it to the kind's scope.
+    pub fn new(kind: &'static ApiKind, selector: &str, namespace: &str) -> Self {
+        let (namespace, filter) = match kind.scope {
+            Scope::Managed | Scope::OnDemand => (namespace, format!("&labelSelector={}", escape(selector))),
+            Scope::Namespace(namespace) => (namespace, String::new()),
+            Scope::Named(namespace, name) => return Self::named(kind, namespace, name),
+            Scope::All | Scope::Metadata | Scope::Virtual => (namespace, String::new()),
+        };
+        Self { kind, namespace: namespace.into(), filter }
+    }
+
+    pub fn named(kind: &'static ApiKind, namespace: &str, name: &str) -> Self {
+        Self { kind, namespace: namespace.into(), filter: format!("&fieldSelector=metadata.name%3D{}", escape(name)) }
+    }
+}
+
+impl Api {
+    /// The client must have kube's own retries turned off: they would outlast any deadline.
+    pub fn new(client: kube::Client, manager: &'static str, deadline: Duration, metrics: Arc<Metrics>) -> Self {
+        Self { client, manager, deadline, metrics }
+    }
+
+    async fn open(
+        &self,
+        verb: &'static str,
+        kind: &ApiKind,
+        request: http::Result<Request<Body>>,
+    ) -> Result<Response<Body>, ApiError> {
+        let sent = timeout(self.deadline, self.client.send(request.map_err(ApiError::transport)?)).await;
+        let response = sent.map_err(|_| ApiError::Timeout).and_then(|sent| sent.map_err(ApiError::transport));
+        self.metrics.count_request(verb, kind, response.as_ref().map_or(0, |response| response.status().as_u16()));
+        let response = response?;
+        if response.status().is_success() {
+            return Ok(response);
+        }
+        let seconds = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        let code = response.status().as_u16();
+        Err(ApiError::from_status(code, &self.text(response).await?, seconds.map(Duration::from_secs)))
+    }
+
+    async fn text(&self, response: Response<Body>) -> Result<String, ApiError> {
+        let bytes =
+            timeout(self.deadline, response.into_body().collect_bytes()).await.map_err(|_| ApiError::Timeout)?;
+        String::from_utf8(bytes.map_err(ApiError::transport)?.into()).map_err(ApiError::transport)
+    }
+
+    async fn write(
+        &self,
+        (verb, method): (&'static str, Method),
+        kind: &ApiKind,
+        path: &str,
+        (content_type, accept): (&str, &str),
+        body: String,
+    ) -> Result<String, ApiError> {
+        // Looking for unknown fields makes the server parse the body twice, only to send a warning.
+        let uri = format!("{path}?fieldManager={}&fieldValidation=Ignore", self.manager);
+        let request = Request::builder().method(method).uri(uri);
+        let request = request.header(header::CONTENT_TYPE, content_type).header(header::ACCEPT, accept);
+        self.text(self.open(verb, kind, request.body(body.into_bytes().into())).await?).await
+    }
+
+    /// `None` if there is no such object.
+    pub async fn get(&self, id: &Id) -> Result<Option<String>, ApiError> {
+        match self.open("get", id.kind, Request::get(id.path()).header(header::ACCEPT, JSON).body(Body::empty())).await
+        {
+            Ok(response) => self.text(response).await.map(Some),
+            Err(error) if error.code() == 404 => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// As [`Api::get`], parsed.
+    pub async fn get_json(&self, id: &Id) -> Result<Option<Value>, ApiError> {
+        self.get(id).await?.map(|text| serde_json::from_str(&text).map_err(ApiError::transport)).transpose()
+    }
+
+    pub async fn create(&self, kind: &ApiKind, namespace: &str, body: &Value) -> Result<String, ApiError> {
+        self.write(("create", Method::POST), kind, &kind.path(namespace), (JSON, JSON), body.to_string()).await
+    }
+
+    /// The body's resourceVersion is the precondition.
+    pub async fn replace(&self, id: &Id, body: &Value) -> Result<String, ApiError> {
+        self.write(("update", Method::PUT), id.kind, &id.path(), (JSON, JSON), body.to_string()).await
+    }
+
+    pub async fn merge_patch(&self, id: &Id, patch: &Value) -> Result<String, ApiError> {
+        let types = ("application/merge-patch+json", JSON);
+        self.write(("patch", Method::PATCH), id.kind, &id.path(), types, patch.to_string()).await
+    }
+
+    /// Replaces the status of the object with this UID, and gives its new version.
+    pub(crate) async fn replace_status(&self, id: &Id, uid: &str, status: &str) -> Result<u64, ApiError> {
+        let test = json!({"op": "test", "path": "/metadata/uid", "value": uid});
+        let patch = format!(r#"[{test},{{"op":"add","path":"/status","value":{status}}}]"#);
+        let (path, types) = (id.path() + "/status", ("application/json-patch+json", METADATA));
+        let reply = self.write(("status", Method::PATCH), id.kind, &path, types, patch).await?;
+        crate::object::Parts::split(id.kind, &reply).map(|parts| parts.version).map_err(ApiError::transport)
+    }
+
+    /// Deletes the object if it still is as its record says.
+    pub(crate) async fn delete(&self, record: &Record) -> Result<(), ApiError> {
+        let preconditions = json!({"uid": record.uid, "resourceVersion": record.version.to_string()});
+        let options = json!({"propagationPolicy": "Background", "preconditions": preconditions}).to_string();
+        let request = Request::delete(record.id.path()).header(header::CONTENT_TYPE, JSON);
+        let response = self.open("delete", record.id.kind, request.body(options.into_bytes().into())).await?;
+        self.text(response).await.map(drop)
+    }
+
+    /// Passes each object in the kind's scope to `each`, as JSON. An empty `namespace` means all.
+    pub async fn list(
+        &self,
+        kind: &'static ApiKind,
+        selector: &str,
+        namespace: &str,
+        each: impl FnMut(&str),
+    ) -> Result<(), ApiError> {
+        self.list_pages(&Query::new(kind, selector, namespace), each).await.map(drop)
+    }
+
+    /// Gives the version of the list.
+    pub(crate) async fn list_pages(&self, query: &Query, mut each: impl FnMut(&str)) -> Result<u64, ApiError> {
+        #[derive(Deserialize)]
+        struct Page<'a> {
+            metadata: Value,
+            #[serde(borrow)]
+            items: Option<Vec<&'a RawValue>>,
+        }
+        let accept = if query.kind.scope == Scope::Metadata { METADATA_LIST } else { JSON };
+        let (path, mut next) = (query.kind.path(&query.namespace), String::new());
+        loop {
+            let request =
+                Request::get(format!("{path}?limit={PAGE}{}{next}", query.filter)).header(header::ACCEPT, accept);
+            let text = self.text(self.open("list", query.kind, request.body(Body::empty())).await?).await?;
+            let page: Page = serde_json::from_str(&text).map_err(ApiError::transport)?;
+            page.items.into_iter().flatten().for_each(|item| each(item.get()));
+            match page.metadata["continue"].as_str().filter(|token| !token.is_empty()) {
+                Some(token) => next = format!("&continue={}", escape(token)),
+                None => {
+                    return Ok(page.metadata["resourceVersion"]
+                        .as_str()
+                        .and_then(|text| text.parse().ok())
+                        .unwrap_or(0));
+                }
+            }
+        }
+    }
+
+    /// The events after `version`, a line each.
+    pub(crate) async fn watch(
+        &self,
+        query: &Query,
+        version: u64,
+    ) -> Result<impl Stream<Item = Result<String, ApiError>> + Unpin + use<>, ApiError> {
+        let accept = if query.kind.scope == Scope::Metadata { METADATA } else { JSON };
+        let path = query.kind.path(&query.namespace);
+        let uri = format!("{path}?watch=true&allowWatchBookmarks=true&resourceVersion={version}{}", query.filter);
+        let response = self
+            .open("watch", query.kind, Request::get(uri).header(header::ACCEPT, accept).body(Body::empty()))
+            .await?;
+        let bytes = StreamReader::new(response.into_body().into_data_stream().map_err(std::io::Error::other));
+        Ok(FramedRead::new(bytes, LinesCodec::new()).map_err(ApiError::transport).boxed())
+    }
+}

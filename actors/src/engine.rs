@@ -1,0 +1,302 @@
+//! The parts of the runtime put together, with their life cycle and health.
+
+use std::{
+    sync::{Arc, OnceLock, Weak},
+    time::Duration,
+};
+
+use dashmap::DashMap;
+use opentelemetry::trace::Status;
+use parking_lot::Mutex;
+use ractor::{Actor, ActorRef, SpawnErr};
+use serde_json::Value;
+use tokio::{
+    sync::Semaphore,
+    task::JoinHandle,
+    time::{sleep, timeout},
+};
+use tokio_util::sync::{CancellationToken, DropGuard};
+use tracing::Instrument;
+use tracing_opentelemetry::OpenTelemetrySpanExt;
+
+use crate::{
+    Api, ApiError, ApiKind, Election, Id, Kind, Metrics, Record, Resource, Scope, Store,
+    aggregator::{Aggregator, Message},
+    api::Query,
+    gate::{Gate, Leadership},
+    lease::Candidate,
+    scheduler::Scheduler,
+    store::Source,
+    supervisor::Supervisor,
+    watch::Watcher,
+};
+
+/// Most demands end sooner than this, and so cost no request.
+const DEMAND_DELAY: Duration = Duration::from_secs(3);
+/// Each watch holds a connection.
+const MAX_DEMANDED_WATCHES: usize = 64;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The most reconciles and status patches that run at once, and so the most requests in flight.
+    pub concurrency: usize,
+    /// A watch that is silent for this long is replaced. The API server sends a bookmark every minute.
+    pub watch_silence: Duration,
+    /// Without one, the process assumes that it is the only writer.
+    pub election: Option<Election>,
+}
+
+pub struct Engine {
+    pub store: Arc<Store>,
+    pub api: Api,
+    pub(crate) options: Options,
+    pub(crate) metrics: Arc<Metrics>,
+    pub(crate) scheduler: Arc<Scheduler>,
+    pub(crate) aggregator: OnceLock<ActorRef<Message>>,
+    /// Cancelled when shutdown begins: passes under way finish, and no other starts.
+    pub(crate) draining: CancellationToken,
+    stopped: CancellationToken,
+    gate: Gate,
+    watchers: DashMap<&'static ApiKind, Arc<Watcher>>,
+    demands: DashMap<(&'static ApiKind, String), Weak<Demand>>,
+    demand_permits: Semaphore,
+    tasks: Mutex<Vec<JoinHandle<()>>>,
+}
+
+/// Keeps a watch of one namespace going for as long as any actor holds it.
+pub(crate) struct Demand {
+    _end: DropGuard,
+}
+
+impl Engine {
+    pub fn new(api: Api, store: Arc<Store>, metrics: Arc<Metrics>, options: Options) -> Arc<Self> {
+        Arc::new(Self {
+            store,
+            api,
+            metrics,
+            scheduler: Scheduler::new(options.concurrency),
+            options,
+            aggregator: OnceLock::new(),
+            draining: CancellationToken::new(),
+            stopped: CancellationToken::new(),
+            gate: Gate::default(),
+            watchers: DashMap::new(),
+            demands: DashMap::new(),
+            demand_permits: Semaphore::new(MAX_DEMANDED_WATCHES),
+            tasks: Mutex::default(),
+        })
+    }
+
+    /// Gives a kind its supervisor. Add every kind before [`Engine::start`].
+    pub async fn add<K: Kind>(self: &Arc<Self>, kind: K) -> Result<(), SpawnErr> {
+        for kind in
+            K::USES.iter().chain([&K::API]).filter(|kind| !matches!(kind.scope, Scope::OnDemand | Scope::Virtual))
+        {
+            self.watchers
+                .entry(kind)
+                .or_insert_with(|| Watcher::new(Query::new(kind, self.store.conventions.selector, "")));
+        }
+        let (supervisor, _) = Actor::spawn(None, Supervisor { engine: self.clone(), kind: Arc::new(kind) }, ()).await?;
+        self.store.router.register(K::API, supervisor);
+        self.metrics.restarts.get_or_create(&[("kind", K::API.kind)]).inc_by(0);
+        Ok(())
+    }
+
+    /// Starts the aggregator, the watches and the election.
+    pub async fn start(self: &Arc<Self>) -> Result<(), SpawnErr> {
+        let (aggregator, _) = Actor::spawn(None, Aggregator(self.clone()), ()).await?;
+        let _ = self.aggregator.set(aggregator);
+        let mut tasks = self.tasks.lock();
+        for watcher in &self.watchers {
+            let (engine, watcher) = (self.clone(), watcher.clone());
+            tasks.push(tokio::spawn(async move {
+                engine.stopped.run_until_cancelled(watcher.run(&engine)).await;
+            }));
+        }
+        let engine = self.clone();
+        match self.options.election.clone() {
+            Some(election) => {
+                tasks.push(tokio::spawn(async move { Candidate::new(&engine, &election).run(&engine.stopped).await }))
+            }
+            None => self.lead(Leadership::Alone),
+        }
+        Ok(())
+    }
+
+    /// Lets the passes under way finish and their status be written, for at most `patience`; then releases the Lease.
+    pub async fn shut_down(&self, patience: Duration) {
+        self.draining.cancel();
+        let drained = async {
+            while self.scheduler.running() > 0 || !self.store.reporting.is_empty() {
+                sleep(Duration::from_millis(10)).await;
+            }
+        };
+        if timeout(patience, drained).await.is_err() {
+            tracing::warn!("stopping with writes still in flight");
+        }
+        self.stopped.cancel();
+        let tasks = std::mem::take(&mut *self.tasks.lock());
+        futures::future::join_all(tasks).await;
+        self.lead(Leadership::Standby);
+    }
+
+    pub fn is_leader(&self) -> bool {
+        self.gate.is_open()
+    }
+
+    pub(crate) fn lead(&self, leadership: Leadership) {
+        if self.gate.set(leadership) {
+            self.store.router.wake_where(|_| true);
+        }
+    }
+
+    fn may_write(&self, id: &Id) -> bool {
+        let paused = &self.store.paused;
+        self.gate.is_open() && !paused.contains(self.store.conventions.home) && !paused.contains(id.tenant())
+    }
+
+    pub(crate) fn may_begin(&self, id: &Id) -> bool {
+        !self.draining.is_cancelled() && self.may_write(id)
+    }
+
+    pub(crate) async fn listed(&self, kind: &'static ApiKind) {
+        if let Some(mut listed) = self.watchers.get(kind).map(|watcher| watcher.listed.subscribe()) {
+            let _ = listed.wait_for(|listed| *listed).await;
+        }
+    }
+
+    /// Makes a request on behalf of a resource, unless writes are paused; it is abandoned if leadership runs out.
+    pub(crate) async fn guarded<T>(
+        &self,
+        owner: &Id,
+        request: impl Future<Output = Result<T, ApiError>>,
+    ) -> Result<T, ApiError> {
+        if !self.may_write(owner) {
+            return Err(ApiError::Closed);
+        }
+        let result = tokio::select! {
+            biased;
+            () = self.gate.closed() => Err(ApiError::Closed),
+            result = Box::pin(request) => result,
+        };
+        result.inspect_err(|error| tracing::Span::current().set_status(Status::error(error.to_string())))
+    }
+
+    /// As [`Engine::guarded`], in a span of its own.
+    pub(crate) async fn write<T>(
+        &self,
+        owner: &Id,
+        verb: &str,
+        object: &Id,
+        request: impl Future<Output = Result<T, ApiError>>,
+    ) -> Result<T, ApiError> {
+        let name = [verb, object.kind.kind].join(" ");
+        let span = tracing::info_span!("write", otel.name = name, namespace = object.namespace(), name = object.name());
+        self.guarded(owner, request).instrument(span).await
+    }
+
+    /// Sends a merge patch for a resource, if it still is as it was planned.
+    pub(crate) async fn patch(&self, resource: &Resource, mut patch: Value) -> Result<(), ApiError> {
+        let id = &resource.id;
+        patch["metadata"]["resourceVersion"] = resource.version.to_string().into();
+        let _deferred = self.store.writing(id);
+        let reply = self.write(id, "patch", id, self.api.merge_patch(id, &patch)).await?;
+        self.store.ingest(id.kind, &reply, false, Source::Reply(id)).map(drop).map_err(ApiError::transport)
+    }
+
+    pub(crate) async fn delete(&self, owner: &Id, child: &Record) -> Result<(), ApiError> {
+        match self.write(owner, "delete", &child.id, self.api.delete(child)).await {
+            Err(error) if error.code() != 404 => return Err(error),
+            _ => self.store.mark_terminating(child),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn demand(self: &Arc<Self>, kind: &'static ApiKind, namespace: &str) -> Arc<Demand> {
+        let key = (kind, namespace.to_owned());
+        let mut entry = self.demands.entry(key.clone()).or_default();
+        entry.upgrade().unwrap_or_else(|| {
+            let (engine, end) = (self.clone(), self.stopped.child_token());
+            let demand = Arc::new(Demand { _end: end.clone().drop_guard() });
+            *entry = Arc::downgrade(&demand);
+            tokio::spawn(async move {
+                let watcher = Watcher::new(Query::new(kind, engine.store.conventions.selector, &key.1));
+                let watch = async {
+                    sleep(DEMAND_DELAY).await;
+                    let _permit = engine.demand_permits.acquire().await;
+                    watcher.run(&engine).await;
+                };
+                end.run_until_cancelled(watch).await;
+                if *watcher.listed.borrow() {
+                    engine.store.sweep(kind, &key.1, &Default::default(), u64::MAX);
+                }
+                engine.demands.remove_if(&key, |_, demand| demand.strong_count() == 0);
+            });
+            demand
+        })
+    }
+
+    /// The watches that should be running: their kind, and how long each has been silent.
+    fn watch_ages(&self) -> Vec<(&'static ApiKind, Duration)> {
+        let usable = self.watchers.iter().filter(|watcher| !self.store.unavailable.contains_key(watcher.key()));
+        usable.map(|watcher| (*watcher.key(), watcher.age())).collect()
+    }
+
+    /// Ready means that the store is complete and current. A standby is ready too.
+    pub fn readiness(&self) -> Result<(), String> {
+        if self.draining.is_cancelled() {
+            return Err("shutting down".into());
+        }
+        if let Some(watcher) = self.watchers.iter().find(|watcher| !*watcher.listed.borrow()) {
+            return Err(format!("{} has not been listed yet", watcher.key().full_name()));
+        }
+        if let Some(entry) = self.store.unavailable.iter().find(|entry| entry.key().whole) {
+            return Err(entry.value().clone());
+        }
+        let stale = self.watch_ages().into_iter().find(|(_, age)| *age > self.options.watch_silence * 3 / 2);
+        stale
+            .map_or(Ok(()), |(kind, age)| Err(format!("the watch of {} has been down for {age:.0?}", kind.full_name())))
+    }
+
+    /// Fails only for what a restart could cure, which an API server that is down for everyone is not.
+    pub fn liveness(&self) -> Result<(), String> {
+        let aggregator_alive =
+            self.aggregator.get().is_none_or(|actor| actor.get_status() < ractor::ActorStatus::Stopping);
+        let task_ended = !self.stopped.is_cancelled() && self.tasks.lock().iter().any(JoinHandle::is_finished);
+        if task_ended || !aggregator_alive || !self.store.router.supervisors_alive() {
+            return Err("a watcher, a supervisor or the aggregator has stopped".into());
+        }
+        let (ages, silence) = (self.watch_ages(), self.options.watch_silence);
+        let alive = ages.iter().filter(|(_, age)| *age <= silence).count();
+        match ages.iter().find(|(_, age)| *age > silence * 5).filter(|_| alive * 2 > ages.len()) {
+            Some((kind, age)) => {
+                Err(format!("the watch of {} has been down for {age:.0?}, while others work", kind.full_name()))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Brings the gauges up to date; call it before a scrape.
+    pub fn measure(&self) {
+        let (metrics, store) = (&self.metrics, &self.store);
+        metrics.backlog.set(store.reporting.len() as i64);
+        metrics.in_flight.set(self.scheduler.running() as i64);
+        metrics.leader.set(self.is_leader().into());
+        let cluster = i64::from(store.paused.contains(store.conventions.home));
+        metrics.paused.get_or_create(&[("scope", "cluster")]).set(cluster);
+        metrics.paused.get_or_create(&[("scope", "namespace")]).set(store.paused.len() as i64 - cluster);
+        let mut ages = self.watch_ages();
+        // Of two watches on one kind, the older is set last.
+        ages.sort_by_key(|(_, age)| *age);
+        metrics.watch_age.clear();
+        for (kind, age) in ages {
+            metrics.watch_age.get_or_create(&[("resource", kind.full_name())]).set(age.as_secs() as i64);
+        }
+        for kind in self.watchers.iter().map(|watcher| *watcher.key()) {
+            metrics
+                .unavailable
+                .get_or_create(&[("resource", kind.full_name())])
+                .set(store.unavailable.contains_key(kind).into());
+        }
+    }
+}

@@ -1,0 +1,269 @@
+//! The actor of one resource.
+
+use std::{sync::Arc, time::Duration};
+
+use jiff::Timestamp;
+use opentelemetry::trace::{Status, TraceContextExt};
+use ractor::{Actor, ActorProcessingErr, ActorRef};
+use tokio::time::{Instant, sleep_until};
+use tokio_util::task::AbortOnDropHandle;
+use tracing::{Instrument, Span, field::Empty};
+use tracing_opentelemetry::OpenTelemetrySpanExt;
+
+use crate::{
+    ApiError, Engine, Kind, Outcome, Pass, Resource, Scope, View,
+    apply::{Applied, Applier, Memory},
+    backoff,
+    content::hash,
+    engine::Demand,
+    farewell,
+    fights::Fights,
+    mailbox::{Cause, Mailbox, Wake},
+    scheduler::Slot,
+    subscriptions::Reader,
+};
+
+const MAX_BACKOFF: Duration = Duration::from_secs(120);
+/// The garbage collector's head start on a vanished resource's children, in which orphaning also shows.
+const GRACE: Duration = Duration::from_secs(2);
+/// A plan is redone after its patch and after a lost reservation; more than this means that something disagrees.
+const MAX_PLANS: usize = 4;
+
+pub(crate) struct Instance<K> {
+    pub engine: Arc<Engine>,
+    pub kind: Arc<K>,
+}
+
+pub(crate) struct State {
+    mailbox: Arc<Mailbox>,
+    reader: Reader,
+    memory: Memory,
+    failures: u32,
+    /// A hash of the last events, so that a kind without a status does not repeat them.
+    announced: u64,
+    vanished: Option<Instant>,
+    demand: Option<Arc<Demand>>,
+    timer: Option<AbortOnDropHandle<()>>,
+}
+
+/// How a pass ended.
+#[derive(Default)]
+struct Ending {
+    wrote: bool,
+    failed: bool,
+    retry: Option<Duration>,
+    wake_at: Option<Instant>,
+    /// Nothing is left for this actor to look after.
+    retire: bool,
+}
+
+impl<K: Kind> Actor for Instance<K> {
+    type Msg = Wake;
+    type State = State;
+    type Arguments = Arc<Mailbox>;
+
+    async fn pre_start(&self, myself: ActorRef<Wake>, mailbox: Arc<Mailbox>) -> Result<State, ActorProcessingErr> {
+        mailbox.attach(myself);
+        Ok(State {
+            reader: Reader::new(self.engine.store.topics.clone(), mailbox.clone()),
+            mailbox,
+            memory: Memory::new(Fights::new(self.engine.metrics.contested.clone())),
+            failures: 0,
+            announced: 0,
+            vanished: None,
+            demand: None,
+            timer: None,
+        })
+    }
+
+    async fn handle(&self, myself: ActorRef<Wake>, _: Wake, state: &mut State) -> Result<(), ActorProcessingErr> {
+        // The futures are boxed, because an idle actor would otherwise keep room for them.
+        let Some(_slot) = Box::pin(self.turn(&state.mailbox)).await else { return Ok(()) };
+        let Some((cause, since)) = state.mailbox.take() else { return Ok(()) };
+        let id = state.mailbox.id.clone();
+        let retire = if self.engine.may_begin(&id) {
+            Box::pin(self.reconcile(state, cause, since)).await
+        } else {
+            // Every actor is woken when writing becomes possible.
+            K::API.scope != Scope::Virtual
+                && self.engine.store.resource(&id).is_none()
+                && self.engine.store.children(&id).is_empty()
+        };
+        if retire && self.engine.store.router.retire(&id) {
+            self.kind.forget(&id);
+            myself.stop(None);
+        }
+        Ok(())
+    }
+}
+
+impl<K: Kind> Instance<K> {
+    /// Waits for a slot, and moves to a faster queue if the cause becomes more urgent.
+    async fn turn(&self, mailbox: &Mailbox) -> Option<Slot> {
+        loop {
+            let urgency = mailbox.peek()?.urgency();
+            tokio::select! {
+                biased;
+                slot = self.engine.scheduler.acquire(mailbox.id.tenant(), urgency) => return Some(slot),
+                () = mailbox.hurry.notified() => {}
+            }
+        }
+    }
+
+    /// Runs one pass as one trace. True if the actor can retire.
+    async fn reconcile(&self, state: &mut State, cause: Cause, since: Instant) -> bool {
+        let (started, id, metrics) = (Instant::now(), state.mailbox.id.clone(), &self.engine.metrics);
+        let waited = started - since;
+        let span = tracing::info_span!(
+            parent: None,
+            "reconcile",
+            kind = K::API.kind,
+            namespace = id.namespace(),
+            name = id.name(),
+            cause = cause.as_str(),
+            queue_wait_ms = waited.as_secs_f64() * 1000.0,
+            generation = Empty,
+            outcome = Empty,
+            trace_id = Empty,
+        );
+        let context = span.context().span().span_context().clone();
+        let trace_id = if context.is_valid() { context.trace_id().to_string() } else { String::new() };
+        span.record("trace_id", &trace_id);
+        let mut tally = Tally { engine: &self.engine, span: &span, kind: K::API.kind, cause, outcome: "panic" };
+
+        state.timer = None;
+        let ending = self.pass(state, &trace_id).instrument(span.clone()).await.unwrap_or_else(|error| {
+            // Losing a race with an edit is routine, and so is a pause in the middle of a pass.
+            let failed = !matches!(error, ApiError::Closed) && error.code() != 409;
+            if failed {
+                span.in_scope(|| tracing::warn!(%error, "the reconcile was cut short"));
+            }
+            Ending { failed, retry: Some(error.retry_after()), ..Ending::default() }
+        });
+        state.reader.settle();
+        state.failures = if ending.retry.is_some() { state.failures + 1 } else { 0 };
+        let retry_at = ending.retry.map(|asked| Instant::now() + backoff(state.failures, MAX_BACKOFF).max(asked));
+        if let Some(time) = [retry_at, ending.wake_at, state.memory.fights.next_look()].into_iter().flatten().min() {
+            let mailbox = state.mailbox.clone();
+            state.timer = Some(AbortOnDropHandle::new(tokio::spawn(async move {
+                sleep_until(time).await;
+                mailbox.wake(Cause::Retry);
+            })));
+        }
+
+        tally.outcome = match ending {
+            Ending { failed: true, .. } => "error",
+            Ending { wrote: true, .. } => "changed",
+            _ => "unchanged",
+        };
+        if ending.wrote {
+            span.in_scope(|| tracing::info!("reconciled"));
+        }
+        metrics.queue_wait.get_or_create(&[("kind", K::API.kind)]).observe(waited.as_secs_f64());
+        metrics.duration.get_or_create(&[("kind", K::API.kind)]).observe(started.elapsed().as_secs_f64());
+        ending.retire
+    }
+
+    async fn pass(&self, state: &mut State, trace_id: &str) -> Result<Ending, ApiError> {
+        let (engine, id) = (&*self.engine, state.mailbox.id.clone());
+        let is_virtual = K::API.scope == Scope::Virtual;
+        let mut patched = false;
+        for _ in 0..MAX_PLANS {
+            let resource =
+                engine.store.resource(&id).or_else(|| is_virtual.then(|| Arc::new(Resource::bare(id.clone()))));
+            let Some(resource) = resource else { return self.vanish(state).await };
+            state.vanished = None;
+            Span::current().record("generation", resource.generation);
+            if resource.deleting || resource.ignored {
+                state.demand = None;
+                let wrote = resource.deleting && farewell::finalize(engine, &resource, K::FINALIZERS).await?;
+                return Ok(Ending { wrote, ..Ending::default() });
+            }
+
+            let view = View::new(&engine.store, &state.reader);
+            let mut plan = self.kind.plan(&resource, &view);
+            let mut refused = None;
+            if let Some(patch) = plan.patch.take().filter(|_| !patched) {
+                patched = true;
+                match engine.patch(&resource, patch).await {
+                    Ok(()) => continue,
+                    // A resource that cannot be patched, say for an admission policy, still gets its children.
+                    Err(error) if matches!(error.code(), 400 | 403 | 422) => {
+                        tracing::warn!(%error, "cannot add the defaults and the finalizer");
+                        refused = Some(MAX_BACKOFF);
+                    }
+                    Err(error) => return Err(error),
+                }
+            }
+            if !self.kind.prepare(&resource, &plan) {
+                continue;
+            }
+            state.demand = plan.watch.map(|kind| self.engine.demand(kind, id.namespace()));
+            let applier = Applier {
+                engine,
+                owner: &resource,
+                view: &view,
+                memory: &mut state.memory,
+                applied: Applied::default(),
+            };
+            let Applied { outcomes, wrote, retry } = applier.run(&plan.children, plan.prune).await?;
+
+            let previous = engine.last_status(&resource);
+            let contested = &state.memory.fights.contested();
+            let pass =
+                Pass { view: &view, outcomes: &outcomes, contested, wrote, previous: previous.as_deref(), trace_id };
+            let mut report = self.kind.report(&resource, &plan.findings, &pass);
+            if std::mem::replace(&mut state.announced, hash(&report.events)) == state.announced
+                && report.status.is_none()
+            {
+                report.events.clear();
+            }
+            let from_now =
+                |time: Timestamp| Duration::try_from(time.duration_since(Timestamp::now())).unwrap_or_default();
+            let wake_at = report.wake_at.map(|time| Instant::now() + from_now(time));
+            engine.report(&resource, report);
+            return Ok(Ending {
+                wrote: wrote || (patched && refused.is_none()),
+                failed: outcomes.iter().any(|(_, outcome)| matches!(outcome, Outcome::Failed(_))),
+                retry: retry.or(refused),
+                wake_at,
+                retire: is_virtual && plan.children.is_empty() && engine.store.children(&id).is_empty(),
+            });
+        }
+        Ok(Ending { retry: Some(Duration::ZERO), ..Ending::default() })
+    }
+
+    async fn vanish(&self, state: &mut State) -> Result<Ending, ApiError> {
+        let id = &state.mailbox.id;
+        state.demand = None;
+        if farewell::leftovers(&self.engine, id).is_empty() {
+            return Ok(Ending { retire: true, ..Ending::default() });
+        }
+        let due = *state.vanished.get_or_insert_with(Instant::now) + GRACE;
+        if Instant::now() < due {
+            return Ok(Ending { wake_at: Some(due), ..Ending::default() });
+        }
+        let buried = farewell::bury(&self.engine, id).await?;
+        Ok(Ending { wrote: buried, retire: buried, ..Ending::default() })
+    }
+}
+
+/// Counts a reconcile and completes its span, also when it panics.
+struct Tally<'a> {
+    engine: &'a Engine,
+    span: &'a Span,
+    kind: &'static str,
+    cause: Cause,
+    outcome: &'static str,
+}
+
+impl Drop for Tally<'_> {
+    fn drop(&mut self) {
+        self.span.record("outcome", self.outcome);
+        if matches!(self.outcome, "error" | "panic") {
+            self.span.set_status(Status::error(self.outcome));
+        }
+        let labels = [("kind", self.kind), ("cause", self.cause.as_str()), ("outcome", self.outcome)];
+        self.engine.metrics.reconciles.get_or_create(&labels).inc();
+    }
+}

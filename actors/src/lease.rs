@@ -1,0 +1,120 @@
+//! Leader election on a Lease, compatible with client-go's.
+//!
+//! Every change is a compare-and-swap on the resourceVersion. Expiry is measured on our own clock, from when we saw
+//! the Lease change, so clock skew between machines does not matter.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use crate::{ApiError, ApiKind, Engine, Id, gate::Leadership};
+
+static LEASE: ApiKind = ApiKind::new("coordination.k8s.io/v1", "Lease", "leases");
+
+#[derive(Clone, Debug)]
+pub struct Election {
+    pub namespace: String,
+    pub name: String,
+    /// Unique to this process.
+    pub identity: String,
+    /// How long others wait for a silent leader. It stops writing after two thirds of this.
+    pub duration: Duration,
+}
+
+pub(crate) struct Candidate<'a> {
+    engine: &'a Engine,
+    election: &'a Election,
+    id: Id,
+    /// The Lease as last seen, and since when it has been so.
+    seen: Option<(Value, Instant)>,
+}
+
+impl<'a> Candidate<'a> {
+    pub fn new(engine: &'a Engine, election: &'a Election) -> Self {
+        Self { engine, election, id: LEASE.id(&election.namespace, &election.name), seen: None }
+    }
+
+    /// Stands for election until `resign` is cancelled, and then hands the Lease back.
+    pub async fn run(mut self, resign: &CancellationToken) {
+        let (duration, mut leading) = (self.election.duration, false);
+        while !resign.is_cancelled() {
+            // Counted from before the request: others count from after it.
+            let started = Instant::now();
+            match timeout(duration / 4, self.try_to_hold()).await.unwrap_or(Err(ApiError::Timeout)) {
+                Ok(true) => self.engine.lead(Leadership::Until(started + duration * 2 / 3)),
+                Ok(false) => self.engine.lead(Leadership::Standby),
+                Err(error) if error.code() == 409 => {}
+                Err(error) => tracing::warn!(%error, "cannot read or renew the Lease"),
+            }
+            if leading != self.engine.is_leader() {
+                leading = !leading;
+                tracing::info!(identity = self.election.identity, leading, "leadership changed");
+            }
+            resign.run_until_cancelled(sleep(duration / if leading { 7 } else { 15 })).await;
+        }
+        self.engine.lead(Leadership::Standby);
+        if let Ok(Err(error)) = timeout(duration / 4, self.release()).await {
+            tracing::warn!(%error, "cannot release the Lease; it will expire");
+        }
+    }
+
+    fn is_ours(&self, lease: &Value) -> bool {
+        lease["spec"]["holderIdentity"] == self.election.identity.as_str()
+    }
+
+    async fn try_to_hold(&mut self) -> Result<bool, ApiError> {
+        // A leader renews without reading. If that fails, the next attempt reads.
+        let held = self.seen.take_if(|(lease, _)| lease["spec"]["holderIdentity"] == self.election.identity.as_str());
+        let current = match held {
+            Some((lease, _)) => Some(lease),
+            None => self.engine.api.get_json(&self.id).await?,
+        };
+        let reply = match current {
+            Some(lease) if !self.is_ours(&lease) && !self.has_expired(&lease) => return Ok(false),
+            Some(lease) => self.engine.api.replace(&self.id, &self.claim(lease)).await?,
+            None if self.seen.is_some() && !self.has_expired(&Value::Null) => return Ok(false),
+            None => {
+                let lease =
+                    json!({"apiVersion": LEASE.api_version, "kind": LEASE.kind, "metadata": {"name": self.id.name()}});
+                self.engine.api.create(&LEASE, self.id.namespace(), &self.claim(lease)).await?
+            }
+        };
+        self.seen = Some((serde_json::from_str(&reply).map_err(ApiError::transport)?, Instant::now()));
+        Ok(true)
+    }
+
+    /// A Lease that has been deleted is passed as null: its holder may still believe in it until it would expire.
+    fn has_expired(&mut self, lease: &Value) -> bool {
+        if !lease.is_null() && self.seen.as_ref().is_none_or(|(seen, _)| seen["spec"] != lease["spec"]) {
+            self.seen = Some((lease.clone(), Instant::now()));
+        }
+        self.seen.as_ref().is_none_or(|(seen, since)| {
+            let duration = Duration::from_secs(seen["spec"]["leaseDurationSeconds"].as_u64().unwrap_or(0));
+            seen["spec"]["holderIdentity"].as_str().is_none_or(str::is_empty) || since.elapsed() > duration
+        })
+    }
+
+    fn claim(&self, mut lease: Value) -> Value {
+        let now = json!(format!("{:.6}", Timestamp::now()));
+        if !self.is_ours(&lease) {
+            let transitions = lease["spec"]["leaseTransitions"].as_i64().map_or(0, |count| count + 1);
+            lease["spec"] =
+                json!({"holderIdentity": self.election.identity, "acquireTime": now, "leaseTransitions": transitions});
+        }
+        lease["spec"]["leaseDurationSeconds"] = self.election.duration.as_secs().into();
+        lease["spec"]["renewTime"] = now;
+        lease
+    }
+
+    async fn release(&self) -> Result<(), ApiError> {
+        if let Some(mut lease) = self.engine.api.get_json(&self.id).await?.filter(|lease| self.is_ours(lease)) {
+            lease["spec"]["holderIdentity"] = "".into();
+            lease["spec"]["leaseDurationSeconds"] = 1.into();
+            self.engine.api.replace(&self.id, &lease).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,148 @@
+//! The trait that a kind implements, and the data that passes through it.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::{ApiError, ApiKind, Id, Resource, View, strip_empty};
+
+/// A kind of resource that has actors.
+pub trait Kind: Send + Sync + 'static {
+    /// What a plan passes on to [`Kind::prepare`] and [`Kind::report`].
+    type Findings: Send + Sync;
+
+    const API: &'static ApiKind;
+    /// The kinds that plans read or write. No actor starts before these have been listed.
+    const USES: &'static [&'static ApiKind];
+    /// Removed from a resource that is being deleted, once its children in other namespaces are gone.
+    const FINALIZERS: &'static [&'static str] = &[];
+
+    /// Decides what should exist. It must be pure: all that it knows comes from its arguments.
+    fn plan(&self, resource: &Resource, view: &View) -> Plan<Self::Findings>;
+
+    /// Runs before any write, to start lookups and make reservations. False discards the plan and plans again.
+    fn prepare(&self, _resource: &Resource, _plan: &Plan<Self::Findings>) -> bool {
+        true
+    }
+
+    /// Turns the plan's findings and the outcome of its writes into status and events.
+    fn report(&self, resource: &Resource, findings: &Self::Findings, pass: &Pass) -> Report;
+
+    /// Drops whatever is kept in memory for a resource that is gone.
+    fn forget(&self, _id: &Id) {}
+}
+
+#[derive(Debug)]
+pub struct Plan<F> {
+    /// A merge patch for the resource itself. It is sent first, and the resource is then planned again.
+    pub patch: Option<Value>,
+    pub children: Vec<Child>,
+    /// Delete the resource's children that the plan does not name. Never set by a plan that failed.
+    pub prune: bool,
+    /// Kinds of [`Scope::OnDemand`](crate::Scope::OnDemand) to watch in the resource's namespace until the next plan.
+    pub watch: Option<&'static ApiKind>,
+    pub findings: F,
+}
+
+impl<F> Plan<F> {
+    /// A plan that leaves everything as it is.
+    pub fn idle(findings: F) -> Self {
+        Self { patch: None, children: Vec::new(), prune: false, watch: None, findings }
+    }
+}
+
+/// The order of writes. Pruning goes in reverse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    /// Protects the workload from requests. A failure here holds back new exposure and all relaxing.
+    Guard,
+    /// Relaxes a guard, which is safe only once the other guards stand.
+    Relax,
+    /// Policies, identities and anything else that the workload needs.
+    Support,
+    Workload,
+    /// Lets traffic in.
+    Exposure,
+}
+
+#[derive(Clone, Debug)]
+pub struct Child {
+    pub id: Id,
+    pub phase: Phase,
+    /// The whole object as the API server would store it. `None` keeps what exists, and creates nothing.
+    pub body: Option<Value>,
+    /// JSON pointers to fields whose live value an update keeps.
+    pub keep: &'static [&'static str],
+    /// One that a deleted namesake of the owner left behind is deleted and made anew, not adopted.
+    pub disposable: bool,
+}
+
+impl Child {
+    /// Fields of `body` that are null or an empty list are dropped.
+    pub fn new(id: Id, mut body: Value) -> Self {
+        strip_empty(&mut body);
+        Self { phase: id.kind.phase, id, body: Some(body), keep: &[], disposable: false }
+    }
+
+    /// A child to leave as it is.
+    pub fn held(id: Id) -> Self {
+        Self { phase: id.kind.phase, id, body: None, keep: &[], disposable: false }
+    }
+}
+
+/// What became of one child in a pass.
+#[derive(Debug)]
+pub enum Outcome {
+    Synced,
+    /// The plan left it as it is.
+    Held,
+    /// It has the ignore label.
+    Ignored,
+    /// It cannot be written yet, for the reason given. The actor is woken when it can.
+    Waiting(&'static str),
+    Failed(ChildError),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ChildError {
+    #[error("already exists and belongs to {0}; rename one of them")]
+    Taken(String),
+    #[error("cannot be managed: {0}")]
+    Unavailable(String),
+    #[error(transparent)]
+    Request(#[from] ApiError),
+}
+
+/// What [`Kind::report`] is told of a pass.
+pub struct Pass<'a> {
+    /// The store after the writes.
+    pub view: &'a View<'a>,
+    /// Every planned child, and every child that could not be pruned.
+    pub outcomes: &'a [(Id, Outcome)],
+    /// Children that something else keeps changing.
+    pub contested: &'a [Id],
+    /// Whether any child was written.
+    pub wrote: bool,
+    /// The status last reported, as JSON; it may not be stored yet.
+    pub previous: Option<&'a str>,
+    pub trace_id: &'a str,
+}
+
+#[derive(Debug, Default)]
+pub struct Report {
+    /// The new status, if it differs from the previous one.
+    pub status: Option<Value>,
+    /// The change is only progress, and can wait a moment to be merged with the next.
+    pub minor: bool,
+    pub events: Vec<Event>,
+    /// Plan again at this time.
+    pub wake_at: Option<Timestamp>,
+    /// Plan again once the status is stored.
+    pub wake_when_stored: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Event {
+    pub warning: bool,
+    pub reason: String,
+    pub message: String,
+}

@@ -1,0 +1,73 @@
+//! Who has read what. A topic is the hash of whatever names a fact.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use dashmap::DashMap;
+use parking_lot::Mutex;
+
+use crate::{
+    Id,
+    mailbox::{Cause, Mailbox},
+};
+
+#[derive(Default)]
+pub(crate) struct Topics(DashMap<u64, BTreeMap<usize, Arc<Mailbox>>>);
+
+impl Topics {
+    /// Wakes the readers of a topic, apart from the one that caused the change.
+    pub fn notify(&self, topic: u64, except: Option<&Id>) {
+        if let Some(readers) = self.0.get(&topic) {
+            readers.values().filter(|reader| Some(&reader.id) != except).for_each(|reader| reader.wake(Cause::Fact));
+        }
+    }
+}
+
+/// One actor's subscriptions. They end when it is dropped, after a panic too.
+pub(crate) struct Reader {
+    topics: Arc<Topics>,
+    mailbox: Arc<Mailbox>,
+    /// Read by the last pass, sorted.
+    held: Box<[u64]>,
+    /// Read by the pass under way.
+    read: Mutex<BTreeSet<u64>>,
+}
+
+impl Reader {
+    pub fn new(topics: Arc<Topics>, mailbox: Arc<Mailbox>) -> Self {
+        Self { topics, mailbox, held: Box::default(), read: Mutex::default() }
+    }
+
+    fn key(&self) -> usize {
+        Arc::as_ptr(&self.mailbox).addr()
+    }
+
+    /// Call this before reading the fact: a change is then either seen or announced.
+    pub fn subscribe(&self, topic: u64) {
+        if self.read.lock().insert(topic) && self.held.binary_search(&topic).is_err() {
+            self.topics.0.entry(topic).or_default().insert(self.key(), self.mailbox.clone());
+        }
+    }
+
+    /// Ends a pass, and with it the subscriptions that the pass did not renew.
+    pub fn settle(&mut self) {
+        let read = std::mem::take(self.read.get_mut());
+        for topic in self.held.iter().filter(|topic| !read.contains(topic)) {
+            self.topics.0.remove_if_mut(topic, |_, readers| {
+                readers.remove(&self.key());
+                readers.is_empty()
+            });
+        }
+        self.held = read.into_iter().collect();
+    }
+}
+
+impl Drop for Reader {
+    fn drop(&mut self) {
+        // The first call takes over what an unfinished pass read; the second releases it all.
+        self.settle();
+        self.settle();
+    }
+}

@@ -1,0 +1,102 @@
+//! The supervisor of one kind: it starts an actor per resource, and restarts one that fails.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use ractor::{Actor, ActorId, ActorProcessingErr, ActorRef, SupervisionEvent};
+use tokio::time::Instant;
+
+use crate::{
+    Engine, Event, Id, Kind, Report, backoff,
+    instance::Instance,
+    mailbox::{Cause, Mailbox, Spawn},
+};
+
+const MAX_BACKOFF: Duration = Duration::from_secs(60);
+
+pub(crate) struct Supervisor<K> {
+    pub engine: Arc<Engine>,
+    pub kind: Arc<K>,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    actors: HashMap<ActorId, Arc<Mailbox>>,
+    /// Recent panics per resource, and the time of the last.
+    panics: HashMap<Id, (u32, Instant)>,
+}
+
+impl<K: Kind> Actor for Supervisor<K> {
+    type Msg = Spawn;
+    type State = State;
+    type Arguments = ();
+
+    async fn pre_start(&self, _: ActorRef<Spawn>, (): ()) -> Result<State, ActorProcessingErr> {
+        Ok(State::default())
+    }
+
+    /// Requests for actors queue up until all that the kind reads has been listed, so nothing is planned on doubt.
+    async fn post_start(&self, _: ActorRef<Spawn>, _: &mut State) -> Result<(), ActorProcessingErr> {
+        for kind in K::USES.iter().chain([&K::API]) {
+            self.engine.listed(kind).await;
+        }
+        Ok(())
+    }
+
+    async fn handle(
+        &self,
+        myself: ActorRef<Spawn>,
+        Spawn(mailbox): Spawn,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        let instance = Instance { engine: self.engine.clone(), kind: self.kind.clone() };
+        // Unnamed, because names are global and a recreated resource would collide with its predecessor.
+        let (actor, _) = Actor::spawn_linked(None, instance, mailbox.clone(), myself.get_cell()).await?;
+        state.actors.insert(actor.get_id(), mailbox);
+        self.count(state);
+        Ok(())
+    }
+
+    /// Replaces the default, which would stop the supervisor, and so every actor, when one of them ends.
+    async fn handle_supervisor_evt(
+        &self,
+        myself: ActorRef<Spawn>,
+        event: SupervisionEvent,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        match event {
+            SupervisionEvent::ActorTerminated(actor, ..) => drop(state.actors.remove(&actor.get_id())),
+            SupervisionEvent::ActorFailed(actor, error) => {
+                if let Some(mailbox) = state.actors.remove(&actor.get_id()) {
+                    let delay = self.note_panic(&mailbox.id, &error.to_string(), state);
+                    mailbox.wake(Cause::Restart);
+                    myself.send_after(delay, move || Spawn(mailbox));
+                }
+            }
+            _ => {}
+        }
+        self.count(state);
+        Ok(())
+    }
+}
+
+impl<K: Kind> Supervisor<K> {
+    fn count(&self, state: &State) {
+        self.engine.metrics.actors.get_or_create(&[("kind", K::API.kind)]).set(state.actors.len() as i64);
+    }
+
+    /// Gives the delay before the restart.
+    fn note_panic(&self, id: &Id, error: &str, state: &mut State) -> Duration {
+        tracing::error!(resource = %id, error, "an actor panicked; restarting it");
+        self.engine.metrics.restarts.get_or_create(&[("kind", K::API.kind)]).inc();
+        state.panics.retain(|_, (_, last)| last.elapsed() < MAX_BACKOFF * 2);
+        let (count, last) = state.panics.entry(id.clone()).or_insert((0, Instant::now()));
+        (*count, *last) = (*count + 1, Instant::now());
+        if let Some(resource) = self.engine.store.resource(id).filter(|_| *count == 1) {
+            let message =
+                "the operator hit a bug while reconciling this resource, and will try again; see its log".into();
+            let events = vec![Event { warning: true, reason: "InternalError".into(), message }];
+            self.engine.report(&resource, Report { events, ..Report::default() });
+        }
+        backoff(*count, MAX_BACKOFF)
+    }
+}

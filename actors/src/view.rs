@@ -1,0 +1,94 @@
+//! Reading the store from a plan. Every read subscribes to what it read, whether that was found or not.
+
+use std::{hash::Hash, sync::Arc};
+
+use jiff::Timestamp;
+
+use crate::{
+    ApiKind, Child, Id, Record, Resource, Store,
+    content::{Wanted, hash},
+    subscriptions::Reader,
+};
+
+pub struct View<'a> {
+    store: &'a Store,
+    reader: Option<&'a Reader>,
+    now: Timestamp,
+}
+
+impl<'a> View<'a> {
+    pub(crate) fn new(store: &'a Store, reader: &'a Reader) -> Self {
+        Self { store, reader: Some(reader), now: Timestamp::now() }
+    }
+
+    /// A view that subscribes to nothing, for planning outside an actor.
+    pub fn detached(store: &'a Store, now: Timestamp) -> Self {
+        Self { store, reader: None, now }
+    }
+
+    /// When the pass began.
+    pub fn now(&self) -> Timestamp {
+        self.now
+    }
+
+    /// Subscribes to a fact that is kept outside the store; see [`Store::announce`]. Call it before reading the fact.
+    pub fn subscribe(&self, topic: impl Hash) {
+        if let Some(reader) = self.reader {
+            reader.subscribe(hash(topic));
+        }
+    }
+
+    pub fn resource(&self, id: &Id) -> Option<Arc<Resource>> {
+        self.subscribe(id);
+        self.store.resource(id)
+    }
+
+    pub fn record(&self, id: &Id) -> Option<Arc<Record>> {
+        self.subscribe(id);
+        self.store.record(id)
+    }
+
+    /// A child of `owner`. An actor hears of its own children anyway, so this costs no subscription.
+    pub fn child(&self, owner: &Id, id: &Id) -> Option<Arc<Record>> {
+        self.store.record(id).filter(|record| record.owner.as_ref() == Some(owner))
+    }
+
+    /// All children of `owner`, in order.
+    pub fn children(&self, owner: &Id) -> Vec<Arc<Record>> {
+        self.store.children(owner)
+    }
+
+    /// The last state of the child of `owner` that this process last saw deleted, and when that was.
+    pub fn departed(&self, owner: &Id) -> Option<(Arc<Record>, Timestamp)> {
+        self.store.departed.get(owner).map(|entry| entry.clone())
+    }
+
+    /// The objects that have a term, in order.
+    pub fn find(&self, term: &str) -> Vec<Id> {
+        self.subscribe(term);
+        let mut found = self.store.by_term.get(&hash(term)).map(|ids| ids.clone()).unwrap_or_default();
+        found.sort();
+        found
+    }
+
+    /// The records that have a term, in order.
+    pub fn find_records(&self, term: &str) -> Vec<Arc<Record>> {
+        self.find(term).iter().filter_map(|id| self.store.record(id)).collect()
+    }
+
+    /// The resources that have a term, in order.
+    pub fn find_resources(&self, term: &str) -> Vec<Arc<Resource>> {
+        self.find(term).iter().filter_map(|id| self.store.resource(id)).collect()
+    }
+
+    /// Why a kind cannot be used, if it cannot.
+    pub fn unavailable(&self, kind: &'static ApiKind) -> Option<String> {
+        self.store.unavailable.get(kind).map(|reason| reason.clone())
+    }
+
+    /// Whether a child already is as planned.
+    pub fn is_current(&self, child: &Child) -> bool {
+        let both = child.body.as_ref().zip(self.store.record(&child.id));
+        both.is_some_and(|(body, record)| Wanted::new(child.id.kind, body).is_met_by(&record))
+    }
+}

@@ -1,0 +1,151 @@
+//! Keeping the store in step with one kind: list, watch, and list again when the watch has expired.
+
+use std::{collections::HashSet, sync::Arc, time::Duration};
+
+use futures::StreamExt;
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep, timeout},
+};
+
+use crate::{ApiError, ApiKind, Engine, Scope, api::Query, backoff, object::Parts, store::Source};
+
+/// Short, because nothing is repaired while a watch is down.
+const MAX_BACKOFF: Duration = Duration::from_secs(5);
+/// How often a kind is tried again when no watch can tell that it has become usable.
+const RECHECK: Duration = Duration::from_secs(30);
+
+static DEFINITION: ApiKind = ApiKind {
+    scope: Scope::Metadata,
+    ..ApiKind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions")
+};
+
+#[derive(Deserialize)]
+struct Event<'a> {
+    #[serde(rename = "type")]
+    change: &'a str,
+    object: &'a RawValue,
+}
+
+pub(crate) struct Watcher {
+    pub query: Query,
+    /// True once the kind has been listed, or found to be unavailable.
+    pub listed: watch::Sender<bool>,
+    /// When the API server last showed that the watch is alive.
+    heard: Mutex<Instant>,
+}
+
+impl Watcher {
+    pub fn new(query: Query) -> Arc<Self> {
+        Arc::new(Self { query, listed: watch::Sender::new(false), heard: Mutex::new(Instant::now()) })
+    }
+
+    pub fn age(&self) -> Duration {
+        self.heard.lock().elapsed()
+    }
+
+    fn hear(&self) {
+        *self.heard.lock() = Instant::now();
+    }
+
+    pub async fn run(&self, engine: &Engine) {
+        let (kind, mut version, mut failures) = (self.query.kind, None, 0);
+        loop {
+            let started = Instant::now();
+            let result = match &mut version {
+                None => self.list(engine).await.map(|listed| version = Some(listed)),
+                Some(version) => self.follow(engine, version, &mut failures).await,
+            };
+            let Err(error) = result else { continue };
+            failures = if started.elapsed() > RECHECK { 1 } else { failures + 1 };
+            match error.code() {
+                // Someone may only lack the right to look, so what is known stays; it is gone only with its CRD.
+                403 => self.wait_out(engine, format!("the operator may not list and watch {}", kind.full_name())).await,
+                404 => {
+                    engine.store.set_unavailable(kind, Some(missing(kind)));
+                    engine.store.sweep(kind, &self.query.namespace, &HashSet::new(), u64::MAX);
+                    self.wait_out(engine, missing(kind)).await;
+                }
+                410 => tracing::info!(kind = kind.kind, "the watch expired; listing again"),
+                429 => tracing::debug!(kind = kind.kind, %error, "asked to wait"),
+                _ => tracing::warn!(kind = kind.kind, %error, "cannot watch; trying again"),
+            }
+            // A server that is behind our version answers 504, as after a restore from backup.
+            if matches!(error.code(), 403 | 404 | 410 | 504) {
+                version = None;
+            }
+            let asked = if *self.listed.borrow() { error.retry_after() } else { Duration::ZERO };
+            sleep(backoff(failures, MAX_BACKOFF).max(asked)).await;
+        }
+    }
+
+    async fn list(&self, engine: &Engine) -> Result<u64, ApiError> {
+        let (kind, first, mut listed) = (self.query.kind, !*self.listed.borrow(), HashSet::new());
+        let source = if first { Source::FirstList } else { Source::Watch };
+        let each = |json: &str| match engine.store.ingest(kind, json, false, source) {
+            Ok(id) => drop(listed.insert(id)),
+            Err(error) => tracing::warn!(kind = kind.kind, %error, "passing over an object that cannot be read"),
+        };
+        let version = engine.api.list_pages(&self.query, each).await?;
+        if !first {
+            engine.store.sweep(kind, &self.query.namespace, &listed, version);
+        }
+        engine.store.set_unavailable(kind, None);
+        self.hear();
+        self.listed.send_replace(true);
+        Ok(version)
+    }
+
+    /// Returns when the watch ends or falls silent; the next one resumes from `version`.
+    async fn follow(&self, engine: &Engine, version: &mut u64, failures: &mut u32) -> Result<(), ApiError> {
+        let (kind, opened) = (self.query.kind, Instant::now());
+        let mut lines = engine.api.watch(&self.query, *version).await?;
+        self.hear();
+        while let Ok(Some(line)) = timeout(engine.options.watch_silence, lines.next()).await {
+            let line = line?;
+            let event: Event = serde_json::from_str(&line).map_err(ApiError::transport)?;
+            if event.change == "ERROR" {
+                return Err(ApiError::from_status(500, event.object.get(), None));
+            }
+            let parts = Parts::split(kind, event.object.get()).map_err(ApiError::transport)?;
+            if event.change != "BOOKMARK"
+                && let Err(error) =
+                    engine.store.offer(&parts, event.object.get(), event.change == "DELETED", Source::Watch)
+            {
+                tracing::warn!(object = %parts.id, %error, "passing over an object that cannot be read");
+            }
+            (*version, *failures) = (parts.version, 0);
+            self.hear();
+        }
+        // A server that keeps closing the watch at once must not be asked in a tight loop.
+        sleep(Duration::from_millis(200).saturating_sub(opened.elapsed())).await;
+        Ok(())
+    }
+
+    /// Marks the kind as unusable, and waits until that may have changed.
+    async fn wait_out(&self, engine: &Engine, reason: String) {
+        let kind = self.query.kind;
+        if !self.listed.send_replace(true) {
+            tracing::warn!(kind = kind.kind, "{reason}; resources that need it will say so in their status");
+        }
+        engine.store.set_unavailable(kind, Some(reason));
+        let definition_changed = async {
+            let (query, mut exists) = (Query::named(&DEFINITION, "", &kind.full_name()), false);
+            let version = engine.api.list_pages(&query, |_| exists = true).await.ok().filter(|_| !exists)?;
+            engine.api.watch(&query, version).await.ok()?.next().await?.ok()
+        };
+        if definition_changed.await.is_none() {
+            // A definition that was just made is served within moments; anything else takes a person to fix.
+            sleep(self.age().clamp(Duration::from_millis(200), RECHECK)).await;
+        } else {
+            self.hear();
+        }
+    }
+}
+
+fn missing(kind: &ApiKind) -> String {
+    format!("the cluster does not serve {} at {}; install its CRD", kind.full_name(), kind.api_version)
+}

@@ -1,0 +1,71 @@
+//! Who may call a workload, and what it may call.
+
+use std::collections::BTreeMap;
+
+use crate::IntOrString;
+
+api_structs! {
+    /// Network access. Traffic that no rule allows is denied, and a call between two workloads needs a rule on both.
+    pub struct AccessPolicy {
+        /// The workloads that may call this one.
+        pub inbound: Option<InboundPolicy>,
+        /// The workloads and external hosts that this one may call.
+        pub outbound: Option<OutboundPolicy>,
+    }
+
+    pub struct InboundPolicy {
+        /// One entry per caller. An empty list admits nobody.
+        #[serde_with(skip_apply)]
+        pub rules: Vec<InternalRule>,
+    }
+
+    pub struct OutboundPolicy {
+        /// One entry per workload in the cluster.
+        pub rules: Vec<InternalRule>,
+        /// One entry per host outside the cluster.
+        pub external: Vec<ExternalRule>,
+    }
+
+    pub struct InternalRule {
+        /// Name of the other Application. A SKIPJob named `x` is called `x-skipjob` here.
+        pub application: String,
+        /// Its namespace. Without this or `namespacesByLabel`, the namespace of this resource.
+        pub namespace: Option<String>,
+        /// Selects every namespace that has all these labels. Not used when `namespace` is set, or when empty.
+        pub namespaces_by_label: BTreeMap<String, String>,
+        /// Ports to open. By default an outbound rule opens those of the target's Service, and an inbound rule the
+        /// port that takes this Application's traffic.
+        pub ports: Vec<RulePort>,
+    }
+
+    pub struct RulePort {
+        /// Number or name of a port on the called pod. Unset means every port.
+        pub port: Option<IntOrString>,
+        /// Last port of a range that starts at `port`.
+        pub end_port: Option<i32>,
+        /// TCP, UDP or SCTP. TCP when unset.
+        pub protocol: Option<String>,
+    }
+
+    pub struct ExternalRule {
+        /// DNS name to reach. `*.example.com` covers its subdomains.
+        pub host: String,
+        /// Fixed address of the host. Needed for TCP ports, and for hosts in private address ranges.
+        pub ip: Option<String>,
+        /// Ports to reach. HTTPS on 443 when unset.
+        pub ports: Vec<ExternalPort>,
+    }
+
+    pub struct ExternalPort {
+        /// A name, unique within the rule.
+        pub name: String,
+        /// Port number.
+        pub port: i64,
+        /// What is spoken on the port. TCP needs the rule's `ip`.
+        pub protocol: ExternalProtocol,
+    }
+}
+
+api_enums! {
+    ExternalProtocol { Http = "HTTP", Https = "HTTPS", Tcp = "TCP", Tls = "TLS" }
+}
