@@ -1,1 +1,33 @@
-//! The Skiperator operator and its command-line tools.
+//! A Kubernetes operator for the `Application`, `SKIPJob` and `Routing` kinds.
+//!
+//! The product is the `skiperator` binary. This library exists for its tests and benchmarks, and none of it but
+//! [`main`] is a stable interface; the API types are in `skiperator-crds`.
+
+mod application;
+mod build;
+mod claims;
+mod cli;
+#[doc(hidden)]
+pub mod cluster;
+mod findings;
+mod lookups;
+mod namespace;
+#[doc(hidden)]
+pub mod operator;
+#[doc(hidden)]
+pub mod planner;
+mod routing;
+#[doc(hidden)]
+pub mod settings;
+mod skipjob;
+mod status;
+
+pub use cli::main;
+
+/// The TLS provider of every client and server in the process, installed as the default at the first call.
+#[expect(deprecated, reason = "kube's client brings ring, and a second provider would double the build")]
+fn crypto() -> std::sync::Arc<rustls::crypto::CryptoProvider> {
+    let provider = rustls::crypto::ring::default_provider();
+    let _ = provider.clone().install_default();
+    provider.into()
+}

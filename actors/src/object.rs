@@ -195,6 +195,11 @@ impl Resource {
         serde_json::from_str(self.spec.as_deref().unwrap_or("{}"))
     }
 
+    /// The size of the spec, as JSON.
+    pub fn spec_len(&self) -> usize {
+        self.spec.as_deref().map_or(0, str::len)
+    }
+
     /// The status that the API server has stored, if it has one of this shape.
     pub fn status<T: DeserializeOwned>(&self) -> Option<T> {
         serde_json::from_str(self.status.as_deref()?).ok()

@@ -185,7 +185,8 @@ impl Store {
                 return;
             }
             new.orphaning |= old.orphaning;
-            if old.generation == new.generation {
+            // Our own patch is no edit by the user.
+            if old.generation == new.generation || matches!(source, Source::Reply(_)) {
                 new.seen = old.seen;
             }
             if old.status_version >= new.version && new.version != 0 {

@@ -1,0 +1,45 @@
+//! Finding and reaching a cluster, as kubectl does.
+
+use std::{net::IpAddr, path::PathBuf};
+
+use anyhow::Context;
+use clap::Args;
+use kube::config::{KubeConfigOptions, Kubeconfig};
+
+#[derive(Clone, Debug, Default, Args)]
+#[command(next_help_heading = "Cluster")]
+pub struct Connection {
+    /// The kubeconfig to use; by default KUBECONFIG or ~/.kube/config
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+    /// The kubeconfig's context to use
+    #[arg(long, value_name = "NAME")]
+    pub context: Option<String>,
+}
+
+impl Connection {
+    pub async fn config(&self) -> anyhow::Result<kube::Config> {
+        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
+        match (&self.kubeconfig, &self.context) {
+            (Some(path), _) => Ok(kube::Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &options).await?),
+            (None, Some(_)) => Ok(kube::Config::from_kubeconfig(&options).await?),
+            (None, None) => {
+                kube::Config::infer().await.context("found no cluster; set KUBECONFIG or pass --kubeconfig")
+            }
+        }
+    }
+}
+
+pub fn client(mut config: kube::Config) -> anyhow::Result<kube::Client> {
+    // Retries are ours, so that they hold no slot while they wait. So are deadlines, which a watch must not have.
+    (config.default_retry, config.read_timeout) = (false, None);
+    Ok(config.try_into()?)
+}
+
+/// Whether the cluster is on this machine, or is the one that this process runs in.
+pub fn is_loopback_or_own(config: &kube::Config) -> bool {
+    let host = config.cluster_url.host().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost"
+        || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+        || std::env::var("KUBERNETES_SERVICE_HOST").is_ok_and(|own| own == host)
+}

@@ -1,0 +1,181 @@
+//! Every kind that is watched or written.
+
+use skiperator_actors::{ApiKind, Phase, Scope};
+
+use super::{GATEWAYS, SYSTEM, summaries, terms};
+
+const ISTIO_NETWORKING: &str = "networking.istio.io/v1";
+const ISTIO_SECURITY: &str = "security.istio.io/v1";
+const GATEWAY_API: &str = "gateway.networking.k8s.io/v1";
+const MONITORING: &str = "monitoring.coreos.com/v1";
+
+/// Where `kubectl rollout restart` writes.
+const RESTARTED_AT: &str = "/spec/template/metadata/annotations/kubectl.kubernetes.io~1restartedAt";
+
+const fn resource(api_version: &'static str, kind: &'static str, plural: &'static str) -> ApiKind {
+    ApiKind { scope: Scope::All, whole: true, ..ApiKind::new(api_version, kind, plural) }
+}
+
+const fn child(phase: Phase, api_version: &'static str, kind: &'static str, plural: &'static str) -> ApiKind {
+    ApiKind { phase, ..ApiKind::new(api_version, kind, plural) }
+}
+
+// Kinds that have actors.
+
+pub static APPLICATION: ApiKind = resource("skiperator.kartverket.no/v1alpha1", "Application", "applications");
+pub static SKIPJOB: ApiKind = resource("skiperator.kartverket.no/v1beta1", "SKIPJob", "skipjobs");
+pub static ROUTING: ApiKind =
+    ApiKind { terms: Some(terms::of_routing), ..resource("skiperator.kartverket.no/v1alpha1", "Routing", "routings") };
+pub static NAMESPACE: ApiKind =
+    ApiKind { terms: Some(terms::of_namespace), ..resource("v1", "Namespace", "namespaces") };
+/// A hostname that several Routings share. Its name is the hash of the host.
+pub static HOSTNAME: ApiKind = ApiKind { scope: Scope::Virtual, ..ApiKind::new("", "SharedHostname", "hostnames") };
+
+// Children.
+
+pub static DEPLOYMENT: ApiKind = ApiKind {
+    foreign: &[RESTARTED_AT, "/spec/paused"],
+    summary: Some(summaries::workload),
+    ..child(Phase::Workload, "apps/v1", "Deployment", "deployments")
+};
+pub static STATEFUL_SET: ApiKind = ApiKind {
+    foreign: &[
+        RESTARTED_AT,
+        "/spec/selector",
+        "/spec/serviceName",
+        "/spec/podManagementPolicy",
+        "/spec/volumeClaimTemplates",
+    ],
+    summary: Some(summaries::workload),
+    ..child(Phase::Workload, "apps/v1", "StatefulSet", "statefulsets")
+};
+pub static JOB: ApiKind = ApiKind {
+    foreign: &[
+        "/spec/template",
+        "/spec/selector",
+        "/spec/completions",
+        "/spec/manualSelector",
+        "/spec/podReplacementPolicy",
+    ],
+    summary: Some(summaries::job),
+    remember: true,
+    ..child(Phase::Workload, "batch/v1", "Job", "jobs")
+};
+pub static CRON_JOB: ApiKind =
+    ApiKind { summary: Some(summaries::cron_job), ..child(Phase::Workload, "batch/v1", "CronJob", "cronjobs") };
+/// All are watched, since any may be the target of an outbound rule.
+pub static SERVICE: ApiKind = ApiKind {
+    scope: Scope::All,
+    foreign: &["/spec/clusterIP", "/spec/clusterIPs", "/spec/ipFamilies", "/spec/ipFamilyPolicy"],
+    summary: Some(summaries::service),
+    ..ApiKind::new("v1", "Service", "services")
+};
+pub static SERVICE_ACCOUNT: ApiKind = ApiKind {
+    mounted: true,
+    foreign: &["/secrets", "/imagePullSecrets", "/automountServiceAccountToken"],
+    summary: Some(summaries::service_account),
+    ..ApiKind::new("v1", "ServiceAccount", "serviceaccounts")
+};
+pub static CONFIG_MAP: ApiKind = ApiKind { mounted: true, ..ApiKind::new("v1", "ConfigMap", "configmaps") };
+pub static SECRET: ApiKind = ApiKind::new("v1", "Secret", "secrets");
+pub static AUTOSCALER: ApiKind =
+    child(Phase::Workload, "autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers");
+pub static DISRUPTION_BUDGET: ApiKind = ApiKind::new("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets");
+pub static NETWORK_POLICY: ApiKind = ApiKind {
+    summary: Some(summaries::network_policy),
+    ..ApiKind::new("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies")
+};
+pub static PEER_AUTHENTICATION: ApiKind =
+    child(Phase::Guard, ISTIO_SECURITY, "PeerAuthentication", "peerauthentications");
+pub static REQUEST_AUTHENTICATION: ApiKind =
+    child(Phase::Guard, ISTIO_SECURITY, "RequestAuthentication", "requestauthentications");
+pub static AUTHORIZATION_POLICY: ApiKind =
+    child(Phase::Guard, ISTIO_SECURITY, "AuthorizationPolicy", "authorizationpolicies");
+pub static SERVICE_ENTRY: ApiKind = ApiKind::new(ISTIO_NETWORKING, "ServiceEntry", "serviceentries");
+pub static SIDECAR: ApiKind = ApiKind::new(ISTIO_NETWORKING, "Sidecar", "sidecars");
+pub static GATEWAY: ApiKind =
+    ApiKind { terms: Some(terms::of_gateway), ..child(Phase::Exposure, ISTIO_NETWORKING, "Gateway", "gateways") };
+pub static VIRTUAL_SERVICE: ApiKind = child(Phase::Exposure, ISTIO_NETWORKING, "VirtualService", "virtualservices");
+pub static TELEMETRY: ApiKind = ApiKind::new("telemetry.istio.io/v1", "Telemetry", "telemetries");
+pub static CERTIFICATE: ApiKind = ApiKind {
+    summary: Some(summaries::certificate),
+    ..ApiKind::new("cert-manager.io/v1", "Certificate", "certificates")
+};
+pub static SERVICE_MONITOR: ApiKind = ApiKind::new(MONITORING, "ServiceMonitor", "servicemonitors");
+pub static POD_MONITOR: ApiKind = ApiKind::new(MONITORING, "PodMonitor", "podmonitors");
+pub static IDPORTEN_CLIENT: ApiKind =
+    ApiKind { mounted: true, ..ApiKind::new("nais.io/v1", "IDPortenClient", "idportenclients") };
+pub static MASKINPORTEN_CLIENT: ApiKind =
+    ApiKind { mounted: true, ..ApiKind::new("nais.io/v1", "MaskinportenClient", "maskinportenclients") };
+pub static LISTENER_SET: ApiKind = ApiKind {
+    summary: Some(summaries::listener_set),
+    terms: Some(terms::of_listener_set),
+    ..child(Phase::Exposure, GATEWAY_API, "ListenerSet", "listenersets")
+};
+pub static HTTP_ROUTE: ApiKind = ApiKind {
+    summary: Some(summaries::http_route),
+    terms: Some(terms::of_http_route),
+    ..child(Phase::Exposure, GATEWAY_API, "HTTPRoute", "httproutes")
+};
+
+// Kinds that are only read.
+
+pub static ANY_SECRET: ApiKind =
+    ApiKind { scope: Scope::Metadata, summary: Some(summaries::secret), ..ApiKind::new("v1", "Secret", "secrets") };
+pub static EXCLUSIONS: ApiKind = ApiKind {
+    scope: Scope::Named(SYSTEM, "namespace-exclusions"),
+    summary: Some(summaries::exclusions),
+    ..ApiKind::new("v1", "ConfigMap", "configmaps")
+};
+pub static PARENT_GATEWAY: ApiKind = ApiKind {
+    scope: Scope::Namespace(GATEWAYS),
+    summary: Some(summaries::parent_gateway),
+    ..ApiKind::new(GATEWAY_API, "Gateway", "gateways")
+};
+pub static POD: ApiKind = ApiKind {
+    scope: Scope::OnDemand,
+    summary: Some(summaries::pod),
+    terms: Some(terms::of_pod),
+    ..ApiKind::new("v1", "Pod", "pods")
+};
+pub static DEFINITION: ApiKind =
+    ApiKind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions");
+
+/// The kinds that users write and the operator reconciles, in the order in which they depend on each other.
+pub static RESOURCES: [&ApiKind; 4] = [&NAMESPACE, &APPLICATION, &SKIPJOB, &ROUTING];
+
+pub static CHILDREN: [&ApiKind; 26] = [
+    &DEPLOYMENT,
+    &STATEFUL_SET,
+    &JOB,
+    &CRON_JOB,
+    &SERVICE,
+    &SERVICE_ACCOUNT,
+    &CONFIG_MAP,
+    &SECRET,
+    &AUTOSCALER,
+    &DISRUPTION_BUDGET,
+    &NETWORK_POLICY,
+    &PEER_AUTHENTICATION,
+    &REQUEST_AUTHENTICATION,
+    &AUTHORIZATION_POLICY,
+    &SERVICE_ENTRY,
+    &SIDECAR,
+    &GATEWAY,
+    &VIRTUAL_SERVICE,
+    &TELEMETRY,
+    &CERTIFICATE,
+    &SERVICE_MONITOR,
+    &POD_MONITOR,
+    &IDPORTEN_CLIENT,
+    &MASKINPORTEN_CLIENT,
+    &LISTENER_SET,
+    &HTTP_ROUTE,
+];
+
+pub static FACTS: [&ApiKind; 3] = [&ANY_SECRET, &EXCLUSIONS, &PARENT_GATEWAY];
+
+/// Every kind that is watched all the time.
+pub fn watched() -> impl Iterator<Item = &'static ApiKind> {
+    RESOURCES.into_iter().chain(CHILDREN).chain(FACTS)
+}

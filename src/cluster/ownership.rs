@@ -1,0 +1,93 @@
+//! The labels that say whose an object is. They are those of Skiperator 2.18, which finds its children by them alone.
+
+use serde::Deserialize;
+use skiperator_actors::{Conventions, Id, Labels, Meta, Resource};
+
+use super::{GATEWAYS, SYSTEM, kinds::*};
+use crate::build::names;
+
+pub const MANAGER: &str = "skiperator";
+pub const IGNORE: &str = "skiperator.kartverket.no/ignore";
+pub const PAUSED: &str = "skiperator.kartverket.no/paused";
+pub const FINALIZER: &str = "skip.statkart.no/finalizer";
+pub const SHARED_FINALIZER: &str = "skiperator.kartverket.no/shared-routing-cleanup";
+
+const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+const NAME: &str = "app.kubernetes.io/name";
+const CONTROLLER: &str = "skiperator.kartverket.no/controller";
+pub(super) const APP_NAME: &str = "application.skiperator.no/app-name";
+const APP_NAMESPACE: &str = "application.skiperator.no/app-namespace";
+const JOB_NAME: &str = "skiperator.kartverket.no/skipjobName";
+const ROUTING_NAME: &str = "skiperator.kartverket.no/routing-name";
+const ROUTING_NAMESPACE: &str = "skiperator.kartverket.no/source-namespace";
+const HOST_HASH: &str = "skiperator.kartverket.no/hostname";
+
+pub static CONVENTIONS: Conventions = Conventions {
+    manager: MANAGER,
+    selector: "app.kubernetes.io/managed-by=skiperator",
+    ignore_label: IGNORE,
+    pause_annotation: PAUSED,
+    home: SYSTEM,
+    owner_of,
+    shares,
+};
+
+/// The labels that every child of `owner` has.
+pub fn identity(owner: &Id) -> Labels {
+    let (namespace, name) = (owner.namespace(), owner.name());
+    let labels: &[(&str, &str)] = match owner.kind.kind {
+        "Application" => &[
+            (NAME, name),
+            (CONTROLLER, "application"),
+            ("application.skiperator.no/app", name),
+            (APP_NAME, name),
+            (APP_NAMESPACE, namespace),
+        ],
+        "SKIPJob" => {
+            &[(NAME, name), (CONTROLLER, "skipjob"), ("skiperator.kartverket.no/skipjob", "true"), (JOB_NAME, name)]
+        }
+        "Routing" => &[(NAME, name), (CONTROLLER, "routing"), (ROUTING_NAME, name), (ROUTING_NAMESPACE, namespace)],
+        "Namespace" => &[(NAME, name), (CONTROLLER, "namespace")],
+        _ => &[(CONTROLLER, "routing-shared"), (HOST_HASH, name)],
+    };
+    labels.iter().chain(&[(MANAGED_BY, MANAGER)]).map(|&(key, value)| (key.into(), value.into())).collect()
+}
+
+/// Labels alone prove little, since a tenant can put any on its own objects. So an object counts as a child only
+/// where its owner could have put it.
+fn owner_of(id: &Id, meta: &Meta) -> Option<Id> {
+    let label = |key: &str| meta.labels.get(key).map(String::as_str);
+    if label(MANAGED_BY)? != MANAGER || !CHILDREN.contains(&id.kind) {
+        return None;
+    }
+    let owner = match label(CONTROLLER)? {
+        "application" => APPLICATION.id(label(APP_NAMESPACE)?, label(APP_NAME)?),
+        "skipjob" => SKIPJOB.id(id.namespace(), label(JOB_NAME)?),
+        "routing" => ROUTING.id(label(ROUTING_NAMESPACE)?, label(ROUTING_NAME)?),
+        "routing-shared" => HOSTNAME.id(GATEWAYS, label(HOST_HASH)?),
+        "namespace" => NAMESPACE.id("", label(NAME)?),
+        _ => return None,
+    };
+    let placed = owner.tenant() == id.namespace() || (id.kind == &CERTIFICATE && id.namespace() == GATEWAYS);
+    // Other controllers copy labels onto the Secrets that they make for our children.
+    let plausible = match owner.kind == &NAMESPACE {
+        true => [&SECRET, &SIDECAR, &NETWORK_POLICY].contains(&id.kind),
+        false => id.kind != &SECRET,
+    };
+    (placed && plausible).then_some(owner)
+}
+
+fn shares(resource: &Resource) -> Option<Id> {
+    #[derive(Deserialize)]
+    struct Sharing {
+        hostname: String,
+        ownership: String,
+    }
+    let spec: Sharing = (resource.id.kind == &ROUTING).then(|| resource.spec().ok())??;
+    (spec.ownership == "Shared").then(|| shared_hostname(&spec.hostname.to_lowercase()))
+}
+
+/// The owner of the objects behind a shared host.
+pub fn shared_hostname(host: &str) -> Id {
+    HOSTNAME.id(GATEWAYS, &names::hash(host))
+}

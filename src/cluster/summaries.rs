@@ -1,0 +1,270 @@
+//! The few fields of other objects that plans and reports read. Field names are short where every Application has one.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use skiperator_actors::{Meta, digest};
+use skiperator_crds::IntOrString;
+
+/// On a TLS Secret: the namespaces that may use it besides the one it was issued for, or `*`.
+pub const SHARED_WITH: &str = "skiperator.kartverket.no/shared-with";
+
+/// The elements of a JSON list; none if it is something else.
+pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+fn time(value: &Value) -> Option<Timestamp> {
+    value.as_str()?.parse().ok()
+}
+
+fn condition<'a>(holder: &'a Value, kind: &str) -> &'a Value {
+    items(&holder["conditions"]).find(|condition| condition["type"] == kind).unwrap_or(&Value::Null)
+}
+
+/// Why the first of these conditions does not hold for this generation, if one does not.
+fn unmet(generation: i64, holder: &Value, kinds: &[&str]) -> Option<String> {
+    kinds.iter().find_map(|kind| {
+        let condition = condition(holder, kind);
+        if condition.is_null() || condition["observedGeneration"].as_i64().is_some_and(|seen| seen < generation) {
+            return Some(format!("is not {kind} yet"));
+        }
+        let cause = || format!("is not {kind}: {} {}", text(&condition["reason"]), text(&condition["message"]));
+        (condition["status"] != "True").then(|| cause().trim_end().to_owned())
+    })
+}
+
+/// A hash of a pod template, apart from the mark of `kubectl rollout restart`.
+pub fn template_digest(template: &Value) -> u64 {
+    digest(template, &["/metadata/annotations/kubectl.kubernetes.io~1restartedAt"])
+}
+
+/// What holds something up.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cause(pub String, pub String);
+
+/// A Deployment or StatefulSet.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Workload {
+    pub replicas: i64,
+    pub template: u64,
+    /// Container name and image.
+    pub images: Vec<(String, String)>,
+    /// Its controller has seen the current spec.
+    pub observed: bool,
+    /// Pods: all, updated, ready and available.
+    pub pods: [i64; 4],
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Cause>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fixed: Option<Fixed>,
+}
+
+/// The parts of a StatefulSet that cannot be edited.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Fixed {
+    pub policy: String,
+    pub claims: Vec<String>,
+    pub digest: u64,
+}
+
+impl Fixed {
+    pub fn of(spec: &Value) -> Self {
+        let claims = &spec["volumeClaimTemplates"];
+        Self {
+            policy: text(&spec["podManagementPolicy"]),
+            claims: items(claims).map(|claim| text(&claim["metadata"]["name"])).collect(),
+            digest: digest(&items(claims).map(|claim| claim["spec"].clone()).collect(), &[]),
+        }
+    }
+}
+
+pub(super) fn workload(meta: &Meta, object: &Value) -> Value {
+    let (spec, status) = (&object["spec"], &object["status"]);
+    let pod = &spec["template"]["spec"];
+    let containers = items(&pod["containers"]).chain(items(&pod["initContainers"]));
+    let failed = |kind, value| Some(condition(status, kind)).filter(|condition| condition["status"] == value);
+    let failure = failed("ReplicaFailure", "True").or_else(|| failed("Progressing", "False"));
+    json!(Workload {
+        replicas: spec["replicas"].as_i64().unwrap_or(1),
+        template: template_digest(&spec["template"]),
+        images: containers.map(|container| (text(&container["name"]), text(&container["image"]))).collect(),
+        observed: status["observedGeneration"].as_i64().is_some_and(|seen| seen >= meta.generation),
+        pods: ["replicas", "updatedReplicas", "readyReplicas", "availableReplicas"]
+            .map(|field| status[field].as_i64().unwrap_or(0)),
+        failure: failure.map(|condition| Cause(text(&condition["reason"]), text(&condition["message"]))),
+        fixed: spec.get("serviceName").map(|_| Fixed::of(spec)),
+    })
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Job {
+    pub suspended: bool,
+    pub started: bool,
+    pub ttl: Option<i64>,
+    pub failure: Option<String>,
+    pub ended: Option<Timestamp>,
+}
+
+pub(super) fn job(_: &Meta, object: &Value) -> Value {
+    let (spec, status) = (&object["spec"], &object["status"]);
+    let failed = Some(condition(status, "Failed")).filter(|condition| condition["status"] == "True");
+    json!(Job {
+        suspended: spec["suspend"] == true,
+        started: status["startTime"].is_string(),
+        ttl: spec["ttlSecondsAfterFinished"].as_i64(),
+        failure: failed.map(|condition| text(&condition["message"])),
+        ended: time(failed.map_or(&status["completionTime"], |condition| &condition["lastTransitionTime"])),
+    })
+}
+
+/// The digest of the pod template.
+pub(super) fn cron_job(_: &Meta, object: &Value) -> Value {
+    template_digest(&object["spec"]["jobTemplate"]["spec"]["template"]).into()
+}
+
+/// A port of a Service, the pod's port behind it, and its protocol.
+pub type ServicePort = (i64, IntOrString, String);
+
+pub(super) fn service(_: &Meta, object: &Value) -> Value {
+    let port = |port: &Value| {
+        json!([
+            port["port"],
+            port.get("targetPort").unwrap_or(&port["port"]),
+            port["protocol"].as_str().unwrap_or("TCP")
+        ])
+    };
+    items(&object["spec"]["ports"]).map(port).collect()
+}
+
+/// The names of the pull secrets.
+pub(super) fn service_account(_: &Meta, object: &Value) -> Value {
+    items(&object["imagePullSecrets"]).filter_map(|secret| secret["name"].as_str()).collect()
+}
+
+/// The digest of the ingress rules.
+pub(super) fn network_policy(_: &Meta, object: &Value) -> Value {
+    digest(&object["spec"]["ingress"], &[]).into()
+}
+
+/// An object whose controller reports whether it works.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Readiness {
+    /// Completes a sentence about the object.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unready: Option<String>,
+    /// Of an HTTPRoute: its hosts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hosts: Vec<String>,
+    /// Of an HTTPRoute: the prefixes that lead to a backend.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub prefixes: Vec<String>,
+}
+
+fn readiness(unready: Option<String>) -> Value {
+    json!(Readiness { unready, ..Readiness::default() })
+}
+
+pub(super) fn certificate(meta: &Meta, object: &Value) -> Value {
+    readiness(unmet(meta.generation, &object["status"], &["Ready"]))
+}
+
+pub(super) fn parent_gateway(_: &Meta, object: &Value) -> Value {
+    // Every tenant depends on it, and it keeps serving while the platform team edits it: any generation will do.
+    readiness(unmet(0, &object["status"], &["Programmed"]))
+}
+
+pub(super) fn listener_set(meta: &Meta, object: &Value) -> Value {
+    let status = &object["status"];
+    let listener = |listener: &Value| {
+        let conflicted = (condition(listener, "Conflicted")["status"] == "True").then(|| "is Conflicted".to_owned());
+        let cause = conflicted.or_else(|| unmet(meta.generation, listener, &["ResolvedRefs"]))?;
+        Some(format!("has a listener, {}, that {cause}", text(&listener["name"])))
+    };
+    readiness(
+        unmet(meta.generation, status, &["Accepted", "Programmed"])
+            .or_else(|| items(&status["listeners"]).find_map(listener)),
+    )
+}
+
+pub(super) fn http_route(meta: &Meta, object: &Value) -> Value {
+    let (spec, parents) = (&object["spec"], &object["status"]["parents"]);
+    let unseen = items(parents).next().is_none().then(|| "has no parent status yet".to_owned());
+    let backed = items(&spec["rules"]).filter(|rule| rule.get("backendRefs").is_some());
+    json!(Readiness {
+        unready: unseen.or_else(|| items(parents).find_map(|parent| unmet(
+            meta.generation,
+            parent,
+            &["Accepted", "ResolvedRefs"]
+        ))),
+        hosts: items(&spec["hostnames"]).map(text).collect(),
+        prefixes: backed.flat_map(|rule| items(&rule["matches"])).map(|rule| text(&rule["path"]["value"])).collect(),
+    })
+}
+
+/// The value of [`SHARED_WITH`].
+pub(super) fn secret(meta: &Meta, _: &Value) -> Value {
+    json!(meta.annotations.get(SHARED_WITH))
+}
+
+/// The excluded namespaces.
+pub(super) fn exclusions(_: &Meta, object: &Value) -> Value {
+    let entries = object["data"].as_object().into_iter().flatten();
+    entries.filter(|(_, value)| *value == "true").map(|(namespace, _)| namespace.as_str()).collect()
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Pod {
+    /// Tells the pods of one template from those of another.
+    pub revision: String,
+    /// What keeps it from running, and whether waiting is unlikely to cure that.
+    pub trouble: Option<(Cause, bool)>,
+}
+
+pub(super) fn pod(meta: &Meta, object: &Value) -> Value {
+    const LASTING: [&str; 7] = [
+        "CrashLoopBackOff",
+        "ImagePullBackOff",
+        "ErrImagePull",
+        "ErrImageNeverPull",
+        "InvalidImageName",
+        "CreateContainerConfigError",
+        "CreateContainerError",
+    ];
+    let status = &object["status"];
+    let container = |container: &Value| {
+        let (name, state) = (text(&container["name"]), &container["state"]);
+        // Between restarts, the kubelet shows a crash loop now as waiting and now as terminated.
+        let looping = state["terminated"].is_object() && container["restartCount"].as_i64() > Some(0);
+        let reason = match looping && container["ready"] != true {
+            true => "CrashLoopBackOff",
+            false => state["waiting"]["reason"].as_str().filter(|reason| LASTING.contains(reason))?,
+        };
+        let exit = state.get("terminated").unwrap_or(&container["lastState"]["terminated"]);
+        let message = match reason {
+            "CrashLoopBackOff" => {
+                format!(
+                    "container {name} keeps exiting, last with code {} ({})",
+                    exit["exitCode"],
+                    text(&exit["reason"])
+                )
+            }
+            _ => format!("container {name}: {}", text(&state["waiting"]["message"])),
+        };
+        Some((Cause(reason.into(), message), true))
+    };
+    let unscheduled = Some(condition(status, "PodScheduled")).filter(|condition| condition["status"] == "False");
+    let mut containers = items(&status["initContainerStatuses"]).chain(items(&status["containerStatuses"]));
+    let revision = ["pod-template-hash", "controller-revision-hash"].iter().find_map(|key| meta.labels.get(*key));
+    json!(Pod {
+        revision: revision.cloned().unwrap_or_default(),
+        trouble: containers.find_map(container).or_else(|| {
+            unscheduled.map(|condition| (Cause(text(&condition["reason"]), text(&condition["message"])), false))
+        }),
+    })
+}

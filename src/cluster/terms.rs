@@ -1,0 +1,61 @@
+//! The terms under which plans find objects that they do not know by name.
+
+use serde_json::Value;
+use skiperator_actors::Meta;
+
+use super::{ownership::APP_NAME, summaries::items};
+use crate::build::names;
+
+/// Namespaces that have a label.
+pub fn labelled(key: &str, value: &str) -> String {
+    format!("label:{key}={value}")
+}
+
+/// Gateways and ListenerSets that serve a host.
+pub fn serving(host: &str) -> String {
+    format!("host:{host}")
+}
+
+/// Routings that want to share the host with this hash, and HTTPRoutes that are attached to its listener.
+pub fn sharing(hash: &str) -> String {
+    format!("shared:{hash}")
+}
+
+/// The pods of an Application.
+pub fn pods(namespace: &str, application: &str) -> String {
+    format!("pod:{namespace}/{application}")
+}
+
+pub(super) fn of_namespace(meta: &Meta, _: &Value) -> Vec<String> {
+    meta.labels.iter().map(|(key, value)| labelled(key, value)).collect()
+}
+
+pub(super) fn of_routing(_: &Meta, object: &Value) -> Vec<String> {
+    let host = object["spec"]["hostname"].as_str().filter(|_| object["spec"]["ownership"] == "Shared");
+    host.map(|host| sharing(&names::hash(&host.to_lowercase()))).into_iter().collect()
+}
+
+pub(super) fn of_gateway(_: &Meta, object: &Value) -> Vec<String> {
+    distinct(items(&object["spec"]["servers"]).flat_map(|server| items(&server["hosts"])), serving)
+}
+
+pub(super) fn of_listener_set(_: &Meta, object: &Value) -> Vec<String> {
+    distinct(items(&object["spec"]["listeners"]).map(|listener| &listener["hostname"]), serving)
+}
+
+pub(super) fn of_http_route(_: &Meta, object: &Value) -> Vec<String> {
+    let parents = items(&object["spec"]["parentRefs"]).filter(|parent| parent["namespace"] == super::GATEWAYS);
+    let mut hashes = parents.filter_map(|parent| parent["name"].as_str()?.strip_prefix("shared-listener-"));
+    hashes.next().map(sharing).into_iter().collect()
+}
+
+pub(super) fn of_pod(meta: &Meta, _: &Value) -> Vec<String> {
+    meta.labels.get(APP_NAME).map(|application| pods(&meta.namespace, application)).into_iter().collect()
+}
+
+fn distinct<'a>(texts: impl Iterator<Item = &'a Value>, term: fn(&str) -> String) -> Vec<String> {
+    let mut terms: Vec<_> = texts.filter_map(Value::as_str).map(term).collect();
+    terms.sort();
+    terms.dedup();
+    terms
+}

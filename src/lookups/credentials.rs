@@ -1,0 +1,114 @@
+//! Logins for a registry: from pull secrets, from the operator's own Docker config, and from GKE.
+
+use std::time::Duration;
+
+use base64::prelude::*;
+use docker_credential::DockerCredential;
+use oci_client::{Reference, secrets::RegistryAuth};
+use serde_json::Value;
+
+use super::registry::canonical_registry;
+
+/// From `user:password` in base64.
+pub fn from_token(token: &str) -> Option<RegistryAuth> {
+    let text = String::from_utf8(BASE64_STANDARD.decode(token.trim()).ok()?).ok()?;
+    text.split_once(':').map(|(user, password)| RegistryAuth::Basic(user.into(), password.into()))
+}
+
+/// The entries of a pull secret that cover an image, most specific first, as the kubelet matches them. A tenant's
+/// config is only data here: its credential helpers are never run.
+pub fn from_docker_config(text: &str, registry: &str, image: &str) -> Vec<RegistryAuth> {
+    let config: Value = serde_json::from_str(text).unwrap_or_default();
+    let repository = image.parse::<Reference>().map(|image| image.repository().to_owned()).unwrap_or_default();
+    let entries = config.get("auths").unwrap_or(&config).as_object().into_iter().flatten();
+    let mut covering: Vec<_> = entries.filter(|(key, _)| covers(key, registry, &repository)).collect();
+    covering.sort_by_key(|(key, _)| std::cmp::Reverse(key.len()));
+    let login = |entry: &Value| {
+        let pair = || Some(RegistryAuth::Basic(entry["username"].as_str()?.into(), entry["password"].as_str()?.into()));
+        let bearer = || entry["registrytoken"].as_str().map(|token| RegistryAuth::Bearer(token.into()));
+        entry["auth"].as_str().and_then(from_token).or_else(pair).or_else(bearer)
+    };
+    covering.into_iter().filter_map(|(_, entry)| login(entry)).collect()
+}
+
+fn covers(key: &str, registry: &str, repository: &str) -> bool {
+    let key = key.split_once("://").map_or(key, |(_, rest)| rest).trim_end_matches('/');
+    let (host, path) = key.split_once('/').unwrap_or((key, ""));
+    let path = if ["v1", "v2"].contains(&path) { "" } else { path };
+    let (pattern, actual): (Vec<_>, Vec<_>) =
+        (canonical_registry(host).split('.').collect(), registry.split('.').collect());
+    pattern.len() == actual.len()
+        && pattern.iter().zip(actual).all(|(pattern, label)| *pattern == "*" || *pattern == label)
+        && repository.starts_with(path)
+}
+
+/// From the operator's Docker config, credential helpers included.
+pub async fn from_own_config(registry: &str) -> Option<RegistryAuth> {
+    let server = if registry == "docker.io" { "https://index.docker.io/v1/" } else { registry }.to_owned();
+    match tokio::task::spawn_blocking(move || docker_credential::get_credential(&server)).await.ok()?.ok()? {
+        DockerCredential::UsernamePassword(user, password) => Some(RegistryAuth::Basic(user, password)),
+        DockerCredential::IdentityToken(token) => Some(RegistryAuth::Basic("<token>".into(), token)),
+    }
+}
+
+/// Only Google's own registries are shown the token.
+pub fn is_googles(registry: &str) -> bool {
+    registry == "gcr.io" || [".gcr.io", ".pkg.dev"].iter().any(|suffix| registry.ends_with(suffix))
+}
+
+/// From the workload identity of the operator's pod.
+pub async fn from_metadata_server(host: &str) -> reqwest::Result<RegistryAuth> {
+    #[derive(serde::Deserialize)]
+    struct Token {
+        access_token: String,
+    }
+    let client = reqwest::Client::builder().no_proxy().timeout(Duration::from_secs(5)).build()?;
+    let request = client.get(format!("http://{host}/computeMetadata/v1/instance/service-accounts/default/token"));
+    let token: Token = request.header("Metadata-Flavor", "Google").send().await?.error_for_status()?.json().await?;
+    Ok(RegistryAuth::Basic("oauth2accesstoken".into(), token.access_token))
+}
+
+#[cfg(test)]
+mod tests {
+    use axum::{Json, Router, http::HeaderMap, routing::get};
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_login_goes_only_to_the_registry_and_path_that_it_is_for() {
+        let entry = |user: &str| json!({"username": user, "password": "p"});
+        let config = json!({"credHelpers": {"r.example": "evil"}, "auths": {
+            "r.example": entry("host"), "https://r.example/team": entry("path"), "*.wild.example": entry("wild"),
+            "https://index.docker.io/v1/": entry("hub"), "r.example:5000": entry("port"),
+        }});
+        let users = |image: &str| {
+            let logins =
+                from_docker_config(&config.to_string(), &crate::lookups::registry_of(image), image).into_iter();
+            logins
+                .filter_map(|login| if let RegistryAuth::Basic(user, _) = login { Some(user) } else { None })
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(users("r.example/team/app"), ["path", "host"]);
+        assert_eq!(users("r.example/other"), ["host"]);
+        assert_eq!(users("eu.wild.example/app"), ["wild"]);
+        assert_eq!(users("nginx"), ["hub"]);
+        assert!(users("r.example.evil.test/app").is_empty());
+    }
+
+    #[tokio::test]
+    async fn the_workload_identity_comes_from_the_metadata_server_and_is_for_google_alone() {
+        crate::crypto();
+        let token = |headers: HeaderMap| async move {
+            Json(json!({"access_token": headers["metadata-flavor"].to_str().unwrap()}))
+        };
+        let mock = Router::new().route("/computeMetadata/v1/instance/service-accounts/default/token", get(token));
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let host = listener.local_addr().unwrap().to_string();
+        tokio::spawn(axum::serve(listener, mock).into_future());
+        let login = from_metadata_server(&host).await.unwrap();
+        assert_eq!(login, RegistryAuth::Basic("oauth2accesstoken".into(), "Google".into()));
+        assert!(is_googles("europe-north1-docker.pkg.dev") && is_googles("eu.gcr.io"));
+        assert!(!is_googles("evilgcr.io") && !is_googles("gcr.io.evil.example"));
+    }
+}

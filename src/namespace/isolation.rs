@@ -1,0 +1,43 @@
+//! The NetworkPolicy that denies whatever no other allows.
+
+use ipnet::IpNet;
+use serde_json::{Value, json};
+
+use crate::{
+    build::{
+        Draft, Mesh,
+        access::{DEFAULT_DENY, peer, port},
+        labels,
+    },
+    cluster::kinds::NETWORK_POLICY,
+};
+
+const PRIVATE: [&str; 3] = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
+/// Ambient mode gives the kubelet's probes this source address.
+const PROBES: &str = "169.254.7.127/32";
+
+pub(super) fn default_deny(draft: &mut Draft) {
+    let settings = draft.settings;
+    let excluded = &settings.config.excluded_ranges;
+    let closed = |range: &&IpNet| excluded.iter().any(|excluded| excluded.contains(*range));
+    let ranges = settings.egress_ranges().filter(|range| !closed(range)).map(|range| {
+        let except: Vec<_> = excluded.iter().filter(|excluded| range.contains(*excluded)).collect();
+        json!({"ipBlock": {"cidr": range, "except": except}})
+    });
+    let internet = json!({"ipBlock": {"cidr": "0.0.0.0/0", "except": PRIVATE}});
+    let spec = json!({
+        "podSelector": {},
+        "policyTypes": ["Ingress", "Egress"],
+        "ingress": (draft.mesh == Mesh::Ambient).then(|| json!([{"from": [{"ipBlock": {"cidr": PROBES}}]}])),
+        "egress": [
+            {"to": ranges.chain([internet]).collect::<Value>()},
+            {"to": [peer("kube-system", &labels::of(&[("k8s-app", "kube-dns")]))], "ports": [port(53, "TCP"), port(53, "UDP")]},
+            {"to": [peer("istio-system", &labels::of(&[("app", "istiod")]))], "ports": [port(15012, "TCP")]},
+            {
+                "to": [peer(&settings.scraper_namespace, &settings.scraper_selector)],
+                "ports": [port(4317, "TCP"), port(4318, "TCP")],
+            },
+        ],
+    });
+    draft.add(&NETWORK_POLICY, DEFAULT_DENY, json!({"spec": spec}));
+}

@@ -1,0 +1,105 @@
+//! A webhook certificate that the operator makes, renews and has the API server trust.
+//!
+//! All replicas run this and share one Secret; whoever writes it first wins. The bundle holds the previous
+//! certificate too, so a replica that has yet to see a renewal is still trusted.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::Context;
+use base64::prelude::*;
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+use skiperator_actors::{Api, ApiKind};
+
+use super::tls::Identity;
+use crate::{
+    cluster::{SYSTEM, kinds::*},
+    lookups::SecretFacts,
+};
+
+static WEBHOOKS: ApiKind =
+    ApiKind::new("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations");
+
+const SERVICE_NAME: &str = "skipjob-conversion-webhook";
+const RENEW_AFTER: &str = "skiperator.kartverket.no/renew-after";
+const LIFETIME: SignedDuration = SignedDuration::from_hours(365 * 24);
+const KEYS: [&str; 3] = ["tls.crt", "tls.key", "ca.crt"];
+
+pub struct Keeper {
+    pub api: Api,
+    pub identity: Arc<Identity>,
+    pub secret: String,
+    /// The name of the MutatingWebhookConfiguration.
+    pub configuration: String,
+}
+
+impl Keeper {
+    /// Returns once a certificate is being served, and keeps it fresh from then on.
+    pub async fn start(self) {
+        self.settle().await;
+        tokio::spawn(async move {
+            loop {
+                tokio::time::sleep(Duration::from_secs(30)).await;
+                self.settle().await;
+            }
+        });
+    }
+
+    async fn settle(&self) {
+        while let Err(error) = self.refresh().await {
+            tracing::warn!(error = format!("{error:#}"), "cannot keep the webhook certificate; trying again");
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    }
+
+    async fn refresh(&self) -> anyhow::Result<()> {
+        let [certificate, key, bundle] = self.current().await?;
+        let bundle = json!(BASE64_STANDARD.encode(bundle));
+        self.trust(&DEFINITION, &SKIPJOB.full_name(), "/spec/conversion/webhook/clientConfig", &bundle).await?;
+        self.trust(&WEBHOOKS, &self.configuration, "/webhooks/0/clientConfig", &bundle).await?;
+        self.identity.set(certificate.as_bytes(), key.as_bytes())
+    }
+
+    /// The Secret's contents, made anew if they are missing or due.
+    async fn current(&self) -> anyhow::Result<[String; 3]> {
+        let id = SECRET.id(SYSTEM, &self.secret);
+        let live = self.api.get_json(&id).await?;
+        let mut secret =
+            live.clone().unwrap_or_else(|| json!({"metadata": {"name": self.secret}, "type": "kubernetes.io/tls"}));
+        let facts = SecretFacts::of(&secret, &KEYS.map(String::from));
+        let old = KEYS.map(|key| facts.values.get(key).cloned().unwrap_or_default());
+        let due =
+            secret["metadata"]["annotations"][RENEW_AFTER].as_str().and_then(|time| time.parse::<Timestamp>().ok());
+        let now = Timestamp::now();
+        if due.is_some_and(|due| now < due) && old.iter().all(|text| !text.is_empty()) {
+            return Ok(old);
+        }
+
+        let key = rcgen::KeyPair::generate()?;
+        let host = format!("{SERVICE_NAME}.{SYSTEM}.svc");
+        let mut parameters = rcgen::CertificateParams::new([format!("{host}.cluster.local"), host])?;
+        let time = |time: Timestamp| std::time::SystemTime::from(time).into();
+        (parameters.not_before, parameters.not_after) =
+            (time(now - SignedDuration::from_hours(1)), time(now + LIFETIME));
+        let certificate = parameters.self_signed(&key)?.pem();
+        let new = [certificate.clone(), key.serialize_pem(), certificate + &old[0]];
+        secret["data"] = KEYS.into_iter().zip(&new).map(|(key, text)| (key, BASE64_STANDARD.encode(text))).collect();
+        secret["metadata"]["annotations"][RENEW_AFTER] = (now + LIFETIME * 2 / 3).to_string().into();
+        match live {
+            Some(_) => self.api.replace(&id, &secret).await?,
+            None => self.api.create(&SECRET, SYSTEM, &secret).await?,
+        };
+        tracing::info!("made a webhook certificate");
+        Ok(new)
+    }
+
+    async fn trust(&self, kind: &'static ApiKind, name: &str, client: &str, bundle: &Value) -> anyhow::Result<()> {
+        let id = kind.id("", name);
+        let Some(mut object) = self.api.get_json(&id).await? else { return Ok(()) };
+        if let Some(config) = object.pointer_mut(client).filter(|config| config["caBundle"] != *bundle) {
+            config["caBundle"] = bundle.clone();
+            self.api.replace(&id, &object).await.with_context(|| format!("cannot update {id}"))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,109 @@
+//! The `Routing` kind, and the hostnames that Routings share.
+
+mod shared;
+
+use serde_json::{Value, json};
+pub use shared::SharedHostname;
+use skiperator_actors::{ApiKind, Pass, Report, Resource};
+use skiperator_crds::{ApplicationSpec, Ownership, Route, RoutingSpec};
+
+use crate::{
+    application::ingress_port,
+    build::{
+        Draft, access,
+        ingress::{self, Host, Site, Target},
+        limits, names,
+    },
+    cluster::{kinds::*, ownership::SHARED_FINALIZER},
+    findings::Findings,
+    planner::Blueprint,
+    status::Composer,
+};
+
+pub struct Routing;
+
+impl Blueprint for Routing {
+    const API: &'static ApiKind = &ROUTING;
+    const FINALIZERS: &'static [&'static str] = &[SHARED_FINALIZER];
+    const USES: &'static [&'static ApiKind] = &[
+        &NAMESPACE,
+        &APPLICATION,
+        &NETWORK_POLICY,
+        &GATEWAY,
+        &VIRTUAL_SERVICE,
+        &CERTIFICATE,
+        &LISTENER_SET,
+        &HTTP_ROUTE,
+        &ANY_SECRET,
+        &PARENT_GATEWAY,
+    ];
+
+    fn draw(draft: &mut Draft) {
+        let Some(spec) = draft.spec::<RoutingSpec>() else { return };
+        let shared = spec.ownership == Ownership::Shared;
+        follow_ownership(draft, shared);
+        limits::check_name(draft, 63, "a label");
+        limits::check(draft, "spec.routes", spec.routes.len(), limits::ROUTES);
+        ingress::check_mesh(draft, spec.routing_provider);
+        let host = Host::parse(&spec.hostname, "spec.hostname".into(), &draft.settings.internal_domains);
+        let Ok(host) = host.map_err(|message| draft.refuse("spec.hostname", message)) else { return };
+        if draft.is_refused() {
+            return;
+        }
+        let resolved: Vec<_> =
+            spec.routes.iter().enumerate().filter_map(|(at, route)| resolve(draft, at, route)).collect();
+        for app in names::distinct(resolved.iter().map(|(target, _)| target.service)) {
+            let ports = resolved.iter().filter(|(target, _)| target.service == app).map(|(_, port)| port);
+            let ports = names::distinct(ports).into_iter().map(|port| access::port(*port, "TCP")).collect();
+            let rule = access::admit_gateway(draft, host.internal, ports);
+            access::add_policy(draft, &format!("{}-{app}-istio-ingress", draft.name), app, vec![rule], Vec::new());
+        }
+        let site = Site {
+            hosts: vec![host],
+            targets: resolved.into_iter().map(|(target, _)| target).collect(),
+            provider: spec.routing_provider,
+            redirect: spec.redirect_to_https,
+            shared,
+            retries: None,
+        };
+        ingress::build(draft, &site);
+    }
+
+    fn report(resource: &Resource, findings: &Findings, pass: &Pass) -> Report {
+        let mut composer = Composer::new(resource, findings, pass);
+        composer.routing();
+        composer.finish()
+    }
+}
+
+/// Skiperator 2.18 needs the finalizer to leave a shared hostname, so it is there for a hand-back.
+fn follow_ownership(draft: &mut Draft, shared: bool) {
+    let mut finalizers: Vec<&str> = draft.resource.finalizers.iter().map(String::as_str).collect();
+    if finalizers.contains(&SHARED_FINALIZER) != shared {
+        finalizers.retain(|name| *name != SHARED_FINALIZER);
+        finalizers.extend(shared.then_some(SHARED_FINALIZER));
+        draft.patch = Some(json!({"metadata": {"finalizers": Value::from(finalizers)}}));
+    }
+}
+
+/// Where a route leads, and the pod's port behind that. A route that leads nowhere fails alone.
+fn resolve<'a>(draft: &mut Draft, index: usize, route: &'a Route) -> Option<(Target<'a>, i64)> {
+    let (field, name) = (format!("spec.routes[{index}]"), &route.target_app);
+    let target = draft.view.resource(&APPLICATION.id(draft.namespace, name));
+    let Some(app) = target.and_then(|target| target.spec::<ApplicationSpec>().ok()) else {
+        let message =
+            format!("there is no Application {name:?} in {}; create it, or remove the route", draft.namespace);
+        draft.fail("DefaultSpecFailure", format!("{field}.targetApp"), message);
+        return None;
+    };
+    let port = route.port.filter(|port| *port != 0).map_or(app.port, i64::from);
+    if !(1..=65535).contains(&port) {
+        draft.fail("InvalidRouting", format!("{field}.port"), format!("{port} is not between 1 and 65535"));
+        return None;
+    }
+    let behind = if port == app.port { ingress_port(&app) } else { port };
+    Some((
+        Target { name, prefix: Some(&route.path_prefix), service: name, port, rewrite: route.rewrite_uri, field },
+        behind,
+    ))
+}

@@ -1,0 +1,84 @@
+//! The owner of the listener, certificate and redirect behind a shared hostname.
+//!
+//! Its members are worked out from live Routings on every pass. The ConfigMap that lists them is only written, for
+//! Skiperator 2.18 to read after a hand-back.
+
+use serde_json::json;
+use skiperator_actors::{ApiKind, Labels, Pass, Report, Resource};
+use skiperator_crds::RoutingSpec;
+
+use crate::{
+    build::{
+        Draft, Mesh,
+        ingress::{
+            self, Host, conflicts,
+            standard::{self, SharedObjects},
+        },
+        names,
+    },
+    cluster::{kinds::*, terms},
+    findings::Findings,
+    planner::Blueprint,
+};
+
+pub struct SharedHostname;
+
+impl Blueprint for SharedHostname {
+    const API: &'static ApiKind = &HOSTNAME;
+    const USES: &'static [&'static ApiKind] =
+        &[&NAMESPACE, &ROUTING, &GATEWAY, &CERTIFICATE, &LISTENER_SET, &HTTP_ROUTE, &CONFIG_MAP];
+
+    fn draw(draft: &mut Draft) {
+        let (view, me) = (draft.view, &draft.resource.id);
+        // Without the Routings in sight, nobody can be said to have left.
+        if view.unavailable(&ROUTING).is_some() {
+            return draft.wait();
+        }
+        let in_mesh = |routing: &Resource| {
+            Mesh::of(view.resource(&NAMESPACE.id("", routing.namespace())).as_deref()) != Mesh::Outside
+        };
+        let routings = view.find_resources(&terms::sharing(draft.name));
+        let members = routings.iter().filter(|routing| !routing.deleting && in_mesh(routing)).filter_map(|routing| {
+            let spec: RoutingSpec = routing.spec().ok()?;
+            let host = Host::parse(&spec.hostname, String::new(), &draft.settings.internal_domains).ok()?;
+            (names::hash(&host.name) == draft.name).then_some((routing, host, spec.redirect_to_https))
+        });
+        let members: Vec<_> = members.collect();
+        let Some((_, host, _)) = members.first() else {
+            // A route that was orphaned, or is moving back to Legacy, still needs the listener.
+            if view.find_records(&terms::sharing(draft.name)).iter().any(|route| !route.terminating) {
+                view.children(me).iter().for_each(|child| draft.hold(child.id.clone()));
+            }
+            return;
+        };
+
+        let objects = SharedObjects::of(&host.name);
+        match conflicts::holder(draft, &host.name, me, &conflicts::sharers(draft, draft.name)) {
+            Ok(claim) => draft.findings.claims.push(claim),
+            Err(_) if view.child(me, &objects.listener_set).is_some() => {}
+            // The members report the conflict.
+            Err(_) => return,
+        }
+        let keys =
+            members.iter().map(|(routing, ..)| (format!("{}.{}", routing.namespace(), routing.name()), String::new()));
+        draft.add_at(objects.members, json!({"data": keys.collect::<Labels>()}));
+        ingress::certificate(draft, objects.certificate.clone(), &host.name);
+        let plain_http = if members.iter().all(|(.., redirect)| *redirect) { "Same" } else { "All" };
+        standard::listener_set(
+            draft,
+            objects.listener_set.clone(),
+            host,
+            objects.certificate.name(),
+            [plain_http, "All"],
+        );
+        if members.iter().any(|(.., redirect)| *redirect) || view.child(me, &objects.redirect).is_some() {
+            let listeners = [(host, objects.listener_set)];
+            standard::http_route(draft, objects.redirect, &listeners, "http", standard::redirect_rules());
+        }
+    }
+
+    /// It has no object of its own to report on. The members' status shows its children.
+    fn report(_: &Resource, _: &Findings, _: &Pass) -> Report {
+        Report::default()
+    }
+}

@@ -1,0 +1,262 @@
+//! From findings and outcomes to status and events. Nothing is reported twice, and a timestamp moves only with a change.
+
+mod routing;
+mod schema;
+
+use std::collections::BTreeMap;
+
+pub use schema::{StatusSchema, warnings};
+use skiperator_actors::{Event, Id, Outcome, Pass, Report, Resource};
+use skiperator_crds::{Condition, Status, StatusEntry, Truth, Warning};
+
+use crate::{cluster::GATEWAYS, findings::Findings};
+
+/// Bytes of one message. With the limits on children and warnings, this bounds a status.
+const MAX_MESSAGE: usize = 1024;
+const MAX_WARNINGS: usize = 20;
+/// Users' tests match this text, dash included.
+const BAD_EXTERNAL_RULES: &str =
+    "External rules are invalid – hostname may be empty or duplicate, or the hostname may not be a valid DNS name";
+
+/// A child's key in `status.subresources`.
+pub fn key(child: &Id) -> String {
+    format!("{}[{}]", child.kind.kind, child.name())
+}
+
+pub fn bounded(mut message: String) -> String {
+    if message.len() > MAX_MESSAGE {
+        message.truncate(message.floor_char_boundary(MAX_MESSAGE - 3));
+        message.push_str("...");
+    }
+    message
+}
+
+fn joined<T: ToString>(items: &[T]) -> String {
+    bounded(items.iter().take(MAX_WARNINGS).map(T::to_string).collect::<Vec<_>>().join("; "))
+}
+
+/// Puts one status together. It starts with what all kinds share; a kind adds its conditions in their stored order.
+pub struct Composer<'a> {
+    resource: &'a Resource,
+    findings: &'a Findings,
+    pass: &'a Pass<'a>,
+    pub previous: Status,
+    pub status: Status,
+    /// Entries for `subresources` that come with their own timestamp.
+    pub notes: BTreeMap<String, StatusEntry>,
+    report: Report,
+}
+
+impl<'a> Composer<'a> {
+    pub fn new(resource: &'a Resource, findings: &'a Findings, pass: &'a Pass<'a>) -> Self {
+        let mut previous: Status = pass.previous.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
+        schema::unfold(&mut previous);
+        let status = Status { access_policies: "Pending".into(), ..Status::default() };
+        let mut composer =
+            Self { resource, findings, pass, previous, status, notes: BTreeMap::new(), report: Report::default() };
+        composer.children();
+        composer.verdict();
+        composer
+    }
+
+    fn children(&mut self) {
+        let entries = &mut self.status.subresources;
+        if self.findings.abandoned {
+            return entries.clone_from(&self.previous.subresources);
+        }
+        let view = self.pass.view;
+        let shared =
+            self.findings.shared.iter().filter(|id| view.record(id).is_some()).map(|id| (id, &Outcome::Synced));
+        for (id, outcome) in self.pass.outcomes.iter().map(|(id, outcome)| (id, outcome)).chain(shared) {
+            let kind = id.kind.kind;
+            let (status, message) = match outcome {
+                Outcome::Synced => ("Synced", format!("{kind} has finished synchronizing")),
+                Outcome::Held if view.child(&self.resource.id, id).is_some() => {
+                    ("Synced", format!("{kind} is left as it is"))
+                }
+                Outcome::Held | Outcome::Ignored => continue,
+                Outcome::Waiting(why) => ("Progressing", format!("{kind} {why}")),
+                Outcome::Failed(error) => ("Error", bounded(format!("{kind} {error}"))),
+            };
+            // During a migration, two Certificates have one name.
+            let clash = entries.contains_key(&key(id)) && id.namespace() == GATEWAYS;
+            let key = if clash { format!("{kind}[{GATEWAYS}/{}]", id.name()) } else { key(id) };
+            entries.insert(key, StatusEntry { status: status.into(), message, timestamp: String::new() });
+        }
+    }
+
+    fn verdict(&mut self) {
+        let kind = self.resource.id.kind.kind;
+        let count = |status: &str| self.status.subresources.values().filter(|entry| entry.status == status).count();
+        let (failed, waiting) = (count("Error"), count("Progressing"));
+        if let Some(first) = self.findings.errors.first() {
+            self.fail(first.reason, &joined(&self.findings.errors));
+        } else if failed > 0 {
+            let kind = kind.to_lowercase();
+            let message = format!("failed to process {kind} resources, see subresource status: found {failed} errors");
+            self.fail("ProcessorFailure", &message);
+        } else if waiting > 0 {
+            self.set_summary("Progressing", "Resource is progressing");
+            self.set_ready(Truth::Unknown, "Reconciling", "Waiting for a subresource");
+        } else {
+            self.set_summary("Synced", "All subresources synced");
+            self.set_ready(Truth::True, "Reconciled", &format!("{kind} has been reconciled"));
+        }
+    }
+
+    fn fail(&mut self, reason: &str, message: &str) {
+        self.set_summary("Error", message);
+        self.set_ready(Truth::False, reason, message);
+        if self.previous.summary.message != message {
+            self.event(true, reason, message);
+        }
+    }
+
+    /// Whether nothing has gone wrong so far.
+    pub fn is_healthy(&self) -> bool {
+        self.status.summary.status == "Synced"
+    }
+
+    fn set_summary(&mut self, status: &str, message: &str) {
+        self.status.summary =
+            StatusEntry { status: status.into(), message: bounded(message.into()), timestamp: String::new() };
+    }
+
+    pub fn set_ready(&mut self, status: Truth, reason: &str, message: &str) {
+        self.condition("Ready", status, reason, message);
+    }
+
+    pub fn condition(&mut self, kind: &str, status: impl Into<Truth>, reason: &str, message: &str) {
+        let condition = Condition {
+            kind: kind.into(),
+            status: status.into(),
+            reason: reason.into(),
+            message: bounded(message.into()),
+            observed_generation: Some(self.resource.generation),
+            last_transition_time: String::new(),
+        };
+        match self.status.conditions.iter_mut().find(|known| known.kind == kind) {
+            Some(known) => *known = condition,
+            None => self.status.conditions.push(condition),
+        }
+    }
+
+    fn event(&mut self, warning: bool, reason: &str, message: &str) {
+        self.report.events.push(Event { warning, reason: reason.into(), message: message.into() });
+    }
+
+    /// The two conditions on access rules. Clients match conditions by position, so as in Skiperator 2.18 only the first
+    /// that fails is there, and neither after an error. `accessPolicies` and the warnings tell the rest.
+    pub fn access_rules(&mut self, fails_summary: bool) {
+        let rules = &self.findings.rules;
+        let all: Vec<_> = rules.internal.iter().chain(&rules.external).collect();
+        if !self.findings.abandoned {
+            self.status.access_policies = if all.is_empty() { "Ready" } else { "InvalidConfig" }.into();
+        }
+        if self.status.summary.status == "Error" {
+            return;
+        }
+        const REASON: &str = "ApplicationReconciled";
+        if all.is_empty() {
+            self.condition("InternalRulesValid", true, REASON, "Internal rules are valid");
+            return self.condition("ExternalRulesValid", true, REASON, "External rules are valid");
+        }
+        if rules.internal.is_empty() {
+            self.condition("ExternalRulesValid", false, REASON, BAD_EXTERNAL_RULES);
+        } else {
+            self.condition(
+                "InternalRulesValid",
+                false,
+                REASON,
+                &format!("Internal rules are invalid: {}", joined(&rules.internal)),
+            );
+        }
+        let message = format!("Access policy configuration is invalid: {}", joined(&all));
+        self.set_ready(Truth::False, "InvalidConfig", &message);
+        if fails_summary {
+            self.set_summary("Error", &message);
+        }
+    }
+
+    fn add_warnings(&mut self) {
+        let (findings, rules) = (self.findings, &self.findings.rules);
+        let conflicts =
+            findings.errors.iter().filter(|error| crate::build::ingress::conflicts::REASONS.contains(&error.reason));
+        let found = conflicts.chain(&rules.internal).chain(&rules.external).chain(&findings.warnings);
+        let found = found.map(|finding| (finding.reason, finding.to_string()));
+        let fights = self.pass.contested.iter().map(|child| {
+            (
+                "ContestedChild",
+                format!("something else keeps changing {child}; stop it, or give the object the ignore label"),
+            )
+        });
+        let warnings = fights.chain(found).take(MAX_WARNINGS);
+        self.status.warnings =
+            warnings.map(|(reason, message)| Warning { reason: reason.into(), message: bounded(message) }).collect();
+        for warning in self
+            .status
+            .warnings
+            .clone()
+            .iter()
+            .filter(|warning| !self.previous.warnings.contains(warning))
+            .collect::<Vec<_>>()
+        {
+            let told = self
+                .report
+                .events
+                .iter()
+                .any(|event| event.reason == warning.reason && event.message.contains(&warning.message));
+            // An unresolved rule has an event of its own.
+            if !told && warning.reason != "UnresolvedRule" {
+                self.event(true, &warning.reason, &warning.message);
+            }
+        }
+    }
+
+    /// Gives everything that has not changed its old timestamp.
+    fn stamp(&mut self) {
+        let now = self.pass.view.now().strftime("%FT%TZ").to_string();
+        let stamp = |entry: &mut StatusEntry, old: Option<&StatusEntry>| {
+            let same = old.filter(|old| (&old.status, &old.message) == (&entry.status, &entry.message));
+            entry.timestamp = same.map_or(&now, |old| &old.timestamp).clone();
+            same.is_some()
+        };
+        stamp(&mut self.status.summary, Some(&self.previous.summary));
+        for (key, entry) in &mut self.status.subresources {
+            if !stamp(entry, self.previous.subresources.get(key)) && entry.status == "Error" {
+                let message = format!("{key}: {}", entry.message);
+                self.report.events.push(Event { warning: true, reason: "ReconcileEndFail".into(), message });
+            }
+        }
+        for condition in &mut self.status.conditions {
+            let same = self.previous.condition(&condition.kind).filter(|old| old.status == condition.status);
+            condition.last_transition_time = same.map_or(&now, |old| &old.last_transition_time).clone();
+        }
+        self.status.subresources.append(&mut self.notes);
+    }
+
+    pub fn finish(mut self) -> Report {
+        self.add_warnings();
+        self.stamp();
+        let schema = self.findings.schema;
+        self.status.trace_id.clone_from(&self.previous.trace_id);
+        schema.trim(&mut self.status);
+        let rollout = std::mem::replace(&mut self.status.rollout, self.previous.rollout.clone());
+        let changed = self.status != self.previous;
+        self.status.rollout = rollout;
+        if changed || self.pass.wrote {
+            self.status.trace_id = Some(self.pass.trace_id.to_owned()).filter(|id| !id.is_empty());
+            schema.trim(&mut self.status);
+        }
+        let is_new = |event: &&Event| match event.warning {
+            true => self.status.warnings != self.previous.warnings,
+            false => self.pass.wrote,
+        };
+        self.report.events.extend(self.findings.events.iter().filter(is_new).cloned());
+        if self.status != self.previous {
+            self.report.minor = !changed && !self.pass.wrote;
+            self.report.status = Some(schema.fold(self.status));
+        }
+        self.report
+    }
+}
