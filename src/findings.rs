@@ -43,6 +43,8 @@ pub struct Findings {
     /// Sent whenever the status changes.
     pub events: Vec<Event>,
     pub wants: Vec<Want>,
+    /// Secrets that do not exist, with the keys that were looked for.
+    pub missing_secrets: Vec<(Id, Vec<String>)>,
     pub claims: Vec<Claim>,
     /// Set under Standard routing.
     pub routing: Option<Progress>,

@@ -13,6 +13,8 @@ mod findings;
 mod lookups;
 mod namespace;
 #[doc(hidden)]
+pub mod offline;
+#[doc(hidden)]
 pub mod operator;
 #[doc(hidden)]
 pub mod planner;

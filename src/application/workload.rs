@@ -37,10 +37,8 @@ pub(super) fn workload(draft: &mut Draft, app: &App) {
     let scaled = live.filter(|_| matches!(app.replicas, Replicas::Scaled { .. })).map(|live| live.replicas);
     spec["replicas"] = scaled.map_or(app.replicas.least().into(), |count| count.max(1)).into();
 
-    let link = app
-        .hosts
-        .first()
-        .map(|host| json!({"link.argocd.argoproj.io/external-link": format!("https://{}", host.name)}));
+    let host = app.spec.ingresses.first().and_then(|entry| entry.split('+').next());
+    let link = host.map(|host| json!({"link.argocd.argoproj.io/external-link": format!("https://{host}")}));
     let mut body = json!({"metadata": {"annotations": link}});
     body["spec"] = spec;
     let child = draft.add_at(id, body);

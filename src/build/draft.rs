@@ -154,6 +154,7 @@ impl<'a> Draft<'a> {
         keys: Vec<String>,
     ) -> Option<Result<Arc<SecretFacts>, String>> {
         let Some(record) = self.view.record(&ANY_SECRET.id(namespace, name)) else {
+            self.findings.missing_secrets.push((ANY_SECRET.id(namespace, name), keys));
             return Some(Err(format!("the Secret {namespace}/{name} does not exist")));
         };
         let question = Question::Secret { id: record.id.clone(), version: record.version, keys };

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use skiperator_actors::{ApiKind, Pass, Report, Resource};
 use skiperator_crds::{JobContainer, JobSettings, Quantity, SkipJobSpec};
 
-pub use self::{runs::MANUAL_RUN, workload::manual_run};
+pub use self::workload::manual_run;
 use crate::{
     build::{
         Draft, access, defaults, gcp, labels, limits, names, observability,

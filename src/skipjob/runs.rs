@@ -10,9 +10,6 @@ use skiperator_crds::{Status, StatusEntry};
 
 use crate::{build::Draft, cluster::summaries::Job};
 
-/// Marks a Job that `skiperator run` made.
-pub const MANUAL_RUN: &str = "skiperator.kartverket.no/manual-run";
-
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Step {
     /// Create the Job, or keep it, suspended.

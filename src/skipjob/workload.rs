@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use skiperator_crds::{Cron, SkipJobSpec};
 
-use super::{DEFAULT_BACKOFF_LIMIT, DEFAULT_TTL, MANUAL_RUN, app_name, runs};
+use super::{DEFAULT_BACKOFF_LIMIT, DEFAULT_TTL, app_name, runs};
 use crate::{
     build::{
         Draft, Mesh, gcp, observability,
@@ -74,7 +74,6 @@ pub fn manual_run(draft: &mut Draft) -> Option<Value> {
         "metadata": {
             "generateName": format!("{}-run-", &draft.name[..draft.name.floor_char_boundary(52)]),
             "labels": template["metadata"]["labels"],
-            "annotations": {MANUAL_RUN: "true"},
             "ownerReferences": [
                 {"apiVersion": owner.id.kind.api_version, "kind": owner.id.kind.kind, "name": draft.name, "uid": owner.uid},
             ],
@@ -82,7 +81,7 @@ pub fn manual_run(draft: &mut Draft) -> Option<Value> {
         "spec": job_spec(&spec, template, false),
     });
     job["spec"]["suspend"] = false.into();
-    (!draft.is_refused()).then_some(job)
+    draft.findings.errors.is_empty().then_some(job)
 }
 
 /// Skiperator 2.18 spreads a job's pods by a label that they do not have. A run has one pod, so that alone is not

@@ -1,0 +1,112 @@
+//! `skiperator check`.
+
+use std::{io::Write, path::PathBuf};
+
+use clap::{Args, ValueEnum};
+
+use super::{
+    output::{self, Format, PLAIN, Terminal},
+    sources::{Loaded, Sources},
+};
+use crate::{
+    cluster::kinds::NAMESPACE,
+    findings::Finding,
+    offline::{
+        input::{Diagnostic, Severity},
+        network::{Edge, Network, listed},
+        rejections,
+    },
+};
+
+#[derive(Args)]
+pub struct Check {
+    /// As -f
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Style,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    sources: Sources,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Style {
+    Text,
+    /// Annotations for GitHub Actions
+    Github,
+    Json,
+    Yaml,
+}
+
+impl Check {
+    pub async fn run(self, out: &mut Terminal) -> anyhow::Result<bool> {
+        let mut loaded = self.sources.offline(self.paths).await?;
+        examine(&mut loaded);
+        let checked = loaded.input.resources().len() + loaded.input.malformed.len();
+        let found = &mut loaded.input.diagnostics;
+        found.sort();
+        found.dedup();
+        let errors = found.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
+        match self.output {
+            Style::Json => out.data(Format::Json, found)?,
+            Style::Yaml => out.data(Format::Yaml, found)?,
+            style => {
+                for it in found.iter() {
+                    let (label, colour) = output::label(it.severity);
+                    match style {
+                        Style::Github => writeln!(out, "{}", annotation(label, it))?,
+                        _ => {
+                            out.line(colour, &format!("{}:{}: {label}: {}", it.file, it.line, output::describe(it)))?
+                        }
+                    }
+                }
+                out.line(
+                    PLAIN,
+                    &format!("Resources: {checked}. Errors: {errors}. Warnings: {}.", found.len() - errors),
+                )?;
+            }
+        }
+        Ok(errors == 0 && (found.is_empty() || !self.strict))
+    }
+}
+
+fn examine(loaded: &mut Loaded) {
+    let mut network = Network::default();
+    let homes = loaded.resources.iter().map(|id| NAMESPACE.id("", id.tenant()));
+    for id in crate::build::names::distinct(loaded.resources.iter().cloned().chain(homes)) {
+        let plan = loaded.world.plan(&id);
+        loaded.report(&id, &plan.findings);
+        for finding in plan.children.iter().flat_map(rejections::of) {
+            loaded.input.report(&id, Severity::Error, &finding);
+        }
+        network.add(&loaded.world, &id, &plan.children);
+    }
+    for Edge { from, to, rule: (owner, field), call } in network.edges(&loaded.world) {
+        let Some(call) = call.filter(|call| call.open.is_empty()) else { continue };
+        let (from, to) = (format!("{}/{}", from.0, from.1), format!("{}/{}", to.0, to.1));
+        let cause = match (&call.outbound[..], &call.inbound[..]) {
+            (_, []) => format!("{to} has no inbound rule for it"),
+            ([], _) => "it has no outbound rule that works".into(),
+            (outbound, inbound) => {
+                format!("it may send to {}, but is admitted on {}", listed(outbound), listed(inbound))
+            }
+        };
+        let message = format!("{from} cannot call {to}, since {cause}; see `skiperator why {from} {to}`");
+        loaded.input.report(&owner, Severity::Warning, &Finding { reason: "OneSidedRule", field, message });
+    }
+}
+
+/// A workflow command. Its escapes keep users' text from ending it and starting another.
+fn annotation(label: &str, diagnostic: &Diagnostic) -> String {
+    let data = |text: &str| output::inert(text).replace('%', "%25");
+    let file = data(&diagnostic.file).replace(':', "%3A").replace(',', "%2C");
+    format!(
+        "::{label} file={file},line={},title={}::{}",
+        diagnostic.line,
+        diagnostic.reason,
+        data(&output::describe(diagnostic))
+    )
+}

@@ -1,0 +1,180 @@
+//! `skiperator diff`. It only reads.
+
+use std::{collections::HashSet, path::PathBuf};
+
+use clap::Args;
+use serde::Serialize;
+use serde_json::Value;
+use similar::TextDiff;
+use skiperator_actors::{Api, Child, Id, merge};
+
+use super::{
+    output::{self, BOLD, Format, GREEN, PLAIN, RED, Terminal},
+    render::mask,
+    sources::{self, Sources},
+};
+use crate::{
+    cluster::{
+        connection::Connection,
+        kinds::*,
+        ownership::{MANAGER, identity},
+        summaries::template_digest,
+    },
+    lookups::RegistryOptions,
+};
+
+#[derive(Args)]
+pub struct Diff {
+    /// As -f
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Without files, all namespaces are compared unless -n names one
+    #[arg(short = 'A', long, conflicts_with = "namespace")]
+    all_namespaces: bool,
+    #[arg(short, long, value_name = "FORMAT")]
+    output: Option<Format>,
+    #[command(flatten)]
+    sources: Sources,
+    #[command(flatten)]
+    connection: Connection,
+    #[command(flatten)]
+    registries: RegistryOptions,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Outcome {
+    changes: Vec<Change>,
+    /// What the operator would report as errors.
+    problems: Vec<String>,
+    unresolved_images: Vec<String>,
+    restarts: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Change {
+    object: String,
+    action: &'static str,
+    diff: String,
+}
+
+impl Diff {
+    pub async fn run(mut self, out: &mut Terminal) -> anyhow::Result<bool> {
+        self.sources.files.extend(self.paths);
+        let only = self.sources.namespace.clone().filter(|_| self.sources.files.is_empty());
+        let cluster = sources::connect(&self.connection).await?;
+        let mut loaded =
+            self.sources.online(&cluster, &watched().collect::<Vec<_>>(), &[], Some(self.registries)).await?;
+        loaded.refuse_bad_input()?;
+        loaded.resources.retain(|id| only.as_ref().is_none_or(|namespace| id.tenant() == namespace));
+        loaded.world.settle(&loaded.resources).await;
+
+        let (mut outcome, world) = (Outcome::default(), &loaded.world);
+        for id in &loaded.resources {
+            let plan = world.plan(id);
+            let findings = &plan.findings;
+            for error in findings.errors.iter().chain(&findings.rules.internal).chain(&findings.rules.external) {
+                let list = if error.reason == "ContainerImageNotFound" {
+                    &mut outcome.unresolved_images
+                } else {
+                    &mut outcome.problems
+                };
+                list.push(format!("{id}: {error}"));
+            }
+            let visible = |child: &&Child| world.view().unavailable(child.id.kind).is_none();
+            for child in plan.children.iter().filter(|child| world.written.contains_key(&child.id)).filter(visible) {
+                outcome.write(&cluster.0, id, child).await?;
+            }
+            let planned: HashSet<_> = plan.children.iter().map(|child| &child.id).collect();
+            for stale in world
+                .store()
+                .children(id)
+                .iter()
+                .filter(|it| plan.prune && it.is_prunable() && !planned.contains(&it.id))
+            {
+                outcome.add(&stale.id, cluster.0.get_json(&stale.id).await?, None)?;
+            }
+        }
+        loaded.world.notes.iter().for_each(|note| output::note("note", note));
+        match self.output {
+            Some(format) => out.data(format, &outcome)?,
+            None => outcome.print(out)?,
+        }
+        Ok(outcome.changes.is_empty() && outcome.unresolved_images.is_empty())
+    }
+}
+
+impl Outcome {
+    async fn write(&mut self, api: &Api, owner: &Id, child: &Child) -> anyhow::Result<()> {
+        let (id, Some(body)) = (&child.id, &child.body) else { return Ok(()) };
+        let Some(live) = api.get_json(id).await? else { return self.add(id, None, Some(body.clone())) };
+        let controller = |object: &Value| object["metadata"]["ownerReferences"][0]["uid"].as_str().map(str::to_owned);
+        let labelled = identity(owner).iter().all(|(key, value)| live["metadata"]["labels"][key] == **value);
+        if !labelled && controller(body).is_none_or(|uid| controller(&live) != Some(uid)) {
+            self.problems.push(format!("{owner}: {id} exists and is not the operator's, so it would be left alone"));
+            return Ok(());
+        }
+        let merged = merge(child, body, &live, MANAGER);
+        let template = |object: &Value| template_digest(&object["spec"]["template"]);
+        if [&DEPLOYMENT, &STATEFUL_SET].contains(&id.kind) && template(&merged) != template(&live) {
+            self.restarts.push(id.to_string());
+        }
+        self.add(id, Some(live), Some(merged))
+    }
+
+    fn add(&mut self, id: &Id, old: Option<Value>, new: Option<Value>) -> anyhow::Result<()> {
+        let (before, after) = (shown(old.clone(), None)?, shown(new.clone(), old.as_ref())?);
+        let action = if old.is_none() {
+            "create"
+        } else if new.is_none() {
+            "delete"
+        } else {
+            "update"
+        };
+        if before != after {
+            let diff = TextDiff::from_lines(&before, &after).unified_diff().to_string();
+            self.changes.push(Change { object: id.to_string(), action, diff });
+        }
+        Ok(())
+    }
+
+    fn print(&self, out: &mut Terminal) -> anyhow::Result<()> {
+        for Change { object, action, diff } in &self.changes {
+            out.line(BOLD, &format!("{action} {object}"))?;
+            for line in diff.lines() {
+                out.line(
+                    if line.starts_with('+') {
+                        GREEN
+                    } else if line.starts_with('-') {
+                        RED
+                    } else {
+                        PLAIN
+                    },
+                    line,
+                )?;
+            }
+            out.line(PLAIN, "")?;
+        }
+        self.problems.iter().try_for_each(|problem| out.line(RED, &format!("error: {problem}")))?;
+        out.line(BOLD, &format!("Objects changed: {}", self.changes.len()))?;
+        for (title, list) in
+            [("Images not resolved", &self.unresolved_images), ("Workloads whose pods would restart", &self.restarts)]
+        {
+            out.line(BOLD, &format!("{title}: {}", list.len()))?;
+            list.iter().try_for_each(|entry| out.line(PLAIN, &format!("  {entry}")))?;
+        }
+        Ok(())
+    }
+}
+
+/// An object as YAML, without what the API server keeps for itself.
+fn shown(object: Option<Value>, old: Option<&Value>) -> anyhow::Result<String> {
+    let Some(mut object) = object else { return Ok(String::new()) };
+    mask(&mut object, old);
+    object["status"] = Value::Null;
+    for field in ["managedFields", "resourceVersion", "generation", "uid", "creationTimestamp"] {
+        object["metadata"][field] = Value::Null;
+    }
+    skiperator_actors::strip_empty(&mut object);
+    output::yaml(&object)
+}

@@ -1,0 +1,64 @@
+//! `skiperator render`.
+
+use std::{io::Write, path::PathBuf};
+
+use clap::Args;
+use serde_json::{Value, json};
+
+use super::{
+    output::{self, Format, Terminal},
+    sources::Sources,
+};
+
+#[derive(Args)]
+pub struct Render {
+    /// As -f
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
+    output: Format,
+    #[command(flatten)]
+    sources: Sources,
+}
+
+/// Hides a Secret's values. Those that differ from `other`'s are marked.
+pub fn mask(object: &mut Value, other: Option<&Value>) {
+    if object["kind"] != "Secret" {
+        return;
+    }
+    // kubectl keeps a copy of the data here.
+    if let Some(annotations) = object.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut) {
+        annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
+    }
+    for (key, value) in object.get_mut("data").and_then(Value::as_object_mut).into_iter().flatten() {
+        *value = if other.is_some_and(|other| other["data"][key] != *value) { "*** (changed)" } else { "***" }.into();
+    }
+}
+
+impl Render {
+    pub async fn run(self, out: &mut Terminal) -> anyhow::Result<bool> {
+        let mut loaded = self.sources.offline(self.paths).await?;
+        let mut items = Vec::new();
+        for id in loaded.resources.clone() {
+            let plan = loaded.world.plan(&id);
+            loaded.report(&id, &plan.findings);
+            for mut body in plan.children.into_iter().filter_map(|child| child.body) {
+                mask(&mut body, None);
+                match self.output {
+                    Format::Yaml => write!(out, "---\n# {id}\n{}", output::yaml(&body)?)?,
+                    Format::Json => items.push(body),
+                }
+            }
+        }
+        if self.output == Format::Json {
+            let mut list = json!({"apiVersion": "v1", "kind": "List"});
+            list["items"] = items.into();
+            out.data(Format::Json, &list)?;
+        }
+        out.flush()?;
+        loaded.input.diagnostics.sort();
+        output::note_all(&loaded.input.diagnostics);
+        loaded.print_notes();
+        Ok(!loaded.input.has_errors())
+    }
+}

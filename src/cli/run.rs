@@ -1,0 +1,105 @@
+//! `skiperator run`.
+
+use std::io::Write;
+
+use anyhow::{Context, bail};
+use clap::Args;
+use jiff::SignedDuration;
+use serde_json::Value;
+use skiperator_actors::{Api, Id};
+
+use super::{
+    output::{self, GREEN, PLAIN, Terminal},
+    sources::connect,
+    status::POLL,
+};
+use crate::{
+    build::Draft,
+    cluster::{connection::Connection, kinds::*, summaries::items},
+    offline::{snapshot, world::World},
+    settings::Settings,
+    skipjob,
+};
+
+#[derive(Args)]
+pub struct Run {
+    /// The SKIPJob
+    job: String,
+    #[arg(short, long, value_name = "NAME")]
+    namespace: Option<String>,
+    /// Follow the run to its end
+    #[arg(short, long)]
+    wait: bool,
+    /// How long to wait, such as 90s or 5m
+    #[arg(long, value_name = "DURATION", default_value = "1h")]
+    timeout: SignedDuration,
+    #[command(flatten)]
+    connection: Connection,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+impl Run {
+    pub async fn run(self, out: &mut Terminal) -> anyhow::Result<bool> {
+        let (api, context_namespace) = connect(&self.connection).await?;
+        let name = self.job.strip_prefix("skipjob/").unwrap_or(&self.job);
+        let id = SKIPJOB.id(self.namespace.as_ref().unwrap_or(&context_namespace), name);
+        let created: Value =
+            serde_json::from_str(&api.create(&JOB, id.namespace(), &job(&api, &id, self.settings).await?).await?)?;
+        let job = JOB.id(id.namespace(), created["metadata"]["name"].as_str().unwrap_or_default());
+        out.line(PLAIN, &format!("Started {job}"))?;
+        out.flush()?;
+        if !self.wait {
+            return Ok(true);
+        }
+        match tokio::time::timeout(self.timeout.unsigned_abs(), ending(&api, &job)).await {
+            Ok(Ok(None)) => return Ok(out.line(GREEN, &format!("{job} has completed")).map(|()| true)?),
+            Ok(Ok(Some(cause))) => output::note("failed", &format!("{job}: {cause}")),
+            Ok(Err(error)) => return Err(error),
+            Err(_) => output::note("timed out", &format!("{job} is still running")),
+        }
+        Ok(false)
+    }
+}
+
+async fn job(api: &Api, id: &Id, mut settings: Settings) -> anyhow::Result<Value> {
+    let (config, assumed) = snapshot::config(api).await?;
+    settings.config = config;
+    let world = World::new(settings);
+    for id in [id, &NAMESPACE.id("", id.namespace())] {
+        match api.get(id).await {
+            Err(error) if error.code() == 403 && id.kind == &NAMESPACE => {}
+            read => drop(world.store().put(id.kind, &read?.with_context(|| format!("found no {id}"))?)?),
+        }
+    }
+    let (resource, view) = (world.store().resource(id).with_context(|| format!("found no {id}"))?, world.view());
+    let mut draft = Draft::new(&world.planner, &resource, &view);
+    let Some(mut job) = skipjob::manual_run(&mut draft) else {
+        bail!(
+            "{id} cannot run: {}",
+            draft.findings.errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ")
+        );
+    };
+    // What the operator made is right whatever this user may read, and whatever flags the operator has.
+    match api.get_json(&CRON_JOB.id(id.namespace(), id.name())).await.ok().flatten() {
+        Some(mut scheduled) => job["spec"]["template"] = scheduled["spec"]["jobTemplate"]["spec"]["template"].take(),
+        None => assumed.iter().for_each(|note| output::note("note", note)),
+    }
+    Ok(job)
+}
+
+/// Waits for the Job to end, and returns why it failed, if it did.
+async fn ending(api: &Api, job: &Id) -> anyhow::Result<Option<String>> {
+    loop {
+        let object =
+            api.get_json(job).await?.with_context(|| format!("{job} was deleted before its result was seen"))?;
+        for condition in items(&object["status"]["conditions"]).filter(|condition| condition["status"] == "True") {
+            match condition["type"].as_str() {
+                Some("Complete") => return Ok(None),
+                Some("Failed") => return Ok(Some(condition["message"].as_str().unwrap_or_default().into())),
+                _ => {}
+            }
+        }
+        tokio::time::sleep(POLL).await;
+    }
+}

@@ -1,0 +1,182 @@
+//! Where a command gets its resources: from files, from a cluster, or from both.
+
+use std::{collections::BTreeSet, io::IsTerminal, path::PathBuf, sync::Arc, time::Duration};
+
+use anyhow::{Context, ensure};
+use clap::Args;
+use skiperator_actors::{Api, ApiKind, Id};
+
+use super::output;
+use crate::{
+    cluster::{
+        connection::{self, Connection},
+        kinds::*,
+        ownership::MANAGER,
+    },
+    findings::Findings,
+    lookups::{RegistryOptions, Resolver},
+    offline::{
+        input::{Input, Severity},
+        manifest, snapshot,
+        world::{AssumedMesh, World},
+    },
+    settings::{Config, Settings},
+};
+
+/// Findings that only say that something is not in the input.
+const ABSENCES: [&str; 2] = ["UnresolvedRule", "DefaultSpecFailure"];
+
+#[derive(Args)]
+pub struct Sources {
+    /// A manifest, a folder of them, or - for standard input
+    #[arg(short = 'f', long = "filename", value_name = "PATH")]
+    pub files: Vec<PathBuf>,
+    /// Folders are always read to the bottom; this is accepted out of habit
+    #[arg(short = 'R', long, hide = true)]
+    recursive: bool,
+    /// The namespace of whatever names none
+    #[arg(short, long, value_name = "NAME")]
+    pub namespace: Option<String>,
+    /// What to assume of a namespace that is not in the input
+    #[arg(long, value_name = "MODE", default_value = "sidecar")]
+    mesh: AssumedMesh,
+    /// The input is all that there is: a Secret or a target that it lacks is an error
+    #[arg(long)]
+    complete: bool,
+    /// The cluster's config.json, unless its ConfigMap is in the input
+    #[arg(long = "config", value_name = "FILE")]
+    config_file: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+/// What a command works on.
+pub struct Loaded {
+    pub input: Input,
+    pub world: World,
+    /// The resources to plan.
+    pub resources: Vec<Id>,
+    complete: bool,
+}
+
+/// A client, and the context's namespace.
+pub async fn connect(connection: &Connection) -> anyhow::Result<(Api, String)> {
+    let config = connection.config().await?;
+    let namespace = config.default_namespace.clone();
+    Ok((Api::new(connection::client(config)?, MANAGER, Duration::from_secs(60), Arc::default()), namespace))
+}
+
+impl Sources {
+    fn input(&self, namespace: &str) -> anyhow::Result<Input> {
+        let (documents, unreadable) = manifest::read(&self.files)?;
+        Ok(Input::new(documents, unreadable, self.namespace.as_deref().unwrap_or(namespace)))
+    }
+
+    /// The configuration that the user gave, if any.
+    fn config(&self, input: &Input) -> anyhow::Result<Option<Config>> {
+        let Some(path) = &self.config_file else { return Ok(input.config.clone()) };
+        let text = std::fs::read_to_string(path).map_err(anyhow::Error::from);
+        text.and_then(|text| Config::parse(&text)).map(Some).with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    /// Plans the files alone; standard input if there are none.
+    pub async fn offline(mut self, more: Vec<PathBuf>) -> anyhow::Result<Loaded> {
+        self.files.extend(more);
+        if self.files.is_empty() {
+            ensure!(!std::io::stdin().is_terminal(), "name a file or folder, or pipe manifests in");
+            self.files.push("-".into());
+        }
+        let input = self.input("default")?;
+        let config = self.config(&input)?;
+        let assumed = config.is_none().then(|| format!("assumed the defaults of {}", Config::NAME));
+        self.settings.config = config.unwrap_or_default();
+        let mut world = World::new(self.settings);
+        world.notes.extend(assumed);
+        world.assume_secrets = !self.complete;
+        world.load(&input, self.mesh);
+        let resources = world.with_shared(&input.resources());
+        world.settle(&resources).await;
+        Ok(Loaded { input, world, resources, complete: self.complete })
+    }
+
+    /// Reads `kinds` from a cluster and lays the files over them. The resources are those of the files, or else all.
+    /// `also` names namespaces to read if the user may not read them all; images are resolved only with `registries`.
+    pub async fn online(
+        mut self,
+        (api, context_namespace): &(Api, String),
+        kinds: &[&'static ApiKind],
+        also: &[&str],
+        registries: Option<RegistryOptions>,
+    ) -> anyhow::Result<Loaded> {
+        let mut input = self.input(context_namespace)?;
+        let (config, assumed) = match self.config(&input)? {
+            Some(config) => (config, None),
+            None => snapshot::config(api).await?,
+        };
+        self.settings.config = config;
+        let mut world = World::new(self.settings);
+        world.notes.extend(assumed);
+        let resolve_images = registries.is_some();
+        world.resolver = Some((Resolver::new(api.clone(), registries.unwrap_or_default()), resolve_images));
+        let mut resources = input.resources();
+        let namespaces: BTreeSet<_> =
+            resources.iter().map(Id::tenant).chain(self.namespace.as_deref()).chain(also.iter().copied()).collect();
+        snapshot::load(&mut world, api, kinds, &namespaces).await?;
+        snapshot::overlay(&mut input, api).await?;
+        world.load(&input, self.mesh);
+        if self.files.is_empty() {
+            resources =
+                RESOURCES.iter().flat_map(|kind| world.store().resources(kind)).map(|it| it.id.clone()).collect();
+            resources.sort();
+        }
+        Ok(Loaded { input, resources: world.with_shared(&resources), world, complete: true })
+    }
+
+    /// For commands that look at access rules: the files if there are any, else the cluster.
+    pub async fn either(self, connection: &Connection, also: &[&str]) -> anyhow::Result<(Loaded, String)> {
+        let given = self.namespace.clone();
+        let (loaded, namespace) = if self.files.is_empty() {
+            let cluster = connect(connection).await?;
+            let kinds = [&NAMESPACE, &APPLICATION, &SKIPJOB, &ROUTING, &SERVICE, &NETWORK_POLICY, &EXCLUSIONS];
+            let also: Vec<_> = also.iter().copied().chain([cluster.1.as_str()]).collect();
+            let mut loaded = self.online(&cluster, &kinds, &also, None).await?;
+            loaded.world.settle(&loaded.resources).await;
+            (loaded, cluster.1)
+        } else {
+            (self.offline(Vec::new()).await?, "default".into())
+        };
+        loaded.refuse_bad_input()?;
+        Ok((loaded, given.unwrap_or(namespace)))
+    }
+}
+
+impl Loaded {
+    pub fn refuse_bad_input(&self) -> anyhow::Result<()> {
+        if self.input.has_errors() {
+            output::note_all(&self.input.diagnostics);
+            anyhow::bail!("the input has errors");
+        }
+        Ok(())
+    }
+
+    /// Adds a plan's findings to the input's diagnostics.
+    pub fn report(&mut self, id: &Id, findings: &Findings) {
+        for error in findings.errors.iter().chain(&findings.rules.internal).chain(&findings.rules.external) {
+            let elsewhere = !self.complete && ABSENCES.contains(&error.reason);
+            let mut error = error.clone();
+            if elsewhere {
+                error.message = format!("judging by the input alone, {}", error.message);
+            }
+            let is_clash = error.reason == "NameTaken";
+            self.input.report(id, if elsewhere || is_clash { Severity::Warning } else { Severity::Error }, &error);
+        }
+        for warning in findings.warnings.iter().filter(|warning| self.complete || warning.reason != "TLSSecretMissing")
+        {
+            self.input.report(id, Severity::Warning, warning);
+        }
+    }
+
+    pub fn print_notes(&self) {
+        self.world.notes.iter().for_each(|note| output::note("note", note));
+    }
+}

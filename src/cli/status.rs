@@ -1,0 +1,215 @@
+//! `skiperator status`.
+
+use std::{io::Write, time::Duration};
+
+use anyhow::{Context, bail};
+use clap::Args;
+use jiff::SignedDuration;
+use serde_json::Value;
+use skiperator_actors::{Api, ApiKind, Id};
+use skiperator_crds::{Rollout, RolloutPhase, StatusEntry};
+use tokio::time::{Instant, sleep};
+
+use super::{
+    output::{self, BOLD, Format, GREEN, PLAIN, RED, Terminal, YELLOW},
+    sources::connect,
+};
+use crate::cluster::{connection::Connection, kinds::*};
+
+const KINDS: [&ApiKind; 3] = [&APPLICATION, &SKIPJOB, &ROUTING];
+pub const POLL: Duration = Duration::from_millis(500);
+/// How long an error must last to end a wait. Resources that are applied together can miss each other for a moment.
+const GRACE: Duration = Duration::from_secs(5);
+
+#[derive(Args)]
+pub struct Status {
+    /// NAME or KIND/NAME; without it, a line for each resource
+    name: Option<String>,
+    #[arg(short, long, value_name = "NAME")]
+    namespace: Option<String>,
+    #[arg(short = 'A', long, conflicts_with_all = ["name", "namespace"])]
+    all_namespaces: bool,
+    /// Follow the rollout or the job to its end
+    #[arg(short, long, requires = "name")]
+    wait: bool,
+    /// How long to wait, such as 90s or 5m
+    #[arg(long, value_name = "DURATION", default_value = "10m")]
+    timeout: SignedDuration,
+    #[arg(short, long, value_name = "FORMAT")]
+    output: Option<Format>,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+/// A resource as it was read.
+struct Seen {
+    id: Id,
+    object: Value,
+    status: skiperator_crds::Status,
+}
+
+enum Progress {
+    Done,
+    Waiting(String),
+    Failed(String),
+}
+
+impl Status {
+    pub async fn run(self, out: &mut Terminal) -> anyhow::Result<bool> {
+        let (api, context_namespace) = connect(&self.connection).await?;
+        let namespace = self.namespace.as_ref().unwrap_or(&context_namespace);
+        let Some(name) = &self.name else {
+            return self.list(out, &api, if self.all_namespaces { "" } else { namespace }).await;
+        };
+        let mut seen = find(&api, namespace, name).await?;
+        let timed_out = self.wait && !self.follow(&api, &mut seen).await?;
+        match self.output {
+            Some(format) => out.data(format, &seen.object["status"])?,
+            None => seen.print(out)?,
+        }
+        out.flush()?;
+        match seen.progress() {
+            Progress::Failed(cause) => output::note("failed", &cause),
+            Progress::Waiting(cause) if timed_out => output::note("timed out", &cause),
+            _ => return Ok(true),
+        }
+        Ok(false)
+    }
+
+    /// False if the time ran out.
+    async fn follow(&self, api: &Api, seen: &mut Seen) -> anyhow::Result<bool> {
+        let (started, mut sound, mut told) = (Instant::now(), Instant::now(), String::new());
+        loop {
+            match seen.progress() {
+                Progress::Done => return Ok(true),
+                Progress::Failed(_) if sound.elapsed() > GRACE => return Ok(true),
+                Progress::Failed(_) => {}
+                Progress::Waiting(cause) => {
+                    sound = Instant::now();
+                    if std::mem::replace(&mut told, cause) != told {
+                        output::note("waiting", &told);
+                    }
+                }
+            }
+            if started.elapsed() > self.timeout.unsigned_abs() {
+                return Ok(false);
+            }
+            sleep(POLL).await;
+            match api.get_json(&seen.id).await {
+                Err(error) if !matches!(error.code(), 400..=428) => {}
+                read => *seen = Seen::new(seen.id.kind, read?.with_context(|| format!("{} was deleted", seen.id))?),
+            }
+        }
+    }
+
+    async fn list(&self, out: &mut Terminal, api: &Api, namespace: &str) -> anyhow::Result<bool> {
+        let mut all = Vec::new();
+        for kind in KINDS {
+            api.list(kind, "", namespace, |text| all.extend(serde_json::from_str(text).map(|it| Seen::new(kind, it))))
+                .await?;
+        }
+        let failed = |seen: &Seen| matches!(seen.progress(), Progress::Failed(_));
+        all.sort_by_cached_key(|seen| (!failed(seen), seen.id.clone()));
+        match self.output {
+            Some(format) => out.data(
+                format,
+                &all.iter().map(|it| (it.id.to_string(), it.object["status"].clone())).collect::<Value>(),
+            )?,
+            None => all.iter().try_for_each(|seen| match seen.progress() {
+                Progress::Done => out.line(GREEN, &format!("{}: ready", seen.id)),
+                Progress::Waiting(cause) => out.line(YELLOW, &format!("{}: {cause}", seen.id)),
+                Progress::Failed(cause) => out.line(RED, &format!("{}: failed: {cause}", seen.id)),
+            })?,
+        }
+        Ok(!all.iter().any(failed))
+    }
+}
+
+async fn find(api: &Api, namespace: &str, name: &str) -> anyhow::Result<Seen> {
+    let (given, name) = name.split_once('/').unwrap_or(("", name));
+    let given = given.split('.').next().unwrap_or_default().to_lowercase();
+    let kinds: Vec<_> = KINDS.into_iter().filter(|kind| kind.plural.starts_with(&given)).collect();
+    if kinds.is_empty() {
+        bail!("{given:?} is not application, skipjob or routing; name a namespace with -n");
+    }
+    for kind in kinds {
+        if let Some(object) = api.get_json(&kind.id(namespace, name)).await? {
+            return Ok(Seen::new(kind, object));
+        }
+    }
+    bail!("found nothing named {name} in the namespace {namespace}")
+}
+
+fn describe(rollout: &Rollout) -> String {
+    let Rollout { desired, updated, ready, .. } = rollout;
+    let cause: String =
+        [&rollout.reason, &rollout.message].into_iter().flatten().map(|part| format!(": {part}")).collect();
+    format!(
+        "rollout {}, {updated} of {desired} pods updated, {ready} ready{cause}",
+        rollout.phase.as_str().to_lowercase()
+    )
+}
+
+impl Seen {
+    fn new(kind: &'static ApiKind, object: Value) -> Self {
+        let [namespace, name] =
+            ["namespace", "name"].map(|field| object["metadata"][field].as_str().unwrap_or_default());
+        Self {
+            id: kind.id(namespace, name),
+            status: serde_json::from_value(object["status"].clone()).unwrap_or_default(),
+            object,
+        }
+    }
+
+    fn progress(&self) -> Progress {
+        let generation = self.object["metadata"]["generation"].as_i64();
+        let Some(ready) = self.status.condition("Ready").filter(|ready| ready.observed_generation >= generation) else {
+            return Progress::Waiting("the operator has not seen this version yet".into());
+        };
+        let is_scheduled = self.object["spec"].get("cron").is_some();
+        if self.status.summary.status == "Error" {
+            return Progress::Failed(self.status.summary.message.clone());
+        }
+        if ["JobFailed", "JobExpired", "InvalidConfig", "MigrationStalled"].contains(&ready.reason.as_str()) {
+            return Progress::Failed(ready.message.clone());
+        }
+        match &self.status.rollout {
+            Some(rollout) if rollout.phase == RolloutPhase::Failed => Progress::Failed(describe(rollout)),
+            Some(rollout) if rollout.phase == RolloutPhase::Progressing => Progress::Waiting(describe(rollout)),
+            _ if self.status.holds("Ready") || (is_scheduled && ready.reason == "JobPending") => Progress::Done,
+            _ => Progress::Waiting(ready.message.clone()),
+        }
+    }
+
+    fn print(&self, out: &mut Terminal) -> std::io::Result<()> {
+        let style = |entry: &StatusEntry| match entry.status.as_str() {
+            "Error" => (0, RED),
+            "Synced" => (2, PLAIN),
+            _ => (1, YELLOW),
+        };
+        let mut status = self.status.clone();
+        let warnings = crate::status::warnings(&mut status);
+        out.line(BOLD, &self.id.to_string())?;
+        if let Some(ready) = status.condition("Ready") {
+            let line = format!("Ready: {} ({}): {}", ready.status.as_str(), ready.reason, ready.message);
+            out.line(style(&status.summary).1, &line)?;
+        }
+        match &status.rollout {
+            Some(rollout) => out.line(PLAIN, &format!("Workload: {}", describe(rollout)))?,
+            None if self.id.kind == &APPLICATION => {
+                out.line(PLAIN, "Workload: not reported; that needs this operator's CRDs")?
+            }
+            None => {}
+        }
+        status.trace_id.iter().try_for_each(|id| out.line(PLAIN, &format!("Trace of the last change: {id}")))?;
+        warnings.iter().try_for_each(|it| out.line(YELLOW, &format!("Warning ({}): {}", it.reason, it.message)))?;
+        let mut children: Vec<_> = status.subresources.iter().filter(|(key, _)| !key.starts_with("Run[")).collect();
+        children.sort_by_key(|(_, entry)| style(entry).0);
+        for (index, (key, entry)) in children.iter().enumerate() {
+            let branch = if index + 1 == children.len() { "└─" } else { "├─" };
+            let detail = if entry.status == "Synced" { String::new() } else { format!(": {}", entry.message) };
+            out.line(style(entry).1, &format!("{branch} {key} {}{detail}", entry.status))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,222 @@
+//! `skiperator why`.
+
+use std::net::IpAddr;
+
+use anyhow::{Context, bail};
+use clap::Args;
+use ipnet::IpNet;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{
+    output::{self, BOLD, Format, GREEN, PLAIN, RED, Terminal},
+    sources::Sources,
+};
+use crate::{
+    build::Mesh,
+    cluster::{connection::Connection, summaries::items},
+    offline::{
+        network::{self, Network, Ports, Workload, listed},
+        schema::suggestion,
+    },
+    skipjob::app_name,
+};
+
+#[derive(Args)]
+pub struct Why {
+    /// The caller, as NAMESPACE/NAME or NAME
+    from: String,
+    /// The target: another workload, or an external host or address
+    to: String,
+    #[arg(short, long, value_name = "FORMAT")]
+    output: Option<Format>,
+    #[command(flatten)]
+    sources: Sources,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(Default, Serialize)]
+struct Verdict {
+    allowed: bool,
+    ports: Vec<Ports>,
+    reasons: Vec<String>,
+    fixes: Vec<Fix>,
+}
+
+#[derive(Serialize)]
+struct Fix {
+    resource: String,
+    add: Value,
+}
+
+impl Why {
+    pub async fn run(self, out: &mut Terminal) -> anyhow::Result<bool> {
+        let host = external_host(&self.to);
+        let named: Vec<_> =
+            [&self.from, &self.to].into_iter().filter_map(|name| Some(name.split_once('/')?.0)).collect();
+        let (loaded, namespace) =
+            self.sources.either(&self.connection, &named[..named.len().min(2 - usize::from(host.is_some()))]).await?;
+        let network = Network::of(&loaded.world, &loaded.resources);
+        let from = find(&network, &self.from, &namespace)?;
+        let mut verdict = match &host {
+            Some(host) => external(&network, from, host),
+            None => internal(&network, from, find(&network, &self.to, &namespace)?),
+        };
+        verdict.allowed = !verdict.ports.is_empty();
+        loaded.world.notes.iter().filter(|note| note.contains("namespace")).for_each(|note| output::note("note", note));
+        if let Some(format) = self.output {
+            return out.data(format, &verdict).map(|()| verdict.allowed);
+        }
+        let (from, to) = (&self.from, &self.to);
+        match verdict.allowed {
+            true => out.line(GREEN, &format!("Allowed: {from} may call {to} on {}.", listed(&verdict.ports)))?,
+            false => out.line(RED, &format!("Denied: {from} may not call {to}."))?,
+        }
+        verdict.reasons.iter().try_for_each(|reason| out.line(PLAIN, &format!("  {reason}")))?;
+        for Fix { resource, add } in &verdict.fixes {
+            out.line(PLAIN, "")?;
+            out.line(BOLD, &format!("Add to {resource}:"))?;
+            output::yaml(add)?.lines().try_for_each(|line| out.line(PLAIN, line))?;
+        }
+        Ok(verdict.allowed)
+    }
+}
+
+/// The host of a URL, a hostname or an address. A workload's name has no dot and no colon.
+fn external_host(target: &str) -> Option<String> {
+    if target.parse::<IpAddr>().is_ok() {
+        return Some(target.into());
+    }
+    let uri = target.contains(['.', ':']).then(|| target.parse::<http::Uri>().ok())??;
+    Some(uri.host()?.trim_matches(['[', ']']).to_lowercase())
+}
+
+fn find<'a>(network: &'a Network, name: &str, namespace: &str) -> anyhow::Result<&'a Workload> {
+    let (namespace, name) = name.split_once('/').unwrap_or((namespace, name));
+    if network.workloads.is_empty() {
+        bail!("found no Application or SKIPJob");
+    }
+    let mut candidates = [name.to_owned(), app_name(name)].into_iter();
+    candidates.find_map(|app| network.workloads.get(&(namespace.into(), app))).with_context(|| {
+        let known: Vec<_> = network.workloads.keys().map(|(namespace, app)| format!("{namespace}/{app}")).collect();
+        let hint = suggestion(&format!("{namespace}/{name}"), known.iter().map(String::as_str));
+        format!("found no Application or SKIPJob {name} in {namespace}{hint}")
+    })
+}
+
+fn fix(workload: &Workload, direction: &str, list: &str, rule: Value) -> Fix {
+    let mut add = json!({"spec": {"accessPolicy": {direction: {list: [rule]}}}});
+    skiperator_actors::strip_empty(&mut add);
+    Fix { resource: workload.id.to_string(), add }
+}
+
+fn internal(network: &Network, from: &Workload, to: &Workload) -> Verdict {
+    let call = network.call(from, to);
+    let mut verdict = Verdict::default();
+    let sides = [("outbound", "Egress", from, to, &call.outbound), ("inbound", "Ingress", to, from, &call.inbound)];
+    for (direction, policy_type, own, other, ports) in sides {
+        let (id, other) = (&own.id, &other.id);
+        verdict.reasons.push(match (network.rules(own, policy_type), &ports[..]) {
+            (None, _) => format!("{id} needs no {direction} rule, since its namespace is excluded from default-deny"),
+            (_, []) => format!("{id} has no {direction} rule for {other}"),
+            _ => format!("{id} has an {direction} rule for {}", listed(ports)),
+        });
+    }
+    let rule = |own: &Workload, other: &Workload, port: Option<(i64, &str)>| {
+        let ports = port.map(|(port, protocol)| json!([{"port": port, "protocol": protocol}]));
+        json!({"application": other.name.1, "namespace": (own.name.0 != other.name.0).then_some(&other.name.0), "ports": ports})
+    };
+    // The rule to add names a port only if its default would not meet the other side's.
+    let to_meet = |ports: &'_ [Ports]| -> Option<(i64, String)> {
+        let usual = |range: &Ports| {
+            range.protocol == "TCP" && to.port.is_some_and(|port| (range.first..=range.last).contains(&port))
+        };
+        let range = ports
+            .iter()
+            .find(|range| range.protocol == "TCP")
+            .or(ports.first())
+            .filter(|_| !ports.iter().any(usual))?;
+        Some((if range.first == 1 { 8080 } else { range.first }, range.protocol.clone()))
+    };
+    if call.open.is_empty() && (call.outbound.is_empty() || !call.inbound.is_empty()) {
+        // A job has no Service to take ports from.
+        let port = to_meet(&call.inbound).or_else(|| to.port.is_none().then(|| (8080, "TCP".into())));
+        verdict.fixes.push(fix(
+            from,
+            "outbound",
+            "rules",
+            rule(from, to, port.as_ref().map(|(port, it)| (*port, &**it))),
+        ));
+    }
+    if call.inbound.is_empty() {
+        let port = to_meet(&call.outbound).filter(|_| to.port.is_some());
+        verdict.fixes.push(fix(to, "inbound", "rules", rule(to, from, port.as_ref().map(|(port, it)| (*port, &**it)))));
+    }
+    Verdict { ports: call.open, ..verdict }
+}
+
+/// A sidecar lets only registered hosts out, and the NetworkPolicies only some addresses.
+fn external(network: &Network, from: &Workload, host: &str) -> Verdict {
+    let covers = |name: &Value| {
+        let name = name.as_str().unwrap_or_default().to_lowercase();
+        name == host || name.strip_prefix('*').is_some_and(|suffix| host.ends_with(suffix))
+    };
+    let entries = network.entries.get(&from.name.0).into_iter().flatten();
+    let mut entries: Vec<_> =
+        entries.filter(|(_, spec)| items(&spec["hosts"]).chain(items(&spec["addresses"])).any(covers)).collect();
+    entries.sort_by_key(|(owner, _)| *owner != from.id);
+    let address = host.parse::<IpAddr>().ok().or_else(|| entries.first()?.1["addresses"][0].as_str()?.parse().ok());
+    let egress = network.rules(from, "Egress");
+    let is_restricted = from.mesh == Mesh::Sidecar
+        && egress.as_ref().is_some_and(|rules| rules.iter().any(|rule| rule["ports"].is_null()));
+
+    let mut verdict = Verdict::default();
+    let any = || network::ports(&Value::Null, None);
+    let reachable = match (&egress, address) {
+        (None, _) => any(),
+        (Some(rules), address) => {
+            let rules =
+                rules.iter().filter(|rule| items(&rule["to"]).any(|peer| block_holds(&peer["ipBlock"], address)));
+            network::tidy(rules.flat_map(|rule| network::ports(rule, None)).collect())
+        }
+    };
+    verdict.reasons.push(match (address, reachable.is_empty()) {
+        (Some(address), true) => format!("no NetworkPolicy lets {} reach {address}", from.id),
+        (Some(address), false) => format!("the NetworkPolicies let it reach {address} on {}", listed(&reachable)),
+        (None, true) => format!("no NetworkPolicy lets {} reach the internet", from.id),
+        (None, false) => {
+            "the NetworkPolicies allow it if its address is public; a private one needs `ip` in the rule".into()
+        }
+    });
+    verdict.ports = reachable;
+    if is_restricted {
+        let numbers =
+            entries.iter().flat_map(|(_, spec)| items(&spec["ports"])).filter_map(|port| port["number"].as_i64());
+        let open =
+            |number: &i64| verdict.ports.iter().any(|it| it.protocol == "TCP" && (it.first..=it.last).contains(number));
+        verdict.ports = network::tidy(
+            numbers.filter(open).map(|first| Ports { protocol: "TCP".into(), first, last: first }).collect(),
+        );
+        verdict.reasons.push(match entries.first() {
+            None => format!("{} has no external rule for {host}, and its sidecar lets only listed hosts out", from.id),
+            Some((owner, _)) if *owner == from.id => format!("{owner} has an external rule for it"),
+            Some((owner, _)) => {
+                format!("{owner} has an external rule for it, which serves the whole namespace while it lasts")
+            }
+        });
+    }
+    if verdict.ports.is_empty() {
+        verdict.fixes.push(fix(from, "outbound", "external", json!({"host": host, "ip": address})));
+    }
+    verdict
+}
+
+/// An unknown address is taken to be public.
+fn block_holds(block: &Value, address: Option<IpAddr>) -> bool {
+    let Some(address) = address else { return block["cidr"] == "0.0.0.0/0" };
+    let holds = |range: &Value| {
+        range.as_str().and_then(|range| range.parse::<IpNet>().ok()).is_some_and(|range| range.contains(&address))
+    };
+    holds(&block["cidr"]) && !items(&block["except"]).any(holds)
+}

@@ -1,0 +1,198 @@
+//! Sorting manifests into resources to plan and facts to plan with.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+use skiperator_actors::{ApiKind, Id, Meta};
+use skiperator_crds::{GROUP, JOB_CONTAINER_FIELDS, convert_skipjob};
+
+use super::{
+    manifest::{Document, Unreadable},
+    schema::{self, Admission, suggestion},
+};
+use crate::{
+    build::names,
+    cluster::{SYSTEM, kinds::*},
+    findings::Finding,
+    settings::Config,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// A finding, and where it is.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+pub struct Diagnostic {
+    pub file: String,
+    pub line: u64,
+    pub severity: Severity,
+    pub resource: String,
+    pub reason: &'static str,
+    pub field: String,
+    pub message: String,
+}
+
+#[derive(Default)]
+pub struct Input {
+    /// As the API server would store them.
+    pub objects: BTreeMap<Id, Document>,
+    /// Resources that it would refuse outright.
+    pub malformed: Vec<Id>,
+    pub config: Option<Config>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// SKIPJobs that were written as `v1alpha1`.
+    converted: std::collections::HashSet<Id>,
+}
+
+fn finding(reason: &'static str, field: &str, message: impl Into<String>) -> Finding {
+    Finding { reason, field: field.into(), message: message.into() }
+}
+
+impl Input {
+    /// `namespace` is that of objects that name none.
+    pub fn new(documents: Vec<Document>, unreadable: Vec<Unreadable>, namespace: &str) -> Self {
+        let (mut input, admission) = (Self::default(), Admission::default());
+        input.diagnostics.extend(unreadable.into_iter().map(|Unreadable { name, line, cause }| Diagnostic {
+            file: name,
+            line,
+            severity: Severity::Error,
+            resource: String::new(),
+            reason: "Unreadable",
+            field: String::new(),
+            message: cause,
+        }));
+        documents.into_iter().for_each(|document| input.add(document, namespace, &admission));
+        input
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
+    /// The Applications, SKIPJobs, Routings and Namespaces.
+    pub fn resources(&self) -> Vec<Id> {
+        self.objects.keys().filter(|id| id.kind.whole).cloned().collect()
+    }
+
+    /// Notes a finding about one of the objects.
+    pub fn report(&mut self, id: &Id, severity: Severity, finding: &Finding) {
+        let Some(document) = self.objects.get(id) else { return };
+        let mut finding = finding.clone();
+        let inner = finding.field.strip_prefix("spec.").filter(|_| self.converted.contains(id));
+        if let Some(inner) =
+            inner.filter(|inner| JOB_CONTAINER_FIELDS.contains(&inner.split(['.', '[']).next().unwrap_or_default()))
+        {
+            finding.field = format!("spec.container.{inner}");
+        }
+        self.diagnostics.push(diagnostic(document, &id.to_string(), severity, finding));
+    }
+
+    fn add(&mut self, mut document: Document, namespace: &str, admission: &Admission) {
+        let kind = match kind_of(&document.object) {
+            Ok(Some(kind)) => kind,
+            Ok(None) => return,
+            Err(finding) => return self.diagnostics.push(diagnostic(&document, "", Severity::Error, finding)),
+        };
+        let id = match identify(kind, &mut document.object, namespace) {
+            Ok(id) => id,
+            Err(finding) => return self.diagnostics.push(diagnostic(&document, kind.kind, Severity::Error, finding)),
+        };
+        let mut found = Vec::new();
+        if let Some(earlier) = self.objects.get(&id) {
+            let message = format!("replaces the one at {}:{}", earlier.source.name, earlier.line(""));
+            found.push((Severity::Warning, finding("Duplicate", "metadata.name", message)));
+        }
+        if id == CONFIG_MAP.id(SYSTEM, Config::NAME) {
+            let refuse = |error| found.push((Severity::Error, finding("InvalidConfig", "data", format!("{error:#}"))));
+            self.config = Config::from_config_map(&document.object).map_err(refuse).ok();
+        }
+        let api_version = document.object["apiVersion"].as_str().unwrap_or_default().to_owned();
+        let mut malformed = false;
+        if let Some(version) =
+            schema::versions().find(|known| known.kind == kind.kind && api_version.ends_with(known.name))
+        {
+            let verdict = admission.admit(&version, &mut document.object);
+            malformed = verdict.malformed;
+            found.extend(verdict.errors.into_iter().map(|error| (Severity::Error, error)));
+            found
+                .extend(version.deprecation.map(|text| (Severity::Warning, finding("Deprecated", "apiVersion", text))));
+        }
+        self.diagnostics
+            .extend(found.into_iter().map(|(severity, it)| diagnostic(&document, &id.to_string(), severity, it)));
+        if malformed {
+            return self.malformed.push(id);
+        }
+        if kind == &SKIPJOB && api_version != SKIPJOB.api_version {
+            document.object = convert_skipjob(document.object.take(), SKIPJOB.api_version).unwrap_or_default();
+            self.converted.insert(id.clone());
+        }
+        self.objects.insert(id, document);
+    }
+}
+
+fn diagnostic(
+    document: &Document,
+    resource: &str,
+    severity: Severity,
+    Finding { reason, field, message }: Finding,
+) -> Diagnostic {
+    let (file, line) = (document.source.name.clone(), document.line(&field));
+    Diagnostic { file, line, severity, resource: resource.into(), reason, field, message }
+}
+
+/// `None` for an object that is none of our business.
+fn kind_of(object: &Value) -> Result<Option<&'static ApiKind>, Finding> {
+    let [api_version, kind] = ["apiVersion", "kind"].map(|field| object[field].as_str().unwrap_or_default());
+    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+    let ours = [&APPLICATION, &SKIPJOB, &ROUTING];
+    if !group.contains("skiperator") && !(api_version.is_empty() && ours.iter().any(|ours| ours.kind == kind)) {
+        let config_map = if object["metadata"]["name"] == "namespace-exclusions" { &EXCLUSIONS } else { &CONFIG_MAP };
+        let facts = [&NAMESPACE, &ANY_SECRET, &SERVICE, config_map];
+        return Ok(facts.into_iter().find(|fact| (fact.api_version, fact.kind) == (api_version, kind)));
+    }
+    let Some(known) = ours.into_iter().find(|ours| ours.kind == kind) else {
+        let hint = suggestion(kind, ours.iter().map(|ours| ours.kind));
+        return Err(finding("UnknownKind", "kind", format!("{kind:?} is not a kind of {GROUP}{hint}")));
+    };
+    if group != GROUP || !schema::versions().any(|served| (served.kind, served.name) == (kind, version)) {
+        return Err(finding("UnknownKind", "apiVersion", format!("must be {} for {kind}", known.api_version)));
+    }
+    Ok(Some(known))
+}
+
+/// Checks the metadata, and reduces it to what an applied manifest would set.
+fn identify(kind: &'static ApiKind, object: &mut Value, namespace: &str) -> Result<Id, Finding> {
+    let [name, given, labels, annotations] =
+        ["name", "namespace", "labels", "annotations"].map(|field| object["metadata"][field].clone());
+    let mut metadata = json!({"name": name, "namespace": given, "labels": labels, "annotations": annotations});
+    skiperator_actors::strip_empty(&mut metadata);
+    let meta: Meta = serde_json::from_value(metadata.clone())
+        .map_err(|error| finding("WrongType", "metadata", format!("{error}; put names and values in quotes")))?;
+    let namespace = if meta.namespace.is_empty() { namespace } else { &meta.namespace };
+    if !names::is_object_name(&meta.name) {
+        let message =
+            format!("{:?} must be lower-case letters, digits and hyphens, with no hyphen at either end", meta.name);
+        return Err(finding("WrongForm", "metadata.name", message));
+    }
+    if !names::is_dns_label(namespace) {
+        return Err(finding(
+            "WrongForm",
+            "metadata.namespace",
+            format!("{namespace:?} cannot be the name of a namespace"),
+        ));
+    }
+    if let Some((key, value)) = meta.labels.iter().find(|(key, value)| !names::is_label(key, value)) {
+        return Err(finding("WrongForm", "metadata.labels", format!("{key:?}: {value:?} is not a valid label")));
+    }
+    let namespace = if kind == &NAMESPACE { "" } else { namespace };
+    metadata["namespace"] = namespace.into();
+    if kind == &NAMESPACE {
+        metadata["labels"]["kubernetes.io/metadata.name"] = meta.name.as_str().into();
+    }
+    object["metadata"] = metadata;
+    Ok(kind.id(namespace, &meta.name))
+}

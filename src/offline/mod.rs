@@ -1,0 +1,10 @@
+//! Planning without the actors: from manifests, from a snapshot of a cluster, or from both.
+
+pub mod input;
+pub mod lines;
+pub mod manifest;
+pub mod network;
+pub mod rejections;
+pub mod schema;
+pub mod snapshot;
+pub mod world;

@@ -1,0 +1,235 @@
+//! Who can call whom, read from the NetworkPolicies and ServiceEntries that the planner makes.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    fmt,
+    sync::Arc,
+};
+
+use serde_json::Value;
+use skiperator_actors::{Id, Resource};
+use skiperator_crds::{AccessPolicy, ApplicationSpec, SkipJobSpec};
+
+use super::world::World;
+use crate::{
+    build::{
+        Mesh,
+        access::{Scope, TUNNEL_PORT},
+        observability::METRICS_PORT,
+    },
+    cluster::{kinds::*, summaries::items},
+    skipjob::app_name,
+};
+
+/// A namespace, and the `app` label of pods in it.
+pub type Name = (String, String);
+
+pub struct Workload {
+    pub id: Id,
+    pub name: Name,
+    pub policy: Option<AccessPolicy>,
+    pub mesh: Mesh,
+    /// The port that takes its traffic; a job has none.
+    pub port: Option<i64>,
+    /// Container ports, by name and protocol.
+    named_ports: HashMap<(String, String), i64>,
+    namespace: Arc<Resource>,
+}
+
+/// An inclusive range of ports.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+pub struct Ports {
+    pub protocol: String,
+    pub first: i64,
+    pub last: i64,
+}
+
+impl fmt::Display for Ports {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.first, self.last) {
+            (1, 65535) => write!(formatter, "any {} port", self.protocol),
+            (first, last) if first == last => write!(formatter, "{} {first}", self.protocol),
+            (first, last) => write!(formatter, "{} {first}-{last}", self.protocol),
+        }
+    }
+}
+
+/// The ports on which the caller may send, on which the target may receive, and both.
+pub struct Call {
+    pub outbound: Vec<Ports>,
+    pub inbound: Vec<Ports>,
+    pub open: Vec<Ports>,
+}
+
+/// A rule between two workloads, of which at least one is known.
+pub struct Edge {
+    pub from: Name,
+    pub to: Name,
+    /// The resource and the field of a rule that asks for it.
+    pub rule: (Id, String),
+    /// Unset if the other end is not known.
+    pub call: Option<Call>,
+}
+
+#[derive(Default)]
+pub struct Network {
+    pub workloads: BTreeMap<Name, Workload>,
+    /// NetworkPolicy specs by the pods that they select; an empty `app` stands for all in the namespace.
+    policies: HashMap<Name, Vec<Value>>,
+    /// ServiceEntry specs by namespace, with their owners.
+    pub entries: HashMap<String, Vec<(Id, Value)>>,
+}
+
+impl Network {
+    pub fn of(world: &World, resources: &[Id]) -> Self {
+        let mut network = Self::default();
+        let homes: std::collections::BTreeSet<_> = resources.iter().map(|id| NAMESPACE.id("", id.tenant())).collect();
+        for id in resources.iter().filter(|id| id.kind != &NAMESPACE).chain(&homes) {
+            network.add(world, id, &world.plan(id).children);
+        }
+        network
+    }
+
+    /// Takes in a resource and its planned children.
+    pub fn add(&mut self, world: &World, id: &Id, children: &[skiperator_actors::Child]) {
+        let (namespace, mut named_ports) = (id.tenant().to_owned(), HashMap::new());
+        for (kind, spec) in children.iter().filter_map(|child| Some((child.id.kind, &child.body.as_ref()?["spec"]))) {
+            if kind == &NETWORK_POLICY {
+                let app = spec["podSelector"]["matchLabels"]["app"].as_str().unwrap_or_default();
+                self.policies.entry((namespace.clone(), app.into())).or_default().push(spec.clone());
+            } else if kind == &SERVICE_ENTRY {
+                self.entries.entry(namespace.clone()).or_default().push((id.clone(), spec.clone()));
+            }
+            let pod = &spec.pointer("/jobTemplate/spec").unwrap_or(spec)["template"]["spec"];
+            for port in items(&pod["containers"]).flat_map(|container| items(&container["ports"])) {
+                let [name, protocol] =
+                    ["name", "protocol"].map(|field| port[field].as_str().unwrap_or_default().to_owned());
+                named_ports.entry((name, protocol)).or_insert(port["containerPort"].as_i64().unwrap_or(0));
+            }
+        }
+        let described = world.store().resource(id).and_then(|resource| match id.kind {
+            kind if kind == &APPLICATION => resource
+                .spec::<ApplicationSpec>()
+                .ok()
+                .map(|spec| (id.name().to_owned(), Some(crate::application::ingress_port(&spec)), spec.access_policy)),
+            kind if kind == &SKIPJOB => resource
+                .spec::<SkipJobSpec>()
+                .ok()
+                .map(|spec| (app_name(id.name()), None, spec.container.access_policy)),
+            _ => None,
+        });
+        if let Some(((app, port, policy), home)) = described.zip(world.store().resource(&NAMESPACE.id("", &namespace)))
+        {
+            let (name, mesh) = ((namespace, app), Mesh::of(Some(&home)));
+            self.workloads.insert(
+                name.clone(),
+                Workload { id: id.clone(), name, policy, mesh, port, named_ports, namespace: home },
+            );
+        }
+    }
+
+    /// The rules in one direction, or `None` if no policy isolates the workload in it.
+    pub fn rules(&self, workload: &Workload, direction: &str) -> Option<Vec<&Value>> {
+        let everyone = (workload.name.0.clone(), String::new());
+        let policies = [&workload.name, &everyone].into_iter().filter_map(|name| self.policies.get(name)).flatten();
+        let policies: Vec<_> =
+            policies.filter(|policy| items(&policy["policyTypes"]).any(|it| it == direction)).collect();
+        let field = direction.to_lowercase();
+        (!policies.is_empty()).then(|| policies.iter().flat_map(|policy| items(&policy[&field])).collect())
+    }
+
+    pub fn call(&self, from: &Workload, to: &Workload) -> Call {
+        let side = |own, direction, peers: &str, other: &Workload| {
+            let Some(rules) = self.rules(own, direction) else { return ports(&Value::Null, Some(to)) };
+            let rules = rules.into_iter().filter(|rule| items(&rule[peers]).any(|peer| selects(peer, other)));
+            tidy(rules.flat_map(|rule| ports(rule, Some(to))).collect())
+        };
+        let (outbound, inbound) = (side(from, "Egress", "to", to), side(to, "Ingress", "from", from));
+        let shared =
+            outbound.iter().flat_map(|a| inbound.iter().map(move |b| (a, b))).filter(|(a, b)| a.protocol == b.protocol);
+        let shared = shared.map(|(a, b)| Ports {
+            protocol: a.protocol.clone(),
+            first: a.first.max(b.first),
+            last: a.last.min(b.last),
+        });
+        Call { open: tidy(shared.collect()), outbound, inbound }
+    }
+
+    /// Every pair of workloads that some rule connects.
+    pub fn edges(&self, world: &World) -> Vec<Edge> {
+        let (view, mut edges) = (world.view(), BTreeMap::new());
+        for workload in self.workloads.values() {
+            let policy = workload.policy.as_ref();
+            let outbound = policy.and_then(|policy| policy.outbound.as_ref()).map(|it| ("outbound", &it.rules));
+            let inbound = policy.and_then(|policy| policy.inbound.as_ref()).map(|it| ("inbound", &it.rules));
+            for (direction, rules) in outbound.into_iter().chain(inbound) {
+                for (index, rule) in rules.iter().enumerate() {
+                    let scope = Scope::of(rule, &workload.name.0);
+                    let mut others: Vec<Name> =
+                        scope.namespaces(&view).into_iter().map(|name| (name, rule.application.clone())).collect();
+                    if let Scope::Labelled(labels) = scope {
+                        others.retain(|name| self.workloads.contains_key(name));
+                        let selector = labels.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>();
+                        others.extend(others.is_empty().then(|| (selector.join(","), rule.application.clone())));
+                    }
+                    for other in others {
+                        let own = workload.name.clone();
+                        let pair = if direction == "outbound" { (own, other) } else { (other, own) };
+                        edges.entry(pair).or_insert_with(|| {
+                            (workload.id.clone(), format!("spec.accessPolicy.{direction}.rules[{index}]"))
+                        });
+                    }
+                }
+            }
+        }
+        let edge = |((from, to), rule): ((Name, Name), _)| {
+            let call = self.workloads.get(&from).zip(self.workloads.get(&to)).map(|(from, to)| self.call(from, to));
+            Edge { from, to, rule, call }
+        };
+        edges.into_iter().map(edge).collect()
+    }
+}
+
+fn selects(peer: &Value, workload: &Workload) -> bool {
+    let wanted = peer["namespaceSelector"]["matchLabels"].as_object().into_iter().flatten();
+    peer["podSelector"]["matchLabels"]["app"] == *workload.name.1 && { wanted }
+        .all(|(key, value)| workload.namespace.label(key) == value.as_str())
+}
+
+/// The ports that a rule opens on a target. The mesh's own are left out: they carry no call.
+pub fn ports(rule: &Value, target: Option<&Workload>) -> Vec<Ports> {
+    let range = |protocol: &str, first, last| Ports { protocol: protocol.into(), first, last };
+    if rule["ports"].is_null() {
+        return ["SCTP", "TCP", "UDP"].map(|protocol| range(protocol, 1, 65535)).into();
+    }
+    let one = |port: &Value| {
+        let protocol = port["protocol"].as_str()?;
+        let first = match &port["port"] {
+            Value::Null => return Some(range(protocol, 1, 65535)),
+            Value::String(name) => *target?.named_ports.get(&(name.clone(), protocol.into()))?,
+            number => number.as_i64()?,
+        };
+        let last = port["endPort"].as_i64().unwrap_or(first);
+        (first < last || ![TUNNEL_PORT, METRICS_PORT.1].contains(&first)).then(|| range(protocol, first, last))
+    };
+    items(&rule["ports"]).filter_map(one).collect()
+}
+
+/// Sorted, with empty ranges dropped and overlapping ones joined.
+pub fn tidy(mut ranges: Vec<Ports>) -> Vec<Ports> {
+    ranges.retain(|range| range.first <= range.last);
+    ranges.sort();
+    ranges.dedup_by(|next, kept| {
+        let joins = next.protocol == kept.protocol && next.first <= kept.last;
+        kept.last = if joins { kept.last.max(next.last) } else { kept.last };
+        joins
+    });
+    ranges
+}
+
+pub fn listed(ranges: &[Ports]) -> String {
+    match ranges.iter().filter(|range| (range.first, range.last) == (1, 65535)).count() {
+        3 => "any port".into(),
+        _ => ranges.iter().map(Ports::to_string).collect::<Vec<_>>().join(", "),
+    }
+}

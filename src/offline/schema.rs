@@ -1,0 +1,192 @@
+//! What the API server does to a resource before it stores it: defaults, the schema, and the CEL rules.
+
+use std::{cell::RefCell, collections::HashMap};
+
+use kube::core::cel::{CompiledSchema, Validator, compile_schema};
+use regex::Regex;
+use serde_json::{Map, Value};
+
+use crate::{cluster::summaries::items, findings::Finding};
+
+/// One version of one kind.
+pub struct Version {
+    pub kind: &'static str,
+    pub name: &'static str,
+    pub schema: &'static Value,
+    pub deprecation: Option<&'static str>,
+}
+
+pub fn versions() -> impl Iterator<Item = Version> {
+    skiperator_crds::definitions().iter().flat_map(|crd| {
+        items(&crd["spec"]["versions"]).map(|version| Version {
+            kind: crd["spec"]["names"]["kind"].as_str().unwrap_or_default(),
+            name: version["name"].as_str().unwrap_or_default(),
+            schema: &version["schema"]["openAPIV3Schema"],
+            deprecation: version["deprecationWarning"].as_str(),
+        })
+    })
+}
+
+/// "; did you mean ...?", if one of the choices is close.
+pub fn suggestion<'a>(given: &str, choices: impl Iterator<Item = &'a str>) -> String {
+    let given = given[..given.floor_char_boundary(100)].to_lowercase();
+    let scored = choices.map(|choice| (strsim::jaro_winkler(&given, &choice.to_lowercase()), choice));
+    let best = scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0));
+    best.map(|(_, choice)| format!("; did you mean `{choice}`?")).unwrap_or_default()
+}
+
+#[derive(Default)]
+pub struct Admission {
+    rules: RefCell<HashMap<(&'static str, &'static str), CompiledSchema>>,
+    patterns: RefCell<HashMap<&'static str, Option<Regex>>>,
+    validator: Validator,
+}
+
+/// What is wrong with an object.
+#[derive(Default)]
+pub struct Verdict {
+    pub errors: Vec<Finding>,
+    /// It has a field of the wrong type or lacks one, so nothing more can be said of it.
+    pub malformed: bool,
+}
+
+impl Verdict {
+    fn add(&mut self, reason: &'static str, field: &str, message: String) {
+        self.malformed |= matches!(reason, "WrongType" | "MissingField" | "UnknownValue");
+        self.errors.push(Finding { reason, field: field.trim_start_matches('.').into(), message });
+    }
+}
+
+impl Admission {
+    /// Adds the defaults to `object`, and drops its nulls and unknown fields.
+    pub fn admit(&self, version: &Version, object: &mut Value) -> Verdict {
+        let mut verdict = Verdict::default();
+        let mut envelope = Map::new();
+        if let Some(fields) = object.as_object_mut() {
+            fields.remove("status");
+            envelope.extend(["apiVersion", "kind", "metadata"].iter().filter_map(|field| fields.remove_entry(*field)));
+        }
+        self.walk(version.schema, object, "", &mut verdict);
+        if object.get("spec").is_none() && !verdict.malformed {
+            verdict.add("MissingField", "spec", "is required".into());
+        }
+        if !verdict.malformed {
+            let mut rules = self.rules.borrow_mut();
+            let compiled = rules.entry((version.kind, version.name)).or_insert_with(|| compile_schema(version.schema));
+            for error in self.validator.validate_compiled(compiled, object, None).err().into_iter().flatten() {
+                verdict.add("BrokenRule", &error.field_path, error.message);
+            }
+        }
+        envelope.into_iter().for_each(|(field, value)| object[field] = value);
+        verdict
+    }
+
+    fn walk(&self, schema: &'static Value, value: &mut Value, path: &str, verdict: &mut Verdict) {
+        // kubectl sends `1e3` and `1.0` as whole numbers.
+        if let Some(whole) =
+            value.as_f64().filter(|number| value.is_f64() && number.fract() == 0.0 && number.abs() < 1e15)
+        {
+            *value = (whole as i64).into();
+        }
+        let is_integer =
+            value.as_i64().is_some_and(|number| schema["format"] != "int32" || i32::try_from(number).is_ok());
+        let (fits, wanted) = match schema["type"].as_str() {
+            Some("object") => (value.is_object(), "a map of fields"),
+            Some("array") => (value.is_array(), "a list"),
+            Some("string") => (value.is_string(), "text"),
+            Some("integer") => (is_integer, "a whole number"),
+            Some("boolean") => (value.is_boolean(), "true or false"),
+            _ if schema["x-kubernetes-int-or-string"] == true => {
+                (is_integer || value.is_string(), "a whole number or text")
+            }
+            _ => return,
+        };
+        if !fits {
+            let cure = match value {
+                Value::Bool(_) | Value::Number(_) if wanted.ends_with("text") => "; put it in quotes",
+                Value::String(text) if text.parse::<i64>().is_ok() || text.parse::<bool>().is_ok() => {
+                    "; remove the quotes"
+                }
+                _ => "",
+            };
+            return verdict.add("WrongType", path, format!("must be {wanted}{cure}"));
+        }
+        self.constrain(schema, value, path, verdict);
+        match value {
+            Value::Object(fields) => self.fields(schema, fields, path, verdict),
+            Value::Array(list) => {
+                for (index, item) in list.iter_mut().enumerate() {
+                    self.walk(&schema["items"], item, &format!("{path}[{index}]"), verdict);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn fields(&self, schema: &'static Value, fields: &mut Map<String, Value>, path: &str, verdict: &mut Verdict) {
+        let known = || schema["properties"].as_object().into_iter().flatten();
+        fields.retain(|_, value| !value.is_null());
+        for (name, default) in known().filter_map(|(name, field)| Some((name, field.get("default")?))) {
+            fields.entry(name).or_insert_with(|| default.clone());
+        }
+        for name in items(&schema["required"]).filter_map(Value::as_str).filter(|name| !fields.contains_key(*name)) {
+            verdict.add("MissingField", &format!("{path}.{name}"), "is required".into());
+        }
+        fields.retain(|name, value| {
+            let (path, inner) =
+                (format!("{path}.{name}"), schema["properties"].get(name).or(schema.get("additionalProperties")));
+            match inner {
+                Some(inner) => self.walk(inner, value, &path, verdict),
+                None => {
+                    let hint = suggestion(name, known().map(|(name, _)| name.as_str()));
+                    verdict.add("UnknownField", &path, format!("is not a known field{hint}"));
+                }
+            }
+            inner.is_some()
+        });
+    }
+
+    fn constrain(&self, schema: &'static Value, value: &Value, path: &str, verdict: &mut Verdict) {
+        if let Some(choices) = schema["enum"].as_array().filter(|choices| !choices.contains(value)) {
+            let names = || choices.iter().filter_map(Value::as_str);
+            let hint = suggestion(value.as_str().unwrap_or_default(), names());
+            verdict.add(
+                "UnknownValue",
+                path,
+                format!("must be one of {}{hint}", names().collect::<Vec<_>>().join(", ")),
+            );
+        }
+        let (size, [least, most], unit) = match value {
+            Value::String(text) => (text.chars().count() as i64, ["minLength", "maxLength"], " characters long"),
+            Value::Array(list) => (list.len() as i64, ["minItems", "maxItems"], " entries long"),
+            other => (other.as_i64().unwrap_or(0), ["minimum", "maximum"], ""),
+        };
+        if let Some(least) = schema[least].as_i64().filter(|least| size < *least) {
+            verdict.add("OutOfRange", path, format!("must be at least {least}{unit}"));
+        }
+        if let Some(most) = schema[most].as_i64().filter(|most| size > *most) {
+            verdict.add("OutOfRange", path, format!("must be at most {most}{unit}"));
+        }
+        if let Some((pattern, text)) = schema["pattern"].as_str().zip(value.as_str()) {
+            let mut patterns = self.patterns.borrow_mut();
+            if patterns
+                .entry(pattern)
+                .or_insert_with(|| Regex::new(pattern).ok())
+                .as_ref()
+                .is_some_and(|regex| !regex.is_match(text))
+            {
+                verdict.add("WrongForm", path, format!("{text:?} does not match {pattern}"));
+            }
+        }
+        if schema["format"] == "duration"
+            && value.as_str().is_some_and(|text| text.parse::<jiff::Span>().is_err() && text != "0")
+        {
+            verdict.add("WrongForm", path, "must be a duration, such as 500ms or 2s".into());
+        }
+        if schema["x-kubernetes-list-type"] == "set"
+            && crate::build::names::distinct(items(value)).len() < size as usize
+        {
+            verdict.add("WrongForm", path, "must not list anything twice".into());
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Reading a cluster once, into a [`World`].
+
+use std::collections::BTreeSet;
+
+use anyhow::Context;
+use serde_json::Value;
+use skiperator_actors::{Api, ApiError, ApiKind, Id, Scope};
+
+use super::{input::Input, world::World};
+use crate::{
+    cluster::{SYSTEM, kinds::*, ownership::CONVENTIONS},
+    settings::Config,
+};
+
+/// The cluster's configuration, and a note if the defaults had to do.
+pub async fn config(api: &Api) -> anyhow::Result<(Config, Option<String>)> {
+    match api.get_json(&CONFIG_MAP.id(SYSTEM, Config::NAME)).await {
+        Ok(object) => Ok((object.as_ref().map(Config::from_config_map).transpose()?.unwrap_or_default(), None)),
+        Err(error) if error.code() == 403 => {
+            Ok((Config::default(), Some(format!("may not read {}; assumed the defaults", Config::NAME))))
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Lists the kinds. For a user who may not list one everywhere, `namespaces` are tried one by one.
+pub async fn load(
+    world: &mut World,
+    api: &Api,
+    kinds: &[&'static ApiKind],
+    namespaces: &BTreeSet<&str>,
+) -> anyhow::Result<()> {
+    for &kind in kinds {
+        let mut result = list(world, api, kind, "").await;
+        let is_spread = !matches!(kind.scope, Scope::Named(..) | Scope::Namespace(_));
+        if result.as_ref().is_err_and(|error| error.code() == 403) && is_spread && !namespaces.is_empty() {
+            world.notes.insert("may not read the whole cluster; other namespaces are left out".into());
+            result = Ok(());
+            for namespace in namespaces {
+                result = result.and(list(world, api, kind, namespace).await);
+            }
+        }
+        match result {
+            Err(error) if matches!(error.code(), 403 | 404) => {
+                let why = if error.code() == 403 { "may not list" } else { "the cluster has no" };
+                world.notes.insert(format!("{why} {}", kind.full_name()));
+                world.store().set_unavailable(kind, Some(error.to_string()));
+            }
+            result => result.with_context(|| format!("cannot list {}", kind.full_name()))?,
+        }
+    }
+    Ok(())
+}
+
+async fn list(world: &World, api: &Api, kind: &'static ApiKind, namespace: &str) -> Result<(), ApiError> {
+    let put = |text: &str| _ = world.store().put(kind, text);
+    if kind == &NAMESPACE && !namespace.is_empty() {
+        return api.get(&kind.id("", namespace)).await.map(|text| text.as_deref().into_iter().for_each(put));
+    }
+    api.list(kind, CONVENTIONS.selector, namespace, put).await.map(drop)
+}
+
+/// Makes each resource of the input what applying it would: the live one, with the manifest's spec and labels.
+pub async fn overlay(input: &mut Input, api: &Api) -> anyhow::Result<()> {
+    for (id, document) in input.objects.iter_mut().filter(|(id, _)| id.kind.whole) {
+        if let Some(live) = api.get_json(id).await.with_context(|| format!("cannot read {id}"))? {
+            document.object = applied(id, document.object.take(), live);
+        }
+    }
+    Ok(())
+}
+
+fn applied(id: &Id, mut manifest: Value, mut live: Value) -> Value {
+    if id.kind != &NAMESPACE {
+        // What the operator wrote back stays, since no manifest ever had it.
+        for field in ["team", "strategy", "replicas", "job"] {
+            let last = live["metadata"]["annotations"]["kubectl.kubernetes.io/last-applied-configuration"].as_str();
+            let was_applied = last
+                .and_then(|text| serde_json::from_str::<Value>(text).ok())
+                .is_some_and(|last| last["spec"].get(field).is_some());
+            if let Some(value) =
+                live["spec"].get(field).filter(|_| !was_applied && manifest["spec"].get(field).is_none())
+            {
+                manifest["spec"][field] = value.clone();
+            }
+        }
+        let mut completed = live["spec"].clone();
+        json_patch::merge(&mut completed, &manifest["spec"]);
+        let keys = |spec: &Value| spec.as_object().map(|fields| fields.len());
+        if completed != live["spec"] || keys(&completed) != keys(&manifest["spec"]) {
+            live["metadata"]["generation"] = (live["metadata"]["generation"].as_i64().unwrap_or(0) + 1).into();
+        }
+        live["spec"] = manifest["spec"].take();
+    }
+    for (key, value) in manifest["metadata"]["labels"].as_object().into_iter().flatten() {
+        live["metadata"]["labels"][key] = value.clone();
+    }
+    live["metadata"]["resourceVersion"] = "".into();
+    live
+}

@@ -1,0 +1,196 @@
+//! Running the operator's planner against a store in memory, until nothing more would change.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::Arc,
+};
+
+use clap::ValueEnum;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use skiperator_actors::{Child, Id, Plan, Store, View};
+
+use super::input::Input;
+use crate::{
+    cluster::{SYSTEM, kinds::*, ownership::CONVENTIONS},
+    findings::{Finding, Findings},
+    lookups::{Answer, Question, Resolver, SecretFacts},
+    planner::Planner,
+    settings::Settings,
+};
+
+/// One resource's children are another's facts, so a few rounds are needed; a chain is never longer than this.
+const MAX_ROUNDS: usize = 5;
+
+/// How a namespace that is not in the input takes part in the mesh.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum AssumedMesh {
+    #[default]
+    Sidecar,
+    Ambient,
+    None,
+}
+
+pub struct World {
+    pub planner: Arc<Planner>,
+    /// What had to be assumed, or could not be found out.
+    pub notes: BTreeSet<String>,
+    /// The children that would be written, and their owners.
+    pub written: BTreeMap<Id, Id>,
+    /// Take a Secret that is not there to exist.
+    pub assume_secrets: bool,
+    /// Answers from a cluster; with false, for Secrets only.
+    pub resolver: Option<(Resolver, bool)>,
+    secrets: HashMap<Id, Value>,
+}
+
+impl World {
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            planner: Planner::new(settings, Arc::new(Store::new(&CONVENTIONS)), None),
+            notes: BTreeSet::new(),
+            written: BTreeMap::new(),
+            assume_secrets: false,
+            resolver: None,
+            secrets: HashMap::new(),
+        }
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.planner.store
+    }
+
+    pub fn view(&self) -> View<'_> {
+        View::detached(self.store(), Timestamp::now())
+    }
+
+    pub fn put(&mut self, id: &Id, object: &Value) {
+        if id.kind == &ANY_SECRET {
+            self.secrets.insert(id.clone(), object.clone());
+        }
+        // Its metadata has been checked, and nothing else can fail.
+        let _ = self.store().put(id.kind, &object.to_string());
+    }
+
+    /// Takes in the input, and makes up the namespaces that it uses but that neither it nor the cluster has.
+    pub fn load(&mut self, input: &Input, mesh: AssumedMesh) {
+        input.objects.iter().for_each(|(id, document)| self.put(id, &document.object));
+        for name in input.objects.keys().filter(|id| id.kind.whole).map(Id::tenant) {
+            let id = NAMESPACE.id("", name);
+            if self.store().resource(&id).is_some() {
+                continue;
+            }
+            let (mut labels, how) = match mesh {
+                AssumedMesh::Sidecar => (json!({"istio.io/rev": "default"}), "has sidecars"),
+                AssumedMesh::Ambient => (json!({"istio.io/dataplane-mode": "ambient"}), "is in ambient mode"),
+                AssumedMesh::None => (json!({}), "is outside the mesh"),
+            };
+            labels["kubernetes.io/metadata.name"] = name.into();
+            self.put(&id, &json!({"metadata": {"name": name, "labels": labels}}));
+            self.notes.insert(format!("assumed that the namespace {name} {how}, and no labels of its own"));
+        }
+    }
+
+    /// The resources, and the hostnames that they share.
+    pub fn with_shared(&self, resources: &[Id]) -> Vec<Id> {
+        let shared = resources.iter().filter_map(|id| (CONVENTIONS.shares)(&*self.store().resource(id)?));
+        resources.iter().cloned().chain(shared.collect::<BTreeSet<_>>()).collect()
+    }
+
+    /// The plan, without the children whose names are someone else's; those become errors.
+    pub fn plan(&self, id: &Id) -> Plan<Findings> {
+        let resource =
+            self.store().resource(id).unwrap_or_else(|| Arc::new(skiperator_actors::Resource::bare(id.clone())));
+        if resource.ignored || resource.deleting {
+            return Plan::idle(Findings::default());
+        }
+        let mut plan = self.planner.plan(&resource, &self.view());
+        plan.children.retain(|child| {
+            let Some(record) = self.store().record(&child.id).filter(|record| record.owner.as_ref() != Some(id)) else {
+                return true;
+            };
+            let holder =
+                record.owner.as_ref().map_or("something that the operator does not manage".into(), Id::to_string);
+            let message = format!("its {} belongs to {holder}; rename one of them", child.id);
+            plan.findings.errors.push(Finding { reason: "NameTaken", field: "metadata.name".into(), message });
+            false
+        });
+        plan
+    }
+
+    /// Carries out the resources' plans in memory. After it, [`World::plan`] gives each one's final plan.
+    pub async fn settle(&mut self, resources: &[Id]) {
+        for _ in 0..MAX_ROUNDS {
+            let mut changed = false;
+            for id in resources {
+                let mut plan = self.plan(id);
+                if self.answer(&plan.findings).await {
+                    (plan, changed) = (self.plan(id), true);
+                }
+                self.planner.reserve(id, &plan.findings);
+                changed |= plan.children.iter().fold(false, |any, child| self.write(id, child) | any);
+            }
+            if !changed {
+                break;
+            }
+        }
+    }
+
+    /// True if there was anything to write.
+    fn write(&mut self, owner: &Id, child: &Child) -> bool {
+        let live = self.store().record(&child.id);
+        let Some(body) = child.body.as_ref().filter(|_| !self.view().is_current(child)) else { return false };
+        if live.as_ref().is_some_and(|live| live.ignored) {
+            return false;
+        }
+        let mut stored = body.clone();
+        stored["metadata"]["creationTimestamp"] = json!(live.map(|live| live.created));
+        // A Job is shown as it is once released.
+        stored["status"] = json!({"startTime": ""});
+        self.put(&child.id, &stored);
+        self.written.insert(child.id.clone(), owner.clone());
+        true
+    }
+
+    /// True if anything was learnt.
+    async fn answer(&mut self, findings: &Findings) -> bool {
+        let mut learnt = false;
+        for (id, keys) in
+            findings.missing_secrets.iter().filter(|(id, keys)| !keys.is_empty() && id.namespace() != SYSTEM)
+        {
+            if self.assume_secrets {
+                let data: Value =
+                    keys.iter().map(|key| (key.clone(), format!("https://assumed.invalid/{key}"))).collect();
+                self.put(
+                    id,
+                    &json!({"metadata": {"name": id.name(), "namespace": id.namespace()}, "stringData": data}),
+                );
+                self.notes.insert(format!("assumed that the {id} exists, and made up its values"));
+                learnt = true;
+            }
+        }
+        for want in &findings.wants {
+            if self.planner.lookups.read(&self.view(), want).is_some() {
+                continue;
+            }
+            let answer = match (&want.question, &self.resolver) {
+                (Question::Secret { id, keys, .. }, _) if self.secrets.contains_key(id) => {
+                    Answer::Secret(Arc::new(SecretFacts::of(&self.secrets[id], keys)))
+                }
+                (question @ Question::Secret { .. }, Some((resolver, _))) | (question, Some((resolver, true))) => {
+                    resolver.resolve(question).await
+                }
+                _ => {
+                    self.notes.insert("images are left as typed; the operator adds their digests".into());
+                    Answer::Digest(None)
+                }
+            };
+            if let (Question::Secret { .. }, Answer::Failed(cause)) = (&want.question, &answer) {
+                self.notes.insert(format!("{cause}, so what depends on it is left out"));
+            }
+            self.planner.lookups.supply(want.question.clone(), answer);
+            learnt = true;
+        }
+        learnt
+    }
+}
