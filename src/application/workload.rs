@@ -33,16 +33,17 @@ pub(super) fn workload(draft: &mut Draft, app: &App) {
     spec["template"] = pod::settle(draft, &id, live.as_ref().map(|live| live.template), build);
     spec["selector"] = json!({"matchLabels": {"app": draft.name}});
     spec["revisionHistoryLimit"] = 2.into();
-    // The autoscaler's count stands, but it never scales up from zero.
-    let scaled = live.filter(|_| matches!(app.replicas, Replicas::Scaled { .. })).map(|live| live.replicas);
-    spec["replicas"] = scaled.map_or(app.replicas.least().into(), |count| count.max(1)).into();
+    // The autoscaler's count stands. It never scales up from zero, so it is given one pod to start from.
+    let running = live.map_or(0, |live| live.replicas);
+    let is_scaled = matches!(app.replicas, Replicas::Scaled { .. });
+    spec["replicas"] = if is_scaled { running.max(1) } else { app.replicas.least().into() }.into();
 
     let host = app.spec.ingresses.first().and_then(|entry| entry.split('+').next());
     let link = host.map(|host| json!({"link.argocd.argoproj.io/external-link": format!("https://{host}")}));
     let mut body = json!({"metadata": {"annotations": link}});
     body["spec"] = spec;
     let child = draft.add_at(id, body);
-    if scaled.is_some_and(|count| count > 0) {
+    if is_scaled && running > 0 {
         child.keep = &["/spec/replicas"];
     }
 }

@@ -21,6 +21,7 @@ static WEBHOOKS: ApiKind =
     ApiKind::new("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations");
 
 const SERVICE_NAME: &str = "skipjob-conversion-webhook";
+const CONFIGURATION: &str = "skiperator-mutating-webhook-configuration";
 const RENEW_AFTER: &str = "skiperator.kartverket.no/renew-after";
 const LIFETIME: SignedDuration = SignedDuration::from_hours(365 * 24);
 const KEYS: [&str; 3] = ["tls.crt", "tls.key", "ca.crt"];
@@ -29,8 +30,6 @@ pub struct Keeper {
     pub api: Api,
     pub identity: Arc<Identity>,
     pub secret: String,
-    /// The name of the MutatingWebhookConfiguration.
-    pub configuration: String,
 }
 
 impl Keeper {
@@ -56,7 +55,7 @@ impl Keeper {
         let [certificate, key, bundle] = self.current().await?;
         let bundle = json!(BASE64_STANDARD.encode(bundle));
         self.trust(&DEFINITION, &SKIPJOB.full_name(), "/spec/conversion/webhook/clientConfig", &bundle).await?;
-        self.trust(&WEBHOOKS, &self.configuration, "/webhooks/0/clientConfig", &bundle).await?;
+        self.trust(&WEBHOOKS, CONFIGURATION, "/webhooks/0/clientConfig", &bundle).await?;
         self.identity.set(certificate.as_bytes(), key.as_bytes())
     }
 

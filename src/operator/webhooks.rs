@@ -50,10 +50,6 @@ pub struct Flags {
     /// Make and renew the certificate instead, in this Secret
     #[arg(long, env = "SKIPERATOR_WEBHOOK_CERT_SECRET", value_name = "NAME", conflicts_with = "webhook_cert_dir")]
     webhook_cert_secret: Option<String>,
-    /// The MutatingWebhookConfiguration that must trust such a certificate
-    #[arg(long, env = "SKIPERATOR_WEBHOOK_CONFIGURATION", value_name = "NAME")]
-    #[arg(default_value = "skiperator-mutating-webhook-configuration")]
-    webhook_configuration: String,
     /// Address to serve the webhooks on; all by default
     #[arg(long, env = "SKIPERATOR_WEBHOOK_HOST", value_name = "HOST", default_value = "", hide_default_value = true)]
     webhook_host: String,
@@ -66,8 +62,7 @@ pub struct Flags {
 pub async fn serve(flags: &Flags, required: bool, api: &Api) -> anyhow::Result<()> {
     let identity = Arc::new(Identity::default());
     if let Some(secret) = flags.webhook_cert_secret.clone() {
-        let configuration = flags.webhook_configuration.clone();
-        Keeper { api: api.clone(), identity: identity.clone(), secret, configuration }.start().await;
+        Keeper { api: api.clone(), identity: identity.clone(), secret }.start().await;
     } else if let Some(folder) = names::given(&flags.webhook_cert_dir).map(PathBuf::from) {
         match identity.follow_files(folder.join(&flags.webhook_cert_name), folder.join(&flags.webhook_key_name)) {
             Err(error) if !required => {

@@ -1,0 +1,20 @@
+# An internal service. The rule for `admin` has no counterpart, which `skiperator graph` shows.
+apiVersion: skiperator.kartverket.no/v1alpha1
+kind: Application
+metadata:
+  name: api
+  namespace: team-b
+spec:
+  image: nginxinc/nginx-unprivileged:1.27
+  port: 8080
+  replicas: 2
+  readiness:
+    path: /
+    port: main
+  accessPolicy:
+    inbound:
+      rules:
+        - application: web
+          namespace: team-a
+        - application: report-skipjob
+        - application: admin

@@ -1,0 +1,71 @@
+//! Corrections of Skiperator 2.18's objects wait for the next edit, if they would disturb something.
+
+use serde_json::json;
+use skiperator_testkit::{Cluster, items};
+
+use crate::common::*;
+
+/// Replaces our status schema with one that lacks our own fields, as that of 2.18 does.
+fn drop_our_status_fields(cluster: &Cluster) {
+    let name = "customresourcedefinitions/applications.skiperator.kartverket.no";
+    let mut versions = cluster.get(name)["spec"]["versions"].take();
+    let fields =
+        versions[0]["schema"]["openAPIV3Schema"]["properties"]["status"]["properties"].as_object_mut().unwrap();
+    fields.retain(|field, _| !["warnings", "rollout", "traceId"].contains(&field.as_str()));
+    cluster.patch(name, json!({"spec": {"versions": versions}}));
+}
+
+#[test]
+fn what_the_peer_made_is_kept_until_the_resource_is_edited() {
+    let cluster = bare_cluster();
+    let operator = launch(&cluster).start();
+    cluster.namespace("x");
+    let fields = "team: ours, labels: {team: theirs}, idporten: {enabled: false}, accessPolicy: {inbound: {rules: [{application: b, ports: [{port: 9000}]}]}}";
+    cluster
+        .apply("x", &(app("a", fields) + &job("j", "cron: {schedule: '@yearly'}, podSettings: {annotations: {a: b}}")));
+    cluster.wait_ready("x/applications/a");
+    cluster.wait_reason("x/skipjobs/j", "JobPending");
+    drop(operator);
+
+    // Turn the children into what 2.18 makes of these specs.
+    let deployment = cluster.patch("x/deployments/a", spec("template: {metadata: {labels: {team: theirs}}}"));
+    let mut ingress = cluster.get("x/networkpolicies/a")["spec"]["ingress"].take();
+    ingress[1]["ports"][0]["port"] = 8080.into();
+    cluster.patch("x/networkpolicies/a", json!({"spec": {"ingress": ingress}}));
+    let mut client =
+        render_with(&["-n", "x"], &app("a", "idporten: {enabled: true}")).remove("IDPortenClient/a").unwrap();
+    client["metadata"]["ownerReferences"] = deployment["metadata"]["ownerReferences"].clone();
+    cluster.create(&client);
+    let mut template = cluster.get("x/cronjobs/j")["spec"]["jobTemplate"]["spec"]["template"].take();
+    template["metadata"]["annotations"] = json!(null);
+    template["spec"]["topologySpreadConstraints"][0]["labelSelector"]["matchExpressions"][0]["values"] = json!(["j"]);
+    cluster.patch("x/cronjobs/j", json!({"spec": {"jobTemplate": {"spec": {"template": template}}}}));
+    drop_our_status_fields(&cluster);
+
+    online(&cluster, &["diff"], "").expect(0, &["Objects changed: 0", "would restart: 0"]);
+    let mark = cluster.mark();
+    let operator = launch(&cluster).start();
+    let deferred = |app: &serde_json::Value| {
+        app["status"]["subresources"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .filter(|key| key.contains("CorrectionDeferred"))
+            .count()
+    };
+    cluster.wait("x/applications/a", |app| deferred(app) == 3);
+    cluster.wait("x/skipjobs/j", |job| warns(job, "CorrectionDeferred"));
+    operator.wait_idle();
+    let writes = cluster
+        .requests_since(mark)
+        .into_iter()
+        .filter(|it| it.is_write() && !it.is_event() && !it.uri.contains("/status"));
+    assert_eq!(writes.map(|request| request.uri).collect::<Vec<_>>(), [""; 0]);
+    assert!(operator.process.log().contains("lacks status.rollout"));
+
+    cluster.patch("x/applications/a", spec("enablePDB: false"));
+    assert_eq!(deferred(&cluster.wait_ready("x/applications/a")), 0);
+    assert_eq!(cluster.get("x/deployments/a")["spec"]["template"]["metadata"]["labels"]["team"], "ours");
+    assert!(items(&cluster.get("x/networkpolicies/a")["spec"]["ingress"]).any(|rule| rule["ports"][0]["port"] == 9000));
+    assert!(cluster.get("x/idportenclients/a").is_null());
+}
