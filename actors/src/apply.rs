@@ -204,6 +204,8 @@ impl Applier<'_> {
         let planned: HashSet<&Id> = children.iter().map(|child| &child.id).collect();
         let mut stale = self.engine.store.children(&self.owner.id);
         stale.retain(|record| !planned.contains(&record.id) && record.is_prunable());
+        // A plan may have left it out only because its kind cannot be seen.
+        stale.retain(|record| self.view.unavailable(record.id.kind).is_none());
         let phase = |record: &Record| record.id.kind.phase;
         stale.sort_by_key(|record| std::cmp::Reverse(phase(record)));
         let mut exposed = false;

@@ -242,18 +242,21 @@ impl Engine {
         usable.map(|watcher| (*watcher.key(), watcher.age())).collect()
     }
 
-    /// Ready means that the store is complete and current. A standby is ready too.
-    pub fn readiness(&self) -> Result<(), String> {
+    /// Ready means that the store is complete and current, for all kinds but the one whose plural is `except`.
+    /// A standby is ready too.
+    pub fn readiness(&self, except: &str) -> Result<(), String> {
+        let counts = |kind: &ApiKind| kind.plural != except;
         if self.draining.is_cancelled() {
             return Err("shutting down".into());
         }
-        if let Some(watcher) = self.watchers.iter().find(|watcher| !*watcher.listed.borrow()) {
+        if let Some(watcher) = self.watchers.iter().find(|watcher| counts(watcher.key()) && !*watcher.listed.borrow()) {
             return Err(format!("{} has not been listed yet", watcher.key().full_name()));
         }
         if let Some(entry) = self.store.unavailable.iter().find(|entry| entry.key().whole) {
             return Err(entry.value().clone());
         }
-        let stale = self.watch_ages().into_iter().find(|(_, age)| *age > self.options.watch_silence * 3 / 2);
+        let stale =
+            self.watch_ages().into_iter().find(|(kind, age)| counts(kind) && *age > self.options.watch_silence * 3 / 2);
         stale
             .map_or(Ok(()), |(kind, age)| Err(format!("the watch of {} has been down for {age:.0?}", kind.full_name())))
     }

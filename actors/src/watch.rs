@@ -17,6 +17,8 @@ use crate::{ApiError, ApiKind, Engine, Scope, api::Query, backoff, object::Parts
 const MAX_BACKOFF: Duration = Duration::from_secs(5);
 /// How often a kind is tried again when no watch can tell that it has become usable.
 const RECHECK: Duration = Duration::from_secs(30);
+/// An API server that is starting refuses requests until it has read its roles and definitions.
+const BLIP: Duration = Duration::from_secs(10);
 
 static DEFINITION: ApiKind = ApiKind {
     scope: Scope::Metadata,
@@ -53,15 +55,22 @@ impl Watcher {
 
     pub async fn run(&self, engine: &Engine) {
         let (kind, mut version, mut failures) = (self.query.kind, None, 0);
+        let mut refused: Option<Instant> = None;
         loop {
             let started = Instant::now();
             let result = match &mut version {
                 None => self.list(engine).await.map(|listed| version = Some(listed)),
                 Some(version) => self.follow(engine, version, &mut failures).await,
             };
+            let is_refusal = result.as_ref().is_err_and(|error| matches!(error.code(), 403 | 404));
+            refused = refused.or(Some(Instant::now())).filter(|_| is_refusal);
             let Err(error) = result else { continue };
             failures = if started.elapsed() > RECHECK { 1 } else { failures + 1 };
+            let is_blip = refused.is_some_and(|since| since.elapsed() < BLIP)
+                && *self.listed.borrow()
+                && !engine.store.unavailable.contains_key(kind);
             match error.code() {
+                403 | 404 if is_blip => tracing::debug!(kind = kind.kind, %error, "refused; trying again"),
                 // Someone may only lack the right to look, so what is known stays; it is gone only with its CRD.
                 403 => self.wait_out(engine, format!("the operator may not list and watch {}", kind.full_name())).await,
                 404 => {

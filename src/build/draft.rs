@@ -154,6 +154,7 @@ impl<'a> Draft<'a> {
         keys: Vec<String>,
     ) -> Option<Result<Arc<SecretFacts>, String>> {
         let Some(record) = self.view.record(&ANY_SECRET.id(namespace, name)) else {
+            self.require(&ANY_SECRET);
             self.findings.missing_secrets.push((ANY_SECRET.id(namespace, name), keys));
             return Some(Err(format!("the Secret {namespace}/{name} does not exist")));
         };
@@ -162,6 +163,13 @@ impl<'a> Draft<'a> {
             Answer::Secret(facts) => Some(Ok(facts)),
             // It exists, so this is no reason to close anything down.
             _ => None,
+        }
+    }
+
+    /// Call this before acting on an object's absence. If its kind cannot be seen, nothing is written.
+    pub fn require(&mut self, kind: &'static ApiKind) {
+        if let Some(reason) = self.view.unavailable(kind).filter(|_| !self.findings.abandoned) {
+            self.refuse_as("ResourceDependencyNotFound", "spec", format!("cannot be applied: {reason}"));
         }
     }
 

@@ -1,6 +1,7 @@
 //! The servers for probes and metrics.
 
 use std::{
+    collections::HashMap,
     net::SocketAddr,
     sync::{Arc, OnceLock},
 };
@@ -8,7 +9,7 @@ use std::{
 use anyhow::Context;
 use axum::{
     Router,
-    extract::State,
+    extract::{Query, State},
     http::{StatusCode, header},
     response::IntoResponse,
     routing::get,
@@ -54,8 +55,11 @@ async fn live(State(health): State<Arc<Health>>) -> impl IntoResponse {
     verdict(health.engine.get().map_or(Ok(()), |engine| engine.liveness()))
 }
 
-async fn ready(State(health): State<Arc<Health>>) -> impl IntoResponse {
-    verdict(health.engine.get().map_or(Err("starting".into()), |engine| engine.readiness()))
+/// Listing SKIPJobs can need our own conversion webhook, which only a ready pod serves. So the pod's probe asks for
+/// `/readyz?exclude=skipjobs`.
+async fn ready(State(health): State<Arc<Health>>, Query(query): Query<HashMap<String, String>>) -> impl IntoResponse {
+    let except = query.get("exclude").map_or("", String::as_str);
+    verdict(health.engine.get().map_or(Err("starting".into()), |engine| engine.readiness(except)))
 }
 
 async fn scrape(State(health): State<Arc<Health>>) -> impl IntoResponse {

@@ -91,6 +91,7 @@ fn resolve<'a>(draft: &mut Draft, index: usize, route: &'a Route) -> Option<(Tar
     let (field, name) = (format!("spec.routes[{index}]"), &route.target_app);
     let target = draft.view.resource(&APPLICATION.id(draft.namespace, name));
     let Some(app) = target.and_then(|target| target.spec::<ApplicationSpec>().ok()) else {
+        draft.require(&APPLICATION);
         let message =
             format!("there is no Application {name:?} in {}; create it, or remove the route", draft.namespace);
         draft.fail("DefaultSpecFailure", format!("{field}.targetApp"), message);

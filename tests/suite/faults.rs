@@ -83,6 +83,35 @@ fn the_api_server_restarts() {
 }
 
 #[test]
+fn nothing_is_pruned_or_closed_for_want_of_sight() {
+    let cluster = bare_cluster();
+    let fields = format!("{NEEDS_TOKEN}, accessPolicy: {{outbound: {{rules: [{{application: b}}]}}}}");
+    let site = routing("r", "hostname: r.example, routes: [{pathPrefix: /, targetApp: b}]");
+    cluster.namespace("x");
+    cluster.apply("x", &(secret("keys", MASKINPORTEN_KEYS) + &app("a", &fields) + &app("b", "") + &site));
+    let wait_ready =
+        || ["applications/a", "applications/b", "routings/r"].map(|name| cluster.wait_ready(&format!("x/{name}")));
+    let operator = launch(&cluster).start();
+    wait_ready();
+    drop(operator);
+
+    let (proxy, mark) = (Proxy::start(&cluster), cluster.mark());
+    for plural in ["/services?", "/secrets?", "/applications?", "/servicemonitors?"] {
+        proxy.inject(move |_, path| if path.contains(plural) { Fault::Refuse(403) } else { Fault::None });
+        let operator = launch(&cluster).through(&proxy).spawn();
+        until("the kind to be given up", || operator.metric("skiperator_kind_unavailable", "") > 0.0);
+        operator.wait_idle();
+    }
+    let _operator = launch(&cluster).start();
+    wait_ready();
+    let writes = cluster
+        .requests_since(mark)
+        .into_iter()
+        .filter(|it| it.is_write() && !it.is_event() && !it.uri.contains("/status"));
+    assert_eq!(writes.map(|request| request.uri).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
 fn watches_are_cut_hang_and_expire_while_things_are_deleted() {
     let cluster = Cluster::start(Options::default());
     let proxy = Proxy::start(&cluster);

@@ -46,7 +46,7 @@ fn random_rules(random: &mut fastrand::Rng) -> Value {
     let rule = |_| {
         let mut rule = json!({"application": random.choice(["a", "b-skipjob"])});
         match random.u8(..3) {
-            0 => rule["namespace"] = json!(random.choice(["x", "y"])),
+            0 => rule["namespace"] = json!(random.choice(["x", "z"])),
             1 => rule["namespacesByLabel"] = json!({"zone": random.choice(["north", "south"])}),
             _ => {}
         }
@@ -64,11 +64,11 @@ fn random_rules(random: &mut fastrand::Rng) -> Value {
 
 #[test]
 fn why_agrees_with_an_independent_reading_of_the_rendered_policies() {
-    let workloads = [("x", "a"), ("x", "b-skipjob"), ("y", "a"), ("y", "b-skipjob")];
+    let workloads = [("x", "a"), ("x", "b-skipjob"), ("z", "a"), ("z", "b-skipjob")];
     let mut verdicts = [0, 0];
     for seed in 0..15 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let zones = [("x", "north"), ("y", random.choice(["north", "south"]).unwrap())];
+        let zones = [("x", "north"), ("z", random.choice(["north", "south"]).unwrap())];
         let mesh = ["istio.io/rev: a", "istio.io/dataplane-mode: ambient", "mesh: none"];
         let mut manifests: String = zones
             .iter()
@@ -120,9 +120,9 @@ fn the_rules_that_why_prints_open_the_call() {
     for (target, fields) in
         starts.into_iter().flat_map(|fields| [(app as fn(&str, &str) -> String, fields), (job, fields)])
     {
-        let mut objects = [yaml(&app("x/a", "")), yaml(&target("y/b", fields))];
+        let mut objects = [yaml(&app("x/a", "")), yaml(&target("z/b", fields))];
         let ask = |objects: &[Value; 2]| {
-            offline(&["why", "x/a", "y/b", "-f", "-", "-o", "json"], format!("{}\n---\n{}", objects[0], objects[1]))
+            offline(&["why", "x/a", "z/b", "-f", "-", "-o", "json"], format!("{}\n---\n{}", objects[0], objects[1]))
         };
         for fix in items(&ask(&objects).expect(1, &[]).json()["fixes"]) {
             json_patch::merge(&mut objects[usize::from(fix["resource"] != "Application x/a")], &fix["add"]);
@@ -139,7 +139,8 @@ fn why_explains_external_hosts_and_unknown_names() {
     why("web", "https://API.example.org/v1").expect(0, &["on TCP 443"]);
     why("web", "db.example").expect(0, &["on TCP 5432"]);
     why("other", "api.example.org").expect(0, &["serves the whole namespace"]);
-    why("other", "db.example").expect(1, &["no NetworkPolicy lets Application x/other reach 10.1.1.1", "ip: 10.1.1.1"]);
+    why("other", "db.example")
+        .expect(1, &["no NetworkPolicy lets Application x/other reach 10.1.1.1", "- host: db.example"]);
     why("web", "example.com").expect(1, &["Add to Application x/web:", "- host: example.com"]);
     why("wbe", "other").expect(2, &["did you mean `x/web`?"]);
 }

@@ -157,6 +157,7 @@ pub(super) fn outbound(draft: &mut Draft, rules: &[InternalRule]) -> Vec<Value> 
 
 /// The events keep the words of Skiperator 2.18, which alerts may match.
 fn unresolved(draft: &mut Draft, index: usize, rule: &InternalRule, namespaces: &[String]) {
+    draft.require(&SERVICE);
     let app = &rule.application;
     let (cause, event) = match namespaces {
         [] => (

@@ -100,6 +100,8 @@ impl Cluster {
             "--service-cluster-ip-range=10.96.0.0/16",
         ]);
         command.arg("--audit-log-maxsize=100000");
+        // The golden cases set fields that are behind these gates.
+        command.arg("--feature-gates=EnvFiles=true,CrossNamespaceVolumeDataSource=true");
         let server = format!("https://127.0.0.1:{port}");
         let admin = Client::new(&server, &certificate.certificate, &admin_token);
         let api_server = start_api_server(&mut command, folder.path(), &admin);

@@ -1,0 +1,143 @@
+//! The figures, as a table, as JSON and as a chart.
+
+use std::{fmt, fs, path::Path};
+
+use serde::Serialize;
+use skiperator_testkit::Cluster;
+
+/// The operator's time, and a bare client's for the same.
+#[derive(Default, Serialize)]
+pub struct Pair {
+    pub operator: f64,
+    pub bare: f64,
+}
+
+impl Pair {
+    fn describe(&self, unit: &str) -> String {
+        format!("{:.1} {unit}, {:.2} times the bare {:.1} {unit}", self.operator, self.operator / self.bare, self.bare)
+    }
+}
+
+/// Counted at the API server. Opening a watch is none of these.
+#[derive(Default, Serialize)]
+pub struct Requests {
+    pub lists: usize,
+    pub reads: usize,
+    pub writes: usize,
+    pub events: usize,
+}
+
+impl Requests {
+    pub fn since(cluster: &Cluster, mark: u64) -> Self {
+        let mut counts = Self::default();
+        for request in cluster.requests_since(mark) {
+            match request.verb.as_str() {
+                "watch" => {}
+                "list" => counts.lists += 1,
+                _ if !request.is_write() => counts.reads += 1,
+                _ if request.is_event() => counts.events += 1,
+                _ => counts.writes += 1,
+            }
+        }
+        counts
+    }
+}
+
+impl fmt::Display for Requests {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { lists, reads, writes, events } = self;
+        write!(formatter, "{lists} list pages, {reads} other reads, {writes} writes, {events} events")
+    }
+}
+
+#[derive(Default, Serialize)]
+pub struct Figures {
+    pub applications: usize,
+    pub children: usize,
+    pub backlog: usize,
+    /// Seconds.
+    pub cold_start: Pair,
+    pub cold_requests: Requests,
+    pub cpu_seconds: f64,
+    pub api_server_cpu_seconds: f64,
+    pub peak_mib: f64,
+    pub reconciles: usize,
+    pub root_spans: usize,
+    /// Seconds.
+    pub restart: Pair,
+    pub restart_requests: Requests,
+    pub restart_peak_mib: f64,
+    /// Median milliseconds.
+    pub edit: Pair,
+    pub edit_behind_backlog: Pair,
+    /// Reads and writes.
+    pub requests_per_edit: [f64; 2],
+    pub repair_ms: f64,
+    /// Seconds, edits, and MiB before, after a relist, and after the churn.
+    pub churn: Option<(u64, usize, [f64; 3])>,
+}
+
+impl Figures {
+    pub fn publish(&self, folder: &Path) -> anyhow::Result<()> {
+        println!("\n| | {} Applications, {} children |\n|---|---|", self.applications, self.children);
+        self.rows().iter().for_each(|(what, figure)| println!("| {what} | {figure} |"));
+        fs::create_dir_all(folder)?;
+        let path = folder.join(format!("load-{}", self.applications));
+        fs::write(path.with_extension("json"), serde_json::to_string_pretty(self)? + "\n")?;
+        fs::write(path.with_extension("svg"), self.chart())?;
+        println!("\nWrote {}.json and .svg", path.display());
+        Ok(())
+    }
+
+    fn rows(&self) -> Vec<(String, String)> {
+        let (share, [reads, writes]) = (100.0 * self.cpu_seconds / self.api_server_cpu_seconds, self.requests_per_edit);
+        let repair =
+            if self.repair_ms.is_finite() { format!("{:.1} ms", self.repair_ms) } else { "not repaired".into() };
+        let mut rows = vec![
+            ("Cold start until all are Ready".into(), self.cold_start.describe("s")),
+            ("Requests for that".into(), self.cold_requests.to_string()),
+            ("Operator CPU".into(), format!("{:.1} s, {share:.1}% of the API server's", self.cpu_seconds)),
+            ("Peak memory".into(), format!("{:.0} MiB; {:.0} MiB in a restart", self.peak_mib, self.restart_peak_mib)),
+            ("Restart".into(), self.restart.describe("s")),
+            ("Requests for that".into(), self.restart_requests.to_string()),
+            ("One env edit".into(), format!("{}; {reads:.1} reads, {writes:.1} writes", self.edit.describe("ms"))),
+            (format!("That edit behind {} others", self.backlog), self.edit_behind_backlog.describe("ms")),
+            ("An edited Service selector".into(), repair),
+            ("Reconciles traced".into(), format!("{} root spans for {} reconciles", self.root_spans, self.reconciles)),
+        ];
+        rows.extend(self.churn.map(|(seconds, edits, [before, relisted, after])| {
+            let figure =
+                format!("{before:.0} MiB; {relisted:.0} after a relist; {after:.0} after {edits} edits in {seconds} s");
+            ("Memory over time".into(), figure)
+        }));
+        rows
+    }
+
+    /// A pair of bars for each comparison, on a scale on which the bare client is 1.
+    fn chart(&self) -> String {
+        let pairs = [
+            ("Cold start", &self.cold_start, "s"),
+            ("Restart", &self.restart, "s"),
+            ("One edit", &self.edit, "ms"),
+            ("Edit behind a backlog", &self.edit_behind_backlog, "ms"),
+        ];
+        let unit = 360.0 / pairs.iter().map(|(_, pair, _)| pair.operator / pair.bare).fold(1.0, f64::max);
+        let mut svg = format!(
+            "<svg xmlns='http://www.w3.org/2000/svg' width='720' height='280' font-family='sans-serif' font-size='13'>\n\
+             <rect width='720' height='280' fill='white'/>\n\
+             <text x='16' y='26' font-weight='bold'>{} Applications: the operator beside a bare client</text>\n",
+            self.applications
+        );
+        for (top, (name, pair, suffix)) in (48..).step_by(56).zip(pairs) {
+            svg += &format!("<text x='16' y='{}'>{name}</text>\n", top + 25);
+            for (y, who, value, colour) in
+                [(top, "operator", pair.operator, "#2563eb"), (top + 22, "bare", pair.bare, "#9ca3af")]
+            {
+                let width = unit * value / pair.bare;
+                svg += &format!("<rect x='180' y='{y}' width='{width:.0}' height='18' fill='{colour}'/>\n");
+                svg += &format!("<text x='{:.0}' y='{}'>{who}, {value:.1} {suffix}</text>\n", width + 188.0, y + 14);
+            }
+        }
+        svg + "</svg>\n"
+    }
+}

@@ -1,0 +1,99 @@
+//! A control plane with the fleet in it, and ways to watch it.
+
+use std::{
+    collections::HashSet,
+    io::{BufRead, BufReader},
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    thread,
+    time::{Duration, Instant},
+};
+
+use reqwest::Method;
+use serde_json::{Value, json};
+use skiperator_testkit::{Client, Cluster, Options, Registry, items};
+
+use crate::{Arguments, fleet};
+
+/// Requests in flight: the operator's default, and so the floor's.
+pub const CONCURRENCY: usize = 16;
+
+/// Does the work on [`CONCURRENCY`] threads.
+pub fn in_parallel<T: Sync>(work: &[T], each: impl Fn(&T) + Sync) {
+    let next = AtomicUsize::new(0);
+    thread::scope(|scope| {
+        for _ in 0..CONCURRENCY {
+            scope.spawn(|| std::iter::from_fn(|| work.get(next.fetch_add(1, Relaxed))).for_each(&each));
+        }
+    });
+}
+
+pub fn start(arguments: &Arguments, registry: &Registry) -> Cluster {
+    eprintln!("Starting a control plane with {} Applications", arguments.size);
+    let config = Some(json!({"concurrentReconciles": CONCURRENCY}));
+    let cluster = Cluster::start(Options {
+        without_controllers: true,
+        privileged: arguments.command.is_some(),
+        config,
+        ..Options::default()
+    });
+    let exclusions: Value =
+        ["default", "istio-gateways", "kube-node-lease", "kube-public", "kube-system", "skiperator-system"]
+            .into_iter()
+            .map(|name| (name, "true"))
+            .collect();
+    let metadata = json!({"name": "namespace-exclusions", "namespace": "skiperator-system"});
+    cluster.create(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": exclusions}));
+    let indexes: Vec<_> = (0..arguments.size).collect();
+    indexes
+        .iter()
+        .step_by(fleet::PER_NAMESPACE)
+        .for_each(|index| drop(cluster.create(&fleet::namespace(&fleet::home(*index)))));
+    in_parallel(&indexes, |index| {
+        drop(cluster.create(&fleet::application(*index, &fleet::home(*index), &registry.host)))
+    });
+    // The API server sets a kind up at its first request, which is nobody's cost.
+    skiperator::cluster::kinds::watched().for_each(|kind| drop(cluster.get(&format!("{}?limit=1", kind.path("")))));
+    cluster
+}
+
+/// The objects of a collection as they change from now on.
+pub fn watch(client: &Client, collection: &str) -> impl Iterator<Item = Value> + use<> {
+    let version = client.get(&format!("{collection}?limit=1"))["metadata"]["resourceVersion"].take();
+    let path = format!("{collection}?watch=1&timeoutSeconds=86400&resourceVersion={}", version.as_str().unwrap());
+    let answer = client.request(Method::GET, &path).timeout(Duration::from_secs(86_400)).send().unwrap();
+    BufReader::new(answer).lines().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap()["object"].take())
+}
+
+/// Seconds from `started` until that many Applications have been Ready.
+pub fn until_ready(changes: impl Iterator<Item = Value>, count: usize, started: Instant) -> f64 {
+    let is_ready =
+        |app: &Value| items(&app["status"]["conditions"]).any(|it| it["type"] == "Ready" && it["status"] == "True");
+    let mut ready = HashSet::new();
+    for app in changes.filter(is_ready) {
+        if ready.insert(app["metadata"]["uid"].to_string()) && ready.len() % count.div_ceil(10) == 0 {
+            eprintln!("  {} of {count} Ready after {:.1?}", ready.len(), started.elapsed());
+        }
+        if ready.len() == count {
+            return started.elapsed().as_secs_f64();
+        }
+    }
+    panic!("the watch ended with {} of {count} Ready", ready.len())
+}
+
+/// Every object of a collection, page by page. `path` may have a query.
+pub fn pages(client: &Client, path: &str, accept: &str, mut each: impl FnMut(&str)) {
+    #[derive(serde::Deserialize)]
+    struct Page {
+        metadata: Value,
+    }
+    let (separator, mut token) = (if path.contains('?') { '&' } else { '?' }, String::new());
+    loop {
+        let request = client.request(Method::GET, &format!("{path}{separator}limit=500&continue={token}"));
+        let text = client.send(request.header("accept", accept)).unwrap();
+        each(&text);
+        match serde_json::from_str::<Page>(&text).unwrap().metadata["continue"].as_str() {
+            Some(next) if !next.is_empty() => token = next.into(),
+            _ => return,
+        }
+    }
+}

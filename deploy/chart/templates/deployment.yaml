@@ -1,0 +1,115 @@
+{{- $certificate := .Values.webhooks.certificate }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ include "skiperator.name" . }}
+  namespace: skiperator-system
+  labels: {{- include "skiperator.labels" . | nindent 4 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector:
+    matchLabels: {{- include "skiperator.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        # What the webhook Service of Skiperator 2.18 selects.
+        app: skiperator
+        {{- include "skiperator.labels" . | nindent 8 }}
+      annotations:
+        # config.json is read once.
+        checksum/config: {{ toJson .Values.config | sha256sum }}
+        {{- with .Values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
+    spec:
+      serviceAccountName: {{ include "skiperator.name" . }}
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ . }}
+      {{- end }}
+      {{- with .Values.image.pullSecrets }}
+      imagePullSecrets:
+        {{- range . }}
+        - name: {{ quote . }}
+        {{- end }}
+      {{- end }}
+      nodeSelector: {{- toYaml .Values.nodeSelector | nindent 8 }}
+      tolerations: {{- toYaml .Values.tolerations | nindent 8 }}
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{- include "skiperator.selector" . | nindent 14 }}
+      containers:
+        - name: skiperator
+          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args:
+            - --leader-elect
+            {{- if eq $certificate.source "operator" }}
+            - --webhook-cert-secret=skiperator-operator-webhook
+            {{- else }}
+            - --webhook-cert-dir=/run/webhook
+            {{- end }}
+          env:
+            {{- range $name, $value := .Values.settings }}
+            {{- if not (kindIs "invalid" $value) }}
+            - name: SKIPERATOR_{{ snakecase $name | upper }}
+              value: {{ join "," $value | quote }}
+            {{- end }}
+            {{- end }}
+            {{- with .Values.otlp.endpoint }}
+            - {name: OTEL_EXPORTER_OTLP_ENDPOINT, value: {{ quote . }}}
+            - {name: OTEL_EXPORTER_OTLP_PROTOCOL, value: {{ quote $.Values.otlp.protocol }}}
+            {{- end }}
+            {{- with .Values.extraEnv }}{{ toYaml . | nindent 12 }}{{ end }}
+          ports:
+            - {name: health, containerPort: 8081}
+            - {name: metrics, containerPort: 8181}
+            - {name: webhooks, containerPort: 9443}
+          livenessProbe:
+            httpGet: {path: /healthz, port: health}
+            timeoutSeconds: 5
+          readinessProbe:
+            # Listing SKIPJobs can need the conversion webhook, which only a ready pod is asked to serve.
+            httpGet: {path: "/readyz?exclude=skipjobs", port: health}
+            periodSeconds: 3
+            timeoutSeconds: 3
+          {{- if semverCompare ">=1.30-0" .Capabilities.KubeVersion.Version }}
+          lifecycle:
+            # Time to be taken out of the webhook Service.
+            preStop: {sleep: {seconds: 1}}
+          {{- end }}
+          resources: {{- toYaml .Values.resources | nindent 12 }}
+          securityContext:
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            {{- if ne $certificate.source "operator" }}
+            - {name: webhook, mountPath: /run/webhook, readOnly: true}
+            {{- end }}
+            {{- with .Values.extraVolumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
+      volumes:
+        {{- if ne $certificate.source "operator" }}
+        - {name: webhook, secret: {secretName: {{ quote $certificate.secretName }}}}
+        {{- end }}
+        {{- with .Values.extraVolumes }}{{ toYaml . | nindent 8 }}{{ end }}
+{{- if gt (int .Values.replicas) 1 }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: {{ include "skiperator.name" . }}
+  namespace: skiperator-system
+  labels: {{- include "skiperator.labels" . | nindent 4 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {{- include "skiperator.selector" . | nindent 6 }}
+{{- end }}

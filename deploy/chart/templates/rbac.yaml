@@ -1,0 +1,43 @@
+{{- $name := include "skiperator.name" . }}
+{{- $leases := .Values.config.values.leaderElectionNamespace | default "skiperator-system" }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ $name }}
+  namespace: skiperator-system
+  labels: {{- include "skiperator.labels" . | nindent 4 }}
+  annotations: {{- toYaml .Values.serviceAccount.annotations | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}
+  labels: {{- include "skiperator.labels" . | nindent 4 }}
+rules:
+{{ .Files.Get "rules/cluster.yaml" }}
+{{- if eq .Values.webhooks.certificate.source "operator" }}
+{{- .Files.Get "rules/certificate.yaml" }}
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}
+  namespace: {{ $leases }}
+  labels: {{- include "skiperator.labels" . | nindent 4 }}
+rules:
+{{ .Files.Get "rules/lease.yaml" }}
+{{- range $kind := list "ClusterRole" "Role" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  name: {{ $name }}
+  {{- if eq $kind "Role" }}
+  namespace: {{ $leases }}
+  {{- end }}
+  labels: {{- include "skiperator.labels" $ | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: skiperator-system}
+{{- end }}

@@ -1,0 +1,23 @@
+#!/bin/bash
+# Checks the Helm chart without a cluster. Needs helm.
+set -euo pipefail
+chart=$(dirname "$0")/../deploy/chart
+render() { helm template skiperator "$chart" --namespace skiperator-system "$@"; }
+count() { grep -c -- "$1" || true; }
+
+for values in replicas=2 webhooks.certificate.source=certManager \
+  webhooks.certificate.source=existingSecret,webhooks.certificate.caBundle=pem \
+  monitoring.podMonitor=true,monitoring.alerts=true,monitoring.dashboard=true,otlp.endpoint=http://collector:4317; do
+  helm lint --quiet --strict "$chart" --set "$values"
+  cmp <(render --set "$values") <(render --set "$values")
+done
+
+# Three CRDs, three PriorityClasses and two ConfigMaps outlive the release.
+test "$(render | count 'helm.sh/resource-policy: keep')" = 8
+skipped=crds.create=false,priorityClasses.create=false,config.create=false,exclusions.create=false,webhooks.create=false
+test "$(render --set $skipped | count '^kind: \(CustomResource\|PriorityClass\|ConfigMap\|Service$\|Mutating\)')" = 0
+render --set 'settings.internalDomains={a.example,b.example}' | grep -A1 SKIPERATOR_INTERNAL_DOMAINS | grep -q '"a.example,b.example"'
+if render --set settings.hostnameConflict=refuse >/dev/null 2>&1; then
+  echo "the values schema let a misspelt key through" >&2
+  exit 1
+fi
