@@ -1,4 +1,4 @@
-# An internal service. The rule for `admin` has no counterpart, which `skiperator graph` shows.
+# An internal service. There is no `admin`, so `skiperator graph` shows that rule as dangling.
 apiVersion: skiperator.kartverket.no/v1alpha1
 kind: Application
 metadata:

@@ -16,7 +16,7 @@ fn blocks(file: &str) -> Vec<(String, String)> {
 /// Stands in for a kubelet: every pod of the tutorial's namespaces becomes ready.
 fn start_pods() {
     let cluster = &SHARED.cluster;
-    for namespace in ["team-a", "team-b"] {
+    for namespace in ["orders", "shop"] {
         for pod in
             items(&cluster.get(&format!("{namespace}/pods"))["items"]).filter(|pod| pod["status"]["phase"] == "Pending")
         {
