@@ -12,6 +12,10 @@ use skiperator::{
     settings::Settings,
 };
 
+/// As in the binary.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn per_resource(criterion: &mut Criterion) {
     for (name, index) in [("minimal", 0), ("full", 9)] {
         let (home, mut settings) = (fleet::home(index), Settings::from_flags(&[]).unwrap());

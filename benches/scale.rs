@@ -24,6 +24,10 @@ use skiperator::{cluster::ownership::CONVENTIONS, operator, planner::Planner, se
 use skiperator_actors::{Api, Metrics, Options, Store};
 use skiperator_testkit::Process;
 
+/// As in the binary.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const ONE_SIZE: &str = "SKIPERATOR_BENCH_SIZE";
 const PAGE: usize = 500;
 /// `check` refuses a larger input than this many fit in.

@@ -61,7 +61,8 @@ pub fn watch(client: &Client, collection: &str) -> impl Iterator<Item = Value> +
     let version = client.get(&format!("{collection}?limit=1"))["metadata"]["resourceVersion"].take();
     let path = format!("{collection}?watch=1&timeoutSeconds=86400&resourceVersion={}", version.as_str().unwrap());
     let answer = client.request(Method::GET, &path).timeout(Duration::from_secs(86_400)).send().unwrap();
-    BufReader::new(answer).lines().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap()["object"].take())
+    let lines = BufReader::new(answer).lines().map_while(Result::ok);
+    lines.map(|line| serde_json::from_str::<Value>(&line).unwrap()["object"].take())
 }
 
 /// Seconds from `started` until that many Applications have been Ready.

@@ -6,9 +6,9 @@ use jiff::SignedDuration;
 
 use super::App;
 use crate::{
-    build::{Draft, gcp, pod::PULL_SECRET},
+    build::{Draft, gcp, image::Image, pod::PULL_SECRET},
     cluster::{SYSTEM, kinds::*, summaries::Workload},
-    lookups::{Answer, Credential, Question, registry_of},
+    lookups::{Answer, Credential, Question, covers},
     namespace,
 };
 
@@ -72,9 +72,9 @@ fn credentials(draft: &Draft, image: &str) -> Vec<Credential> {
         None => secret(draft.namespace, PULL_SECRET).is_none(),
     };
     if is_ours && namespace::is_managed(view, draft.home.as_deref()) {
-        let registry = registry_of(image);
+        let image = Image::parse(image).unwrap_or_default();
         let sources = draft.settings.config.registry_secret_refs.iter();
-        for source in sources.filter(|source| registry_of(&format!("{}/x", source.registry)) == registry) {
+        for source in sources.filter(|source| covers(&source.registry, &image)) {
             credentials.extend(secret(SYSTEM, &source.secret_name).map(|record| Credential {
                 secret: record.id.clone(),
                 version: record.version,

@@ -162,7 +162,11 @@ impl<'a> Draft<'a> {
         match self.ask(question, Timestamp::MIN)? {
             Answer::Secret(facts) => Some(Ok(facts)),
             // It exists, so this is no reason to close anything down.
-            _ => None,
+            Answer::Failed(cause) => {
+                self.fail("ResourceDependencyNotFound", "spec", format!("cannot be applied: {cause}"));
+                None
+            }
+            Answer::Digest(_) => None,
         }
     }
 
@@ -173,9 +177,9 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Writes nothing at all until a lookup has been answered.
+    /// Writes no child until a lookup has been answered, and no status unless something has failed.
     pub fn wait(&mut self) {
-        (self.findings.silent, self.findings.abandoned) = (true, true);
+        (self.findings.silent, self.findings.abandoned) = (self.findings.errors.is_empty(), true);
     }
 
     /// Refuses the whole resource. Its children stay as they are.

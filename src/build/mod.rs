@@ -4,6 +4,7 @@ pub mod access;
 pub mod defaults;
 mod draft;
 pub mod gcp;
+pub mod image;
 pub mod ingress;
 pub mod labels;
 pub mod limits;

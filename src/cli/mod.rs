@@ -55,7 +55,7 @@ enum Command {
     Completion { shell: clap_complete::Shell },
 }
 
-/// The API server is the limit long before this many threads are, and each costs memory.
+/// The API server is the limit long before this many threads are. Each costs memory, and CPU in waking the others.
 const MAX_THREADS: usize = 4;
 
 /// Runs the `skiperator` binary.
@@ -68,7 +68,7 @@ pub fn main() -> ExitCode {
         return ExitCode::from(2);
     }
     crate::crypto();
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    let threads = std::thread::available_parallelism().map_or(1, |cores| (cores.get() / 2).clamp(1, MAX_THREADS));
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
     let result = runtime.map_err(anyhow::Error::from).and_then(|runtime| {
         let result = runtime.block_on(dispatch(cli));

@@ -57,8 +57,8 @@ impl Render {
         }
         out.flush()?;
         loaded.input.diagnostics.sort();
-        output::note_all(&loaded.input.diagnostics);
         loaded.print_notes();
+        output::note_all(&loaded.input.diagnostics);
         Ok(!loaded.input.has_errors())
     }
 }

@@ -87,6 +87,9 @@ impl Sources {
             self.files.push("-".into());
         }
         let input = self.input("default")?;
+        if input.resources().is_empty() && input.diagnostics.is_empty() {
+            output::note("warning", "the input has no Application, SKIPJob, Routing or Namespace");
+        }
         let config = self.config(&input)?;
         let assumed = config.is_none().then(|| format!("assumed the defaults of {}", Config::NAME));
         self.settings.config = config.unwrap_or_default();

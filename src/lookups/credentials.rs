@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use base64::prelude::*;
 use docker_credential::DockerCredential;
-use oci_client::{Reference, secrets::RegistryAuth};
+use oci_client::secrets::RegistryAuth;
 use serde_json::Value;
 
-use super::registry::canonical_registry;
+use crate::build::image::{Image, canonical_registry};
 
 /// From `user:password` in base64.
 pub fn from_token(token: &str) -> Option<RegistryAuth> {
@@ -17,11 +17,10 @@ pub fn from_token(token: &str) -> Option<RegistryAuth> {
 
 /// The entries of a pull secret that cover an image, most specific first, as the kubelet matches them. A tenant's
 /// config is only data here: its credential helpers are never run.
-pub fn from_docker_config(text: &str, registry: &str, image: &str) -> Vec<RegistryAuth> {
+pub fn from_docker_config(text: &str, image: &Image) -> Vec<RegistryAuth> {
     let config: Value = serde_json::from_str(text).unwrap_or_default();
-    let repository = image.parse::<Reference>().map(|image| image.repository().to_owned()).unwrap_or_default();
     let entries = config.get("auths").unwrap_or(&config).as_object().into_iter().flatten();
-    let mut covering: Vec<_> = entries.filter(|(key, _)| covers(key, registry, &repository)).collect();
+    let mut covering: Vec<_> = entries.filter(|(key, _)| covers(key, image)).collect();
     covering.sort_by_key(|(key, _)| std::cmp::Reverse(key.len()));
     let login = |entry: &Value| {
         let pair = || Some(RegistryAuth::Basic(entry["username"].as_str()?.into(), entry["password"].as_str()?.into()));
@@ -31,7 +30,8 @@ pub fn from_docker_config(text: &str, registry: &str, image: &str) -> Vec<Regist
     covering.into_iter().filter_map(|(_, entry)| login(entry)).collect()
 }
 
-fn covers(key: &str, registry: &str, repository: &str) -> bool {
+/// Whether a login under this key of a Docker config is for the image.
+pub fn covers(key: &str, Image { registry, repository, .. }: &Image) -> bool {
     let key = key.split_once("://").map_or(key, |(_, rest)| rest).trim_end_matches('/');
     let (host, path) = key.split_once('/').unwrap_or((key, ""));
     let path = if ["v1", "v2"].contains(&path) { "" } else { path };
@@ -83,8 +83,7 @@ mod tests {
             "https://index.docker.io/v1/": entry("hub"), "r.example:5000": entry("port"),
         }});
         let users = |image: &str| {
-            let logins =
-                from_docker_config(&config.to_string(), &crate::lookups::registry_of(image), image).into_iter();
+            let logins = from_docker_config(&config.to_string(), &Image::parse(image).unwrap()).into_iter();
             logins
                 .filter_map(|login| if let RegistryAuth::Basic(user, _) = login { Some(user) } else { None })
                 .collect::<Vec<_>>()

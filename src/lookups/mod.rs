@@ -13,9 +13,10 @@ use std::{
     time::Duration,
 };
 
+pub use credentials::covers;
 use jiff::Timestamp;
 use parking_lot::Mutex;
-pub use registry::{RegistryOptions, registry_of};
+pub use registry::RegistryOptions;
 pub use resolver::Resolver;
 use skiperator_actors::{Id, Store, View, backoff};
 use tokio_util::task::AbortOnDropHandle;

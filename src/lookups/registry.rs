@@ -17,6 +17,7 @@ use parking_lot::Mutex;
 use tokio::{sync::Semaphore, time::timeout};
 
 use super::credentials;
+use crate::build::image::{Image, is_digest};
 
 const DEADLINE: Duration = Duration::from_secs(20);
 /// Lookups in flight to one registry. A slow one holds up no other.
@@ -43,16 +44,6 @@ pub struct RegistryOptions {
     pub gke_metadata_host: String,
 }
 
-pub(super) fn canonical_registry(host: &str) -> &str {
-    if ["index.docker.io", "registry-1.docker.io"].contains(&host) { "docker.io" } else { host }
-}
-
-/// The registry that an image is in; empty if it is no image reference.
-pub fn registry_of(image: &str) -> String {
-    let image = image.split_once("://").map_or(image, |(_, rest)| rest).replace("//", "/");
-    image.parse::<Reference>().map(|image| canonical_registry(image.registry()).to_owned()).unwrap_or_default()
-}
-
 pub(super) struct Registries {
     options: RegistryOptions,
     /// A client remembers the first login that it sees for a registry, so each login has its own.
@@ -66,16 +57,16 @@ impl Registries {
     }
 
     /// Tries the pod's logins, then the operator's own, then none.
-    pub async fn digest(&self, image: &str, logins: Vec<RegistryAuth>) -> Result<String, String> {
-        let reference: Reference = image.parse().map_err(|error| format!("{error}"))?;
-        let registry = canonical_registry(reference.registry());
+    pub async fn digest(&self, image: &Image, logins: Vec<RegistryAuth>) -> Result<String, String> {
+        let registry = &image.registry;
+        let reference = Reference::with_tag(registry.clone(), image.repository.clone(), image.tag.clone());
         let permits = self.permits(registry);
         let _permit = permits.acquire().await;
         let attempts = async {
             let mut first_error = None;
             for login in logins.into_iter().chain(self.own_logins(registry).await).chain([RegistryAuth::Anonymous]) {
                 match self.client(&login)?.fetch_manifest_digest(&reference, &login).await {
-                    Ok(digest) if format!("x@{digest}").parse::<Reference>().is_ok() => return Ok(digest),
+                    Ok(digest) if is_digest(&digest) => return Ok(digest),
                     Ok(_) => return Err("the registry answered with a malformed digest".to_owned()),
                     Err(error) => first_error = first_error.or_else(|| Some(describe(&error))),
                 }

@@ -9,8 +9,9 @@ use tokio::sync::Semaphore;
 
 use super::{
     Answer, Credential, Question, SecretFacts, credentials,
-    registry::{Registries, RegistryOptions, registry_of},
+    registry::{Registries, RegistryOptions},
 };
+use crate::build::image::Image;
 
 /// Reads of Secrets in flight.
 const MAX_READS: usize = 8;
@@ -64,17 +65,17 @@ impl Resolver {
     }
 
     async fn digest(&self, image: &str, sources: &[Credential]) -> Result<String, String> {
-        let (registry, mut logins) = (registry_of(image), Vec::new());
+        let (image, mut logins) = (Image::parse(image)?, Vec::new());
         for source in sources {
             let keys =
                 source.token_key.clone().map_or(vec![".dockerconfigjson".into(), ".dockercfg".into()], |key| vec![key]);
             for text in self.secret(&source.secret, &keys).await?.values.values() {
                 match source.token_key {
                     Some(_) => logins.extend(credentials::from_token(text)),
-                    None => logins.extend(credentials::from_docker_config(text, &registry, image)),
+                    None => logins.extend(credentials::from_docker_config(text, &image)),
                 }
             }
         }
-        self.registries.digest(image, logins).await
+        self.registries.digest(&image, logins).await
     }
 }

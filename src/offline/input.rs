@@ -152,7 +152,15 @@ fn kind_of(object: &Value) -> Result<Option<&'static ApiKind>, Finding> {
     if !group.contains("skiperator") && !(api_version.is_empty() && ours.iter().any(|ours| ours.kind == kind)) {
         let config_map = if object["metadata"]["name"] == "namespace-exclusions" { &EXCLUSIONS } else { &CONFIG_MAP };
         let facts = [&NAMESPACE, &ANY_SECRET, &SERVICE, config_map];
-        return Ok(facts.into_iter().find(|fact| (fact.api_version, fact.kind) == (api_version, kind)));
+        return match facts
+            .into_iter()
+            .find(|fact| fact.api_version == api_version && fact.kind.eq_ignore_ascii_case(kind))
+        {
+            Some(fact) if fact.kind != kind => {
+                Err(finding("UnknownKind", "kind", format!("must be written {}", fact.kind)))
+            }
+            fact => Ok(fact),
+        };
     }
     let Some(known) = ours.into_iter().find(|ours| ours.kind == kind) else {
         let hint = suggestion(kind, ours.iter().map(|ours| ours.kind));
@@ -173,6 +181,9 @@ fn identify(kind: &'static ApiKind, object: &mut Value, namespace: &str) -> Resu
     let meta: Meta = serde_json::from_value(metadata.clone())
         .map_err(|error| finding("WrongType", "metadata", format!("{error}; put names and values in quotes")))?;
     let namespace = if meta.namespace.is_empty() { namespace } else { &meta.namespace };
+    if meta.name.is_empty() {
+        return Err(finding("MissingField", "metadata.name", "is required"));
+    }
     if !names::is_object_name(&meta.name) {
         let message =
             format!("{:?} must be lower-case letters, digits and hyphens, with no hyphen at either end", meta.name);

@@ -8,7 +8,7 @@ use std::{
     rc::Rc,
 };
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{anyhow, ensure};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use walkdir::WalkDir;
@@ -130,7 +130,10 @@ pub fn read(paths: &[PathBuf]) -> anyhow::Result<(Vec<Document>, Vec<Unreadable>
         for entry in
             entries.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
         {
-            let entry = entry.with_context(|| format!("cannot read {}", path.display()))?;
+            let entry = entry.map_err(|error| {
+                let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
+                anyhow!("cannot read {}: {cause}", error.path().unwrap_or(path).display())
+            })?;
             if !entry.path().is_dir() && (entry.depth() == 0 || is_manifest(entry.path())) {
                 add(entry.path().display().to_string(), File::open(entry.path()).map_err(Into::into).and_then(text));
             }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use skiperator_crds::{AdditionalPort, EnvFrom, EnvVar, FilesFrom, Probe, Resources};
 
 use super::Pod;
-use crate::build::{Draft, names::given, quantity};
+use crate::build::{Draft, image::Image, names::given, quantity};
 
 /// The fields that a main container, an extra container and a job's container all have.
 pub struct Parts<'a> {
@@ -40,7 +40,7 @@ macro_rules! container_parts {
 impl Parts<'_> {
     /// Refuses what no kubelet could run. `field` is the path of the container in the spec.
     pub fn check(&self, draft: &mut Draft, field: &str) {
-        if let Err(error) = self.image.parse::<oci_client::Reference>() {
+        if let Err(error) = Image::parse(self.image) {
             draft.refuse(format!("{field}.image"), format!("{:?} is not an image reference: {error}", self.image));
         }
         for (index, source) in self.env_from.iter().enumerate() {
