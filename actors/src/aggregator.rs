@@ -66,7 +66,7 @@ impl Engine {
         let excess = pending.events.len().saturating_sub(MAX_EVENTS);
         pending.events.drain(..excess);
         if let Some(status) = report.status {
-            pending.status = Some(status.to_string().into());
+            pending.status = Some(crate::api::encode(&status).into());
         }
         // Only the ids are kept: the whole context would hold the reconcile's span open.
         let parent = Span::current().context().span().span_context().clone();

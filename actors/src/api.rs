@@ -60,6 +60,11 @@ impl ApiError {
     }
 }
 
+/// Faster than `to_string`, which goes through a formatter.
+pub(crate) fn encode(value: &Value) -> String {
+    serde_json::to_string(value).expect("a JSON value can be written")
+}
+
 #[derive(Clone)]
 pub struct Api {
     client: kube::Client,
@@ -153,17 +158,17 @@ impl Api {
     }
 
     pub async fn create(&self, kind: &ApiKind, namespace: &str, body: &Value) -> Result<String, ApiError> {
-        self.write(("create", Method::POST), kind, &kind.path(namespace), (JSON, JSON), body.to_string()).await
+        self.write(("create", Method::POST), kind, &kind.path(namespace), (JSON, JSON), encode(body)).await
     }
 
     /// The body's resourceVersion is the precondition.
     pub async fn replace(&self, id: &Id, body: &Value) -> Result<String, ApiError> {
-        self.write(("update", Method::PUT), id.kind, &id.path(), (JSON, JSON), body.to_string()).await
+        self.write(("update", Method::PUT), id.kind, &id.path(), (JSON, JSON), encode(body)).await
     }
 
     pub async fn merge_patch(&self, id: &Id, patch: &Value) -> Result<String, ApiError> {
         let types = ("application/merge-patch+json", JSON);
-        self.write(("patch", Method::PATCH), id.kind, &id.path(), types, patch.to_string()).await
+        self.write(("patch", Method::PATCH), id.kind, &id.path(), types, encode(patch)).await
     }
 
     /// Replaces the status of the object with this UID, and gives its new version.

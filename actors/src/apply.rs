@@ -194,7 +194,7 @@ impl Applier<'_> {
                 }
             }
         };
-        engine.store.ingest(id.kind, &reply, false, Source::Reply(owner)).map_err(ApiError::transport)?;
+        engine.store.ingest(id.kind, &reply, Source::Reply(owner)).map_err(ApiError::transport)?;
         engine.store.accept(id, wanted);
         Ok(Outcome::Synced)
     }

@@ -201,7 +201,7 @@ impl Engine {
         patch["metadata"]["resourceVersion"] = resource.version.to_string().into();
         let _deferred = self.store.writing(id);
         let reply = self.write(id, "patch", id, self.api.merge_patch(id, &patch)).await?;
-        self.store.ingest(id.kind, &reply, false, Source::Reply(id)).map(drop).map_err(ApiError::transport)
+        self.store.ingest(id.kind, &reply, Source::Reply(id)).map(drop).map_err(ApiError::transport)
     }
 
     pub(crate) async fn delete(&self, owner: &Id, child: &Record) -> Result<(), ApiError> {

@@ -9,6 +9,7 @@ mod aggregator;
 mod api;
 mod apply;
 mod backoff;
+mod change;
 mod content;
 mod engine;
 mod farewell;

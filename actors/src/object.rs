@@ -64,6 +64,21 @@ impl Meta {
     }
 }
 
+/// The metadata that tells which state of which object this is.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Head {
+    name: String,
+    namespace: String,
+    resource_version: String,
+}
+
+impl Head {
+    pub fn identify(&self, kind: &'static ApiKind) -> (Id, u64) {
+        (kind.id(&self.namespace, &self.name), self.resource_version.parse().unwrap_or(0))
+    }
+}
+
 /// An object split into its top-level fields, none of them parsed yet.
 pub(crate) struct Parts<'a> {
     fields: BTreeMap<&'a str, &'a RawValue>,
@@ -74,20 +89,10 @@ pub(crate) struct Parts<'a> {
 
 impl<'a> Parts<'a> {
     pub fn split(kind: &'static ApiKind, json: &'a str) -> serde_json::Result<Self> {
-        #[derive(Default, Deserialize)]
-        #[serde(default, rename_all = "camelCase")]
-        struct Head {
-            name: String,
-            namespace: String,
-            resource_version: String,
-        }
         let fields: BTreeMap<&str, &RawValue> = serde_json::from_str(json)?;
         let head: Head = serde_json::from_str(fields.get("metadata").map_or("{}", |raw| raw.get()))?;
-        Ok(Self {
-            fields,
-            id: kind.id(&head.namespace, &head.name),
-            version: head.resource_version.parse().unwrap_or(0),
-        })
+        let (id, version) = head.identify(kind);
+        Ok(Self { fields, id, version })
     }
 
     fn meta(&self) -> serde_json::Result<Meta> {
@@ -262,7 +267,7 @@ impl Record {
             content: if kind.scope == Scope::Metadata { parts.version } else { content::content(kind, &body) },
             marks: marks.collect(),
             accepted: None,
-            summary: kind.summary.map(|summary| summary(&meta, &body).to_string().into()).unwrap_or_default(),
+            summary: kind.summary.map(|summary| crate::api::encode(&summary(&meta, &body)).into()).unwrap_or_default(),
             terms: terms(kind, &meta, &body),
             owner,
         })

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use crate::{
     ApiKind, Id, Meta, Record, Resource,
+    change::{Change, What},
     content::{Wanted, hash},
     mailbox::{Cause, Router},
     object::Parts,
@@ -41,9 +42,6 @@ pub(crate) enum Source<'a> {
     Reply(&'a Id),
 }
 
-/// A watch event that arrived during a write: whether it is a deletion, and the object.
-type Deferred = (bool, Box<str>);
-
 pub struct Store {
     pub(crate) conventions: &'static Conventions,
     resources: DashMap<Id, Arc<Resource>>,
@@ -54,7 +52,7 @@ pub struct Store {
     pub(crate) unavailable: DashMap<&'static ApiKind, String>,
     pub(crate) paused: DashSet<String>,
     /// Objects being written. Their events wait for the reply, so that our own echo wakes nobody.
-    writing: DashMap<Id, Vec<Deferred>>,
+    writing: DashMap<Id, Vec<Change>>,
     /// Resources whose status the aggregator has yet to store.
     pub(crate) reporting: DashMap<Id, crate::aggregator::Pending>,
     pub(crate) topics: Arc<Topics>,
@@ -108,7 +106,7 @@ impl Store {
 
     /// Takes in an object, as JSON.
     pub fn put(&self, kind: &'static ApiKind, json: &str) -> serde_json::Result<Id> {
-        self.ingest(kind, json, false, Source::Watch)
+        self.ingest(kind, json, Source::Watch)
     }
 
     /// The record that an object would have.
@@ -127,26 +125,35 @@ impl Store {
         }
     }
 
-    pub(crate) fn ingest(
-        &self,
-        kind: &'static ApiKind,
-        json: &str,
-        deleted: bool,
-        source: Source,
-    ) -> serde_json::Result<Id> {
+    /// Takes in an object from a list or a reply.
+    pub(crate) fn ingest(&self, kind: &'static ApiKind, json: &str, source: Source) -> serde_json::Result<Id> {
         let parts = Parts::split(kind, json)?;
-        self.offer(&parts, json, deleted, source)?;
-        Ok(parts.id)
-    }
-
-    pub(crate) fn offer(&self, parts: &Parts, json: &str, deleted: bool, source: Source) -> serde_json::Result<()> {
         if !matches!(source, Source::Reply(_))
             && let Some(mut deferred) = self.writing.get_mut(&parts.id)
         {
-            deferred.push((deleted, json.into()));
-            return Ok(());
+            deferred.push(Change::listed(parts.id.clone(), parts.version, json));
+            return Ok(parts.id);
         }
-        self.apply(parts, deleted, source)
+        self.apply(&parts, false, source).map(|()| parts.id)
+    }
+
+    /// Takes in a watch's event.
+    pub(crate) fn offer(&self, change: Change) {
+        if let Some(mut deferred) = self.writing.get_mut(&change.id) {
+            return deferred.push(change);
+        }
+        self.accept_change(&change);
+    }
+
+    fn accept_change(&self, change: &Change) {
+        let deleted = change.what == What::Deleted;
+        if !deleted && self.version(&change.id) >= Some(change.version) {
+            return;
+        }
+        let parts = change.object().and_then(|json| Parts::split(change.id.kind, json));
+        if let Err(error) = parts.and_then(|parts| self.apply(&parts, deleted, Source::Watch)) {
+            tracing::warn!(object = %change.id, %error, "passing over an object that cannot be read");
+        }
     }
 
     fn apply(&self, parts: &Parts, deleted: bool, source: Source) -> serde_json::Result<()> {
@@ -366,11 +373,7 @@ impl Drop for Writing<'_> {
             let Some(deferred) = self.store.writing.get_mut(self.id).map(|mut list| std::mem::take(&mut *list)) else {
                 return;
             };
-            for (deleted, json) in deferred {
-                // It was split once already, and what else can fail would have failed in the watch too.
-                let _ = Parts::split(self.id.kind, &json)
-                    .and_then(|parts| self.store.apply(&parts, deleted, Source::Watch));
-            }
+            deferred.iter().for_each(|change| self.store.accept_change(change));
         }
     }
 }

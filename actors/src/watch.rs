@@ -4,14 +4,18 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use futures::StreamExt;
 use parking_lot::Mutex;
-use serde::Deserialize;
-use serde_json::value::RawValue;
 use tokio::{
     sync::watch,
     time::{Instant, sleep, timeout},
 };
 
-use crate::{ApiError, ApiKind, Engine, Scope, api::Query, backoff, object::Parts, store::Source};
+use crate::{
+    ApiError, ApiKind, Engine, Scope,
+    api::Query,
+    backoff,
+    change::{Change, What},
+    store::Source,
+};
 
 /// Short, because nothing is repaired while a watch is down.
 const MAX_BACKOFF: Duration = Duration::from_secs(5);
@@ -24,13 +28,6 @@ static DEFINITION: ApiKind = ApiKind {
     scope: Scope::Metadata,
     ..ApiKind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions")
 };
-
-#[derive(Deserialize)]
-struct Event<'a> {
-    #[serde(rename = "type")]
-    change: &'a str,
-    object: &'a RawValue,
-}
 
 pub(crate) struct Watcher {
     pub query: Query,
@@ -94,7 +91,7 @@ impl Watcher {
     async fn list(&self, engine: &Engine) -> Result<u64, ApiError> {
         let (kind, first, mut listed) = (self.query.kind, !*self.listed.borrow(), HashSet::new());
         let source = if first { Source::FirstList } else { Source::Watch };
-        let each = |json: &str| match engine.store.ingest(kind, json, false, source) {
+        let each = |json: &str| match engine.store.ingest(kind, json, source) {
             Ok(id) => drop(listed.insert(id)),
             Err(error) => tracing::warn!(kind = kind.kind, %error, "passing over an object that cannot be read"),
         };
@@ -115,18 +112,14 @@ impl Watcher {
         self.hear();
         while let Ok(Some(line)) = timeout(engine.options.watch_silence, lines.next()).await {
             let line = line?;
-            let event: Event = serde_json::from_str(&line).map_err(ApiError::transport)?;
-            if event.change == "ERROR" {
-                return Err(ApiError::from_status(500, event.object.get(), None));
+            let event = Change::read(kind, line).map_err(ApiError::transport)?;
+            if event.what == What::Error {
+                return Err(ApiError::from_status(500, event.object().map_err(ApiError::transport)?, None));
             }
-            let parts = Parts::split(kind, event.object.get()).map_err(ApiError::transport)?;
-            if event.change != "BOOKMARK"
-                && let Err(error) =
-                    engine.store.offer(&parts, event.object.get(), event.change == "DELETED", Source::Watch)
-            {
-                tracing::warn!(object = %parts.id, %error, "passing over an object that cannot be read");
+            (*version, *failures) = (event.version, 0);
+            if event.what != What::Bookmark {
+                engine.store.offer(event);
             }
-            (*version, *failures) = (parts.version, 0);
             self.hear();
         }
         // A server that keeps closing the watch at once must not be asked in a tight loop.

@@ -66,7 +66,7 @@ pub(super) fn policies(draft: &mut Draft, app: &App) {
 
 fn add<'d>(draft: &'d mut Draft, kind: &'static ApiKind, suffix: &str, mut spec: Value) -> &'d mut Phase {
     spec["selector"] = json!({"matchLabels": {"app": draft.name}});
-    &mut draft.add(kind, &format!("{}-{suffix}", draft.name), json!({"spec": spec})).phase
+    &mut draft.add_spec(kind, &format!("{}-{suffix}", draft.name), spec).phase
 }
 
 fn from_gateways(paths: &[&str], not_paths: &[&str]) -> Value {

@@ -65,7 +65,7 @@ pub(super) fn clients(draft: &mut Draft, app: &App) {
             "secretName": names::short(&format!("maskinporten-{name}")),
             "scopes": maskinporten.scopes.as_ref().map_or(json!({}), |scopes| json!(scopes)),
         });
-        draft.add(&MASKINPORTEN_CLIENT, name, json!({"spec": spec}));
+        draft.add_spec(&MASKINPORTEN_CLIENT, name, spec);
     }
 }
 

@@ -19,7 +19,7 @@ pub(super) fn autoscaler(draft: &mut Draft, app: &App) {
         "maxReplicas": max,
         "metrics": metrics.collect::<Value>(),
     });
-    draft.add(&AUTOSCALER, draft.name, json!({"spec": spec}));
+    draft.add_spec(&AUTOSCALER, draft.name, spec);
 }
 
 pub(super) fn disruption_budget(draft: &mut Draft, app: &App) {
@@ -32,5 +32,5 @@ pub(super) fn disruption_budget(draft: &mut Draft, app: &App) {
     };
     let selector = json!({"matchLabels": {"app": draft.name}});
     let spec = json!({"selector": selector, field: budget, "unhealthyPodEvictionPolicy": "AlwaysAllow"});
-    draft.add(&DISRUPTION_BUDGET, draft.name, json!({"spec": spec}));
+    draft.add_spec(&DISRUPTION_BUDGET, draft.name, spec);
 }

@@ -90,13 +90,19 @@ impl<'a> Draft<'a> {
         self.add_at(kind.id(self.namespace, name), body)
     }
 
+    /// As [`Draft::add`], for a child that has nothing but a spec.
+    pub fn add_spec(&mut self, kind: &'static ApiKind, name: &str, spec: Value) -> &mut Child {
+        self.add(kind, name, Value::from_iter([("spec", spec)]))
+    }
+
     pub fn add_at(&mut self, id: Id, mut body: Value) -> &mut Child {
         let owner = &self.resource.id;
         (body["apiVersion"], body["kind"]) = (id.kind.api_version.into(), id.kind.kind.into());
         let metadata = &mut body["metadata"];
         (metadata["name"], metadata["namespace"]) = (id.name().into(), id.namespace().into());
-        let own: Labels = serde_json::from_value(metadata["labels"].take()).unwrap_or_default();
-        metadata["labels"] = json!(self.labels.of_child(id.kind.kind, own));
+        let own =
+            serde_json::from_value::<Option<Labels>>(metadata["labels"].take()).ok().flatten().unwrap_or_default();
+        metadata["labels"] = self.labels.of_child(id.kind.kind, own).into_iter().collect();
         let bookkeeping = owner.kind == &HOSTNAME && id.kind == &CONFIG_MAP;
         if owner.kind != &NAMESPACE && !bookkeeping {
             metadata["annotations"]["argocd.argoproj.io/sync-options"] = "Prune=false".into();

@@ -17,7 +17,7 @@ pub fn telemetry(draft: &mut Draft, name: &str, telemetry: &Telemetry) {
         json!({"providers": [{"name": "otel-tracing"}], "randomSamplingPercentage": tracing.random_sampling_percentage})
     });
     let spec = json!({"selector": {"matchLabels": draft.labels.identity}, "tracing": tracing.collect::<Value>()});
-    draft.add(&TELEMETRY, name, json!({"spec": spec}));
+    draft.add_spec(&TELEMETRY, name, spec);
 }
 
 /// A ServiceMonitor or PodMonitor for whatever has the label `app: <app>`.

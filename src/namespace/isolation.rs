@@ -39,5 +39,5 @@ pub(super) fn default_deny(draft: &mut Draft) {
             },
         ],
     });
-    draft.add(&NETWORK_POLICY, DEFAULT_DENY, json!({"spec": spec}));
+    draft.add_spec(&NETWORK_POLICY, DEFAULT_DENY, spec);
 }

@@ -149,7 +149,9 @@ fn kind_of(object: &Value) -> Result<Option<&'static ApiKind>, Finding> {
     let [api_version, kind] = ["apiVersion", "kind"].map(|field| object[field].as_str().unwrap_or_default());
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     let ours = [&APPLICATION, &SKIPJOB, &ROUTING];
-    if !group.contains("skiperator") && !(api_version.is_empty() && ours.iter().any(|ours| ours.kind == kind)) {
+    let is_meant_for_us =
+        group.contains("skiperator") || (api_version.is_empty() && ours.iter().any(|ours| ours.kind == kind));
+    if !is_meant_for_us {
         let config_map = if object["metadata"]["name"] == "namespace-exclusions" { &EXCLUSIONS } else { &CONFIG_MAP };
         let facts = [&NAMESPACE, &ANY_SECRET, &SERVICE, config_map];
         return match facts

@@ -90,7 +90,7 @@ fn allow(draft: &mut Draft, prefix: &str, rule: &ExternalRule) -> Option<Value> 
         "endpoints": ip.map(|ip| json!([{"address": ip}])),
         "ports": described.collect::<Value>(),
     });
-    draft.add(&SERVICE_ENTRY, &format!("{prefix}-egress-{}", names::hash(&rule.host)), json!({"spec": spec}));
+    draft.add_spec(&SERVICE_ENTRY, &format!("{prefix}-egress-{}", names::hash(&rule.host)), spec);
     let ports: Value = ports.iter().map(|given| port(given.port, "TCP")).collect();
     Some(json!({"to": [{"ipBlock": {"cidr": IpNet::from(address(rule)?)}}], "ports": ports}))
 }

@@ -68,7 +68,7 @@ pub fn add_policy(draft: &mut Draft, name: &str, app: &str, ingress: Vec<Value>,
     }
     let mut spec = json!({"podSelector": {"matchLabels": {"app": app}}, "policyTypes": types});
     (spec["ingress"], spec["egress"]) = (ingress.into(), egress.into());
-    draft.add(&NETWORK_POLICY, name, json!({"spec": spec}));
+    draft.add_spec(&NETWORK_POLICY, name, spec);
 }
 
 pub fn build(draft: &mut Draft, endpoint: &Endpoint) {

@@ -30,7 +30,7 @@ pub(super) fn build(draft: &mut Draft, site: &Site, hosts: &[&Host], names: &Nam
                 },
             ],
         });
-        draft.add(&GATEWAY, &names.gateway(host), json!({"spec": spec}));
+        draft.add_spec(&GATEWAY, &names.gateway(host), spec);
     }
     let redirect = site.redirect.then(|| {
         json!({"name": "redirect-to-https", "match": [{"port": 80}], "redirect": {"scheme": "https", "redirectCode": 308}})
@@ -44,7 +44,7 @@ pub(super) fn build(draft: &mut Draft, site: &Site, hosts: &[&Host], names: &Nam
             "gateways": hosts.iter().map(|host| names.gateway(host)).collect::<Vec<_>>(),
             "http": routes,
         });
-        draft.add(&VIRTUAL_SERVICE, &names.virtual_service(), json!({"spec": spec}));
+        draft.add_spec(&VIRTUAL_SERVICE, &names.virtual_service(), spec);
     }
     checks
 }

@@ -1,0 +1,52 @@
+//! One event of a watch. Most are echoes of our own writes, so only its head is read until more is needed.
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::{ApiKind, Id, object::Head};
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub(crate) enum What {
+    Added,
+    Modified,
+    Deleted,
+    Bookmark,
+    Error,
+}
+
+pub(crate) struct Change {
+    pub what: What,
+    pub id: Id,
+    pub version: u64,
+    line: String,
+}
+
+#[derive(Deserialize)]
+struct Event<T> {
+    #[serde(rename = "type")]
+    what: What,
+    object: T,
+}
+
+impl Change {
+    pub fn read(kind: &'static ApiKind, line: String) -> serde_json::Result<Self> {
+        #[derive(Deserialize)]
+        struct Object {
+            #[serde(default)]
+            metadata: Head,
+        }
+        let Event::<Object> { what, object } = serde_json::from_str(&line)?;
+        let (id, version) = object.metadata.identify(kind);
+        Ok(Self { what, id, version, line })
+    }
+
+    /// An object of a list, as if a watch had brought it.
+    pub fn listed(id: Id, version: u64, json: &str) -> Self {
+        Self { what: What::Added, id, version, line: format!(r#"{{"type":"ADDED","object":{json}}}"#) }
+    }
+
+    pub fn object(&self) -> serde_json::Result<&str> {
+        serde_json::from_str::<Event<&RawValue>>(&self.line).map(|event| event.object.get())
+    }
+}
