@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::{ApiKind, Id, object::Head};
+use crate::{ApiKind, Id};
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
@@ -29,6 +29,15 @@ struct Event<T> {
     object: T,
 }
 
+/// The metadata that tells which state of which object this is.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Head {
+    name: String,
+    namespace: String,
+    resource_version: String,
+}
+
 impl Change {
     pub fn read(kind: &'static ApiKind, line: String) -> serde_json::Result<Self> {
         #[derive(Deserialize)]
@@ -36,8 +45,9 @@ impl Change {
             #[serde(default)]
             metadata: Head,
         }
-        let Event::<Object> { what, object } = serde_json::from_str(&line)?;
-        let (id, version) = object.metadata.identify(kind);
+        let Event { what, object: Object { metadata } } = serde_json::from_str(&line)?;
+        let (id, version) =
+            (kind.id(&metadata.namespace, &metadata.name), metadata.resource_version.parse().unwrap_or(0));
         Ok(Self { what, id, version, line })
     }
 

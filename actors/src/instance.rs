@@ -167,7 +167,7 @@ impl<K: Kind> Instance<K> {
     async fn pass(&self, state: &mut State, trace_id: &str) -> Result<Ending, ApiError> {
         let (engine, id) = (&*self.engine, state.mailbox.id.clone());
         let is_virtual = K::API.scope == Scope::Virtual;
-        let mut patched = false;
+        let (mut patched, mut refused) = (false, None);
         for _ in 0..MAX_PLANS {
             let resource =
                 engine.store.resource(&id).or_else(|| is_virtual.then(|| Arc::new(Resource::bare(id.clone()))));
@@ -180,13 +180,13 @@ impl<K: Kind> Instance<K> {
                 return Ok(Ending { wrote, ..Ending::default() });
             }
 
-            let view = View::new(&engine.store, &state.reader);
+            let mut view = View::new(&engine.store, &state.reader);
+            view.patches_first = !patched;
             let mut plan = self.kind.plan(&resource, &view);
-            let mut refused = None;
             if let Some(patch) = plan.patch.take().filter(|_| !patched) {
                 patched = true;
                 match engine.patch(&resource, patch).await {
-                    Ok(()) => continue,
+                    Ok(()) => {}
                     // A resource that cannot be patched, say for an admission policy, still gets its children.
                     Err(error) if matches!(error.code(), 400 | 403 | 422) => {
                         tracing::warn!(%error, "cannot add the defaults and the finalizer");
@@ -194,6 +194,7 @@ impl<K: Kind> Instance<K> {
                     }
                     Err(error) => return Err(error),
                 }
+                continue;
             }
             if !self.kind.prepare(&resource, &plan) {
                 continue;

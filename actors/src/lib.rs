@@ -39,4 +39,5 @@ pub use metrics::Metrics;
 pub use object::{Labels, Meta, OwnerReference, Record, Resource};
 pub use plan::{Child, ChildError, Event, Kind, Outcome, Pass, Phase, Plan, Report};
 pub use store::{Conventions, Store};
+pub use subscriptions::Listener;
 pub use view::View;

@@ -61,6 +61,10 @@ pub(crate) struct Mailbox {
 }
 
 impl Mailbox {
+    pub fn new(id: Id) -> Arc<Self> {
+        Arc::new(Self { id, state: Mutex::default(), hurry: Notify::new() })
+    }
+
     pub fn wake(&self, cause: Cause) {
         let state = &mut *self.state.lock();
         match &mut state.pending {
@@ -116,7 +120,7 @@ impl Router {
         let Some(supervisor) = self.supervisors.get(id.kind) else { return };
         // The entry stays locked during the wake, so that the actor cannot retire in between.
         let mailbox = self.mailboxes.entry(id.clone()).or_insert_with(|| {
-            let mailbox = Arc::new(Mailbox { id: id.clone(), state: Mutex::default(), hurry: Notify::new() });
+            let mailbox = Mailbox::new(id.clone());
             let _ = supervisor.cast(Spawn(mailbox.clone()));
             mailbox
         });

@@ -3,10 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use jiff::Timestamp;
-use serde::{
-    Deserialize,
-    de::{DeserializeOwned, IgnoredAny},
-};
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value, value::RawValue};
 
 use crate::{ApiKind, Conventions, Id, Scope, content};
@@ -51,37 +48,31 @@ struct ManagedFields {
 #[derive(Debug, Default, Deserialize)]
 struct Fields {
     #[serde(default, rename = "f:metadata")]
-    metadata: BTreeMap<String, BTreeMap<String, IgnoredAny>>,
+    metadata: OwnedKeys,
+}
+
+/// Each is `{"f:KEY":{},...}`. It stays text, since no key can hold a character that JSON escapes.
+#[derive(Debug, Default, Deserialize)]
+struct OwnedKeys {
+    #[serde(rename = "f:labels")]
+    labels: Option<Box<RawValue>>,
+    #[serde(rename = "f:annotations")]
+    annotations: Option<Box<RawValue>>,
 }
 
 impl Meta {
     /// Whether `manager` was the last to set this key of `labels` or `annotations`.
     pub(crate) fn set_by(&self, manager: &str, section: &str, key: &str) -> bool {
-        let sections = self.managed_fields.iter().filter(|entry| entry.manager == manager);
-        let mut sections = sections.flat_map(|entry| &entry.fields.metadata);
-        sections
-            .any(|(name, keys)| name.get(2..) == Some(section) && keys.keys().any(|owned| owned.get(2..) == Some(key)))
+        let owned = self.managed_fields.iter().filter(|entry| entry.manager == manager).map(|it| &it.fields.metadata);
+        let sets = owned.filter_map(|keys| if section == "labels" { &keys.labels } else { &keys.annotations }.as_ref());
+        sets.flat_map(|set| set.get().split('"')).any(|token| token.strip_prefix("f:") == Some(key))
     }
 }
 
-/// The metadata that tells which state of which object this is.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(crate) struct Head {
-    name: String,
-    namespace: String,
-    resource_version: String,
-}
-
-impl Head {
-    pub fn identify(&self, kind: &'static ApiKind) -> (Id, u64) {
-        (kind.id(&self.namespace, &self.name), self.resource_version.parse().unwrap_or(0))
-    }
-}
-
-/// An object split into its top-level fields, none of them parsed yet.
+/// An object split into its top-level fields, of which only the metadata is parsed yet.
 pub(crate) struct Parts<'a> {
     fields: BTreeMap<&'a str, &'a RawValue>,
+    meta: Meta,
     pub id: Id,
     /// The resourceVersion. Kubernetes makes those of one kind comparable as integers.
     pub version: u64,
@@ -90,13 +81,9 @@ pub(crate) struct Parts<'a> {
 impl<'a> Parts<'a> {
     pub fn split(kind: &'static ApiKind, json: &'a str) -> serde_json::Result<Self> {
         let fields: BTreeMap<&str, &RawValue> = serde_json::from_str(json)?;
-        let head: Head = serde_json::from_str(fields.get("metadata").map_or("{}", |raw| raw.get()))?;
-        let (id, version) = head.identify(kind);
-        Ok(Self { fields, id, version })
-    }
-
-    fn meta(&self) -> serde_json::Result<Meta> {
-        serde_json::from_str(self.fields.get("metadata").map_or("{}", |raw| raw.get()))
+        let meta: Meta = serde_json::from_str(fields.get("metadata").map_or("{}", |raw| raw.get()))?;
+        let (id, version) = (kind.id(&meta.namespace, &meta.name), meta.resource_version.parse().unwrap_or(0));
+        Ok(Self { fields, meta, id, version })
     }
 
     fn body(&self, with_status: bool) -> serde_json::Result<Value> {
@@ -141,11 +128,11 @@ pub struct Resource {
 
 impl Resource {
     pub(crate) fn parse(parts: &Parts, conventions: &Conventions) -> serde_json::Result<Self> {
-        let (meta, kind) = (parts.meta()?, parts.id.kind);
+        let (meta, kind) = (&parts.meta, parts.id.kind);
         let body = if kind.terms.is_some() { parts.body(false).unwrap_or_default() } else { Value::Null };
         let is_true = |labels: &Labels, key| labels.get(key).is_some_and(|value| value == "true");
         Ok(Self {
-            terms: terms(kind, &meta, &body),
+            terms: terms(kind, meta, &body),
             version: parts.version,
             generation: meta.generation,
             seen: Timestamp::now(),
@@ -153,9 +140,9 @@ impl Resource {
             ignored: is_true(&meta.labels, conventions.ignore_label),
             paused: is_true(&meta.annotations, conventions.pause_annotation),
             orphaning: meta.finalizers.iter().any(|finalizer| finalizer == "orphan"),
-            uid: meta.uid.into(),
-            finalizers: meta.finalizers.into(),
-            labels: meta.labels.into_iter().map(|(key, value)| (key.into(), value.into())).collect(),
+            uid: meta.uid.as_str().into(),
+            finalizers: meta.finalizers.as_slice().into(),
+            labels: meta.labels.iter().map(|(key, value)| (key.as_str().into(), value.as_str().into())).collect(),
             spec: parts.text("spec"),
             status: parts.text("status"),
             status_version: parts.version,
@@ -245,14 +232,14 @@ pub struct Record {
 impl Record {
     pub(crate) fn parse(parts: &Parts, conventions: &Conventions) -> serde_json::Result<Self> {
         let kind = parts.id.kind;
-        let (meta, body) = (parts.meta()?, parts.body(kind.summary.is_some())?);
-        let owner = (conventions.owner_of)(&parts.id, &meta);
+        let (meta, body) = (&parts.meta, parts.body(kind.summary.is_some())?);
+        let owner = (conventions.owner_of)(&parts.id, meta);
         let controller = meta.owner_references.iter().find(|reference| reference.controller);
         let by_owner = controller.zip(owner.as_ref()).is_some_and(|(by, owner)| by.kind == owner.kind.kind);
         let sections = [("labels", &meta.labels), ("annotations", &meta.annotations)];
         let marks = sections.into_iter().filter(|_| owner.is_some()).flat_map(|(section, entries)| {
-            let ours = |key: &str| u64::from(meta.set_by(conventions.manager, section, key));
-            entries.iter().map(|(key, value)| content::mark(section, key, value) | ours(key)).collect::<Vec<_>>()
+            let ours = move |key: &str| u64::from(meta.set_by(conventions.manager, section, key));
+            entries.iter().map(move |(key, value)| content::mark(section, key, value) | ours(key))
         });
         Ok(Self {
             id: parts.id.clone(),
@@ -267,8 +254,8 @@ impl Record {
             content: if kind.scope == Scope::Metadata { parts.version } else { content::content(kind, &body) },
             marks: marks.collect(),
             accepted: None,
-            summary: kind.summary.map(|summary| crate::api::encode(&summary(&meta, &body)).into()).unwrap_or_default(),
-            terms: terms(kind, &meta, &body),
+            summary: kind.summary.map(|summary| crate::api::encode(&summary(meta, &body)).into()).unwrap_or_default(),
+            terms: terms(kind, meta, &body),
             owner,
         })
     }

@@ -9,7 +9,7 @@ use dashmap::DashMap;
 use parking_lot::Mutex;
 
 use crate::{
-    Id,
+    Id, Store, View,
     mailbox::{Cause, Mailbox},
 };
 
@@ -69,5 +69,26 @@ impl Drop for Reader {
         // The first call takes over what an unfinished pass read; the second releases it all.
         self.settle();
         self.settle();
+    }
+}
+
+/// Stands in for a resource's actor where there is none, to tell whether that actor would be woken.
+pub struct Listener {
+    store: Arc<Store>,
+    reader: Reader,
+}
+
+impl Listener {
+    pub fn new(store: Arc<Store>, resource: Id) -> Self {
+        Self { reader: Reader::new(store.topics.clone(), Mailbox::new(resource)), store }
+    }
+
+    pub fn view(&self) -> View<'_> {
+        View::new(&self.store, &self.reader)
+    }
+
+    /// Whether anything that was read through the view has changed since.
+    pub fn is_woken(&self) -> bool {
+        self.reader.mailbox.peek().is_some()
     }
 }

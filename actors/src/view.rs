@@ -14,21 +14,27 @@ pub struct View<'a> {
     store: &'a Store,
     reader: Option<&'a Reader>,
     now: Timestamp,
+    pub(crate) patches_first: bool,
 }
 
 impl<'a> View<'a> {
     pub(crate) fn new(store: &'a Store, reader: &'a Reader) -> Self {
-        Self { store, reader: Some(reader), now: Timestamp::now() }
+        Self { store, reader: Some(reader), now: Timestamp::now(), patches_first: false }
     }
 
     /// A view that subscribes to nothing, for planning outside an actor.
     pub fn detached(store: &'a Store, now: Timestamp) -> Self {
-        Self { store, reader: None, now }
+        Self { store, reader: None, now, patches_first: false }
     }
 
     /// When the pass began.
     pub fn now(&self) -> Timestamp {
         self.now
+    }
+
+    /// Whether a plan that has a patch is used for that alone, and then made again. It may then leave out the rest.
+    pub fn patches_first(&self) -> bool {
+        self.patches_first
     }
 
     /// Subscribes to a fact that is kept outside the store; see [`Store::announce`]. Call it before reading the fact.

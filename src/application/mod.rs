@@ -80,6 +80,9 @@ impl Blueprint for Application {
     fn draw(draft: &mut Draft) {
         let Some(spec) = draft.spec::<ApplicationSpec>() else { return };
         let Some(app) = check(draft, &spec) else { return };
+        if draft.patch.is_some() && draft.view.patches_first() {
+            return draft.wait();
+        }
         gcp::identity(draft, draft.name, spec.gcp.as_ref());
         digdirator::clients(draft, &app);
         authorization::policies(draft, &app);

@@ -52,6 +52,7 @@ impl Telemetry {
             .with_threads(false)
             .with_tracked_inactivity(false)
             .with_target(false)
+            .with_context_activation(false)
             .with_filter(Targets::new().with_target("skiperator_actors", Level::INFO));
         let logs = match std::io::stdout().is_terminal() {
             true => fmt::layer().with_target(false).boxed(),

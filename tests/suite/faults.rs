@@ -243,3 +243,21 @@ fn a_mutating_webhook_causes_no_loop_and_a_fight_is_reported_and_ends() {
     assert_eq!(writes("/deployments"), 1);
     assert!(writes("/services") <= reverts + 2);
 }
+
+#[test]
+fn a_resource_whose_defaults_are_refused_still_gets_its_children() {
+    let cluster = bare_cluster();
+    cluster.namespace("x");
+    cluster.apply("x", &app("a", ""));
+    let rule = "{apiGroups: ['*'], apiVersions: ['*'], operations: [UPDATE], resources: [applications]}";
+    let policy = format!("matchConstraints: {{resourceRules: [{rule}]}}, validations: [{{expression: 'false'}}]");
+    for (kind, spec) in [("Policy", &*policy), ("PolicyBinding", "policyName: frozen, validationActions: [Deny]")] {
+        let head = format!("apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmission{kind}");
+        cluster.create(&yaml(&format!("{{{head}, metadata: {{name: frozen}}, spec: {{{spec}}}}}")));
+    }
+    until("the policy to apply", || cluster.try_patch("x/applications/a", &spec("port: 8080")).is_err());
+
+    let _operator = launch(&cluster).start();
+    assert_eq!(cluster.wait_ready("x/applications/a")["spec"]["replicas"], Value::Null);
+    wait_as_rendered(&cluster, &["x"], &[], &(namespace("x", "istio.io/rev: default") + &app("x/a", "")));
+}
