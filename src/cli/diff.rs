@@ -67,7 +67,7 @@ impl Diff {
             self.sources.online(&cluster, &watched().collect::<Vec<_>>(), &[], Some(self.registries)).await?;
         loaded.refuse_bad_input()?;
         loaded.resources.retain(|id| only.as_ref().is_none_or(|namespace| id.tenant() == namespace));
-        loaded.world.settle(&loaded.resources).await;
+        loaded.settle().await;
 
         let (mut outcome, world) = (Outcome::default(), &loaded.world);
         for id in &loaded.resources {

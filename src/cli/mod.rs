@@ -4,6 +4,7 @@ mod check;
 mod diff;
 mod graph;
 mod output;
+mod pods;
 mod render;
 mod run;
 mod schema;

@@ -7,11 +7,13 @@ use clap::Args;
 use jiff::SignedDuration;
 use serde_json::Value;
 use skiperator_actors::{Api, Id};
+use tokio::time::Instant;
 
 use super::{
     output::{self, GREEN, PLAIN, Terminal},
+    pods,
     sources::connect,
-    status::POLL,
+    status::{GRACE, POLL},
 };
 use crate::{
     build::Draft,
@@ -88,17 +90,27 @@ async fn job(api: &Api, id: &Id, mut settings: Settings) -> anyhow::Result<Value
     Ok(job)
 }
 
-/// Waits for the Job to end, and returns why it failed, if it did.
+/// Waits for the Job to end, and returns why it failed or cannot start, if so.
 async fn ending(api: &Api, job: &Id) -> anyhow::Result<Option<String>> {
+    let (selector, mut sound) = (format!("batch.kubernetes.io/job-name={}", job.name()), Instant::now());
     loop {
-        let object =
-            api.get_json(job).await?.with_context(|| format!("{job} was deleted before its result was seen"))?;
+        let object = match api.get_json(job).await {
+            Err(error) if !matches!(error.code(), 400..=428) => Value::Null,
+            read => read?.with_context(|| format!("{job} was deleted before its result was seen"))?,
+        };
         for condition in items(&object["status"]["conditions"]).filter(|condition| condition["status"] == "True") {
             match condition["type"].as_str() {
                 Some("Complete") => return Ok(None),
                 Some("Failed") => return Ok(Some(condition["message"].as_str().unwrap_or_default().into())),
                 _ => {}
             }
+        }
+        match pods::obstacle(api, job.namespace(), &selector).await {
+            Some((cause, true)) if sound.elapsed() > GRACE => {
+                return Ok(Some(format!("{cause}. It starts once that is cured, unless you delete it")));
+            }
+            Some((_, true)) => {}
+            _ => sound = Instant::now(),
         }
         tokio::time::sleep(POLL).await;
     }

@@ -8,6 +8,7 @@ use skiperator_actors::{Api, ApiKind, Id};
 
 use super::output;
 use crate::{
+    build::names,
     cluster::{
         connection::{self, Connection},
         kinds::*,
@@ -16,6 +17,7 @@ use crate::{
     findings::Findings,
     lookups::{RegistryOptions, Resolver},
     offline::{
+        dependents::Dependents,
         input::{Input, Severity},
         manifest, snapshot,
         world::{AssumedMesh, World},
@@ -56,6 +58,7 @@ pub struct Loaded {
     pub world: World,
     /// The resources to plan.
     pub resources: Vec<Id>,
+    dependents: Dependents,
     complete: bool,
 }
 
@@ -99,7 +102,7 @@ impl Sources {
         world.load(&input, self.mesh);
         let resources = world.with_shared(&input.resources());
         world.settle(&resources).await;
-        Ok(Loaded { input, world, resources, complete: self.complete })
+        Ok(Loaded { input, world, resources, dependents: Dependents::default(), complete: self.complete })
     }
 
     /// Reads `kinds` from a cluster and lays the files over them. The resources are those of the files, or else all.
@@ -125,6 +128,8 @@ impl Sources {
         let namespaces: BTreeSet<_> =
             resources.iter().map(Id::tenant).chain(self.namespace.as_deref()).chain(also.iter().copied()).collect();
         snapshot::load(&mut world, api, kinds, &namespaces).await?;
+        let dependents =
+            if self.files.is_empty() { Dependents::default() } else { Dependents::listen(&world, &resources) };
         snapshot::overlay(&mut input, api).await?;
         world.load(&input, self.mesh);
         if self.files.is_empty() {
@@ -132,7 +137,7 @@ impl Sources {
                 RESOURCES.iter().flat_map(|kind| world.store().resources(kind)).map(|it| it.id.clone()).collect();
             resources.sort();
         }
-        Ok(Loaded { input, resources: world.with_shared(&resources), world, complete: true })
+        Ok(Loaded { input, resources: world.with_shared(&resources), world, dependents, complete: true })
     }
 
     /// For commands that look at access rules: the files if there are any, else the cluster.
@@ -143,7 +148,7 @@ impl Sources {
             let kinds = [&NAMESPACE, &APPLICATION, &SKIPJOB, &ROUTING, &SERVICE, &NETWORK_POLICY, &EXCLUSIONS];
             let also: Vec<_> = also.iter().copied().chain([cluster.1.as_str()]).collect();
             let mut loaded = self.online(&cluster, &kinds, &also, None).await?;
-            loaded.world.settle(&loaded.resources).await;
+            loaded.settle().await;
             (loaded, cluster.1)
         } else {
             (self.offline(Vec::new()).await?, "default".into())
@@ -154,6 +159,18 @@ impl Sources {
 }
 
 impl Loaded {
+    /// Carries out the plans in memory, and adds the cluster's resources that this wakes.
+    pub async fn settle(&mut self) {
+        loop {
+            self.world.settle(&self.resources).await;
+            let woken = self.dependents.take_woken();
+            if woken.is_empty() {
+                return;
+            }
+            self.resources = names::distinct(self.resources.iter().cloned().chain(self.world.with_shared(&woken)));
+        }
+    }
+
     pub fn refuse_bad_input(&self) -> anyhow::Result<()> {
         if self.input.has_errors() {
             output::note_all(&self.input.diagnostics);

@@ -12,14 +12,15 @@ use tokio::time::{Instant, sleep};
 
 use super::{
     output::{self, BOLD, Format, GREEN, PLAIN, RED, Terminal, YELLOW},
+    pods,
     sources::connect,
 };
-use crate::cluster::{connection::Connection, kinds::*};
+use crate::cluster::{connection::Connection, kinds::*, ownership::identity};
 
 const KINDS: [&ApiKind; 3] = [&APPLICATION, &SKIPJOB, &ROUTING];
 pub const POLL: Duration = Duration::from_millis(500);
 /// How long an error must last to end a wait. Resources that are applied together can miss each other for a moment.
-const GRACE: Duration = Duration::from_secs(5);
+pub const GRACE: Duration = Duration::from_secs(5);
 
 #[derive(Args)]
 pub struct Status {
@@ -46,6 +47,8 @@ struct Seen {
     id: Id,
     object: Value,
     status: skiperator_crds::Status,
+    /// Of a running job: see [`pods::obstacle`].
+    obstacle: Option<(String, bool)>,
 }
 
 enum Progress {
@@ -62,6 +65,7 @@ impl Status {
             return self.list(out, &api, if self.all_namespaces { "" } else { namespace }).await;
         };
         let mut seen = find(&api, namespace, name).await?;
+        seen.look_at_pods(&api).await;
         let timed_out = self.wait && !self.follow(&api, &mut seen).await?;
         match self.output {
             Some(format) => out.data(format, &seen.object["status"])?,
@@ -99,6 +103,7 @@ impl Status {
                 Err(error) if !matches!(error.code(), 400..=428) => {}
                 read => *seen = Seen::new(seen.id.kind, read?.with_context(|| format!("{} was deleted", seen.id))?),
             }
+            seen.look_at_pods(api).await;
         }
     }
 
@@ -158,6 +163,14 @@ impl Seen {
             id: kind.id(namespace, name),
             status: serde_json::from_value(object["status"].clone()).unwrap_or_default(),
             object,
+            obstacle: None,
+        }
+    }
+
+    async fn look_at_pods(&mut self, api: &Api) {
+        if self.status.holds("Running") {
+            let labels: Vec<_> = identity(&self.id).iter().map(|(key, value)| format!("{key}={value}")).collect();
+            self.obstacle = pods::obstacle(api, self.id.namespace(), &labels.join(",")).await;
         }
     }
 
@@ -172,6 +185,9 @@ impl Seen {
         }
         if ["JobFailed", "JobExpired", "InvalidConfig", "MigrationStalled"].contains(&ready.reason.as_str()) {
             return Progress::Failed(ready.message.clone());
+        }
+        if let Some((cause, lasting)) = self.obstacle.clone() {
+            return if lasting { Progress::Failed(cause) } else { Progress::Waiting(cause) };
         }
         match &self.status.rollout {
             Some(rollout) if rollout.phase == RolloutPhase::Failed => Progress::Failed(describe(rollout)),

@@ -227,6 +227,12 @@ pub struct Pod {
 }
 
 pub(super) fn pod(meta: &Meta, object: &Value) -> Value {
+    let revision = ["pod-template-hash", "controller-revision-hash"].iter().find_map(|key| meta.labels.get(*key));
+    json!(Pod { revision: revision.cloned().unwrap_or_default(), trouble: pod_trouble(object) })
+}
+
+/// As [`Pod::trouble`].
+pub fn pod_trouble(object: &Value) -> Option<(Cause, bool)> {
     const LASTING: [&str; 7] = [
         "CrashLoopBackOff",
         "ImagePullBackOff",
@@ -260,11 +266,7 @@ pub(super) fn pod(meta: &Meta, object: &Value) -> Value {
     };
     let unscheduled = Some(condition(status, "PodScheduled")).filter(|condition| condition["status"] == "False");
     let mut containers = items(&status["initContainerStatuses"]).chain(items(&status["containerStatuses"]));
-    let revision = ["pod-template-hash", "controller-revision-hash"].iter().find_map(|key| meta.labels.get(*key));
-    json!(Pod {
-        revision: revision.cloned().unwrap_or_default(),
-        trouble: containers.find_map(container).or_else(|| {
-            unscheduled.map(|condition| (Cause(text(&condition["reason"]), text(&condition["message"])), false))
-        }),
+    containers.find_map(container).or_else(|| {
+        unscheduled.map(|condition| (Cause(text(&condition["reason"]), text(&condition["message"])), false))
     })
 }

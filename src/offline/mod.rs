@@ -1,5 +1,6 @@
 //! Planning without the actors: from manifests, from a snapshot of a cluster, or from both.
 
+pub mod dependents;
 pub mod input;
 pub mod lines;
 pub mod manifest;

@@ -39,6 +39,10 @@ fn diff_previews_an_edit_or_a_takeover_and_only_reads() {
     let output = diff(&["-f", "-"], &(app("x/a", "ingresses: [a.example.com], command: [new]") + &app("x/c", "")));
     let output = output.expect(1, &["update Deployment x/a", "- new", "create Service x/c"]);
     assert!(output.out.ends_with("Images not resolved: 0\nWorkloads whose pods would restart: 1\n  Deployment x/a\n"));
+    diff(&["-f", "-"], &app("x/a", "ingresses: [a.example.com], port: 9090"))
+        .expect(1, &["update NetworkPolicy x/b", "would restart: 1"]);
+    diff(&["-f", "-"], &namespace("x", "istio.io/rev: ''"))
+        .expect(1, &["would restart: 2\n  Deployment x/a\n  Deployment x/b\n"]);
 
     cluster.apply("skiperator-system", &secret("login", "token: hunter3"));
     let output = diff(&["-A"], "").expect(1, &["update Secret x/github-auth", "*** (changed)", "Objects changed: 1"]);

@@ -107,3 +107,19 @@ fn run_starts_a_job_now_and_follows_it() {
     cluster.wait_reason("manual/skipjobs/cron", "JobFailed");
     online(cluster, &["run", "absent", "-n", "manual"], "").expect(2, &["found no SKIPJob manual/absent"]);
 }
+
+#[test]
+fn waiting_for_a_job_whose_pod_cannot_start_names_the_cause() {
+    let cluster = given("stuck", &job("j", ""));
+    let commands = [["status", "j"], ["run", "j"]]
+        .map(|[command, name]| std::thread::spawn(move || online(cluster, &[command, name, "-n", "stuck", "-w"], "")));
+    let pods = cluster.wait("stuck/pods", |list| items(&list["items"]).count() == 2);
+    let waiting = json!({"waiting": {"reason": "ImagePullBackOff", "message": "no such image"}});
+    let container = json!({"name": "j-skipjob", "image": IMAGE, "imageID": "", "ready": false, "restartCount": 0, "state": waiting});
+    for name in items(&pods["items"]).filter_map(|pod| pod["metadata"]["name"].as_str()) {
+        cluster.patch(&format!("stuck/pods/{name}/status"), json!({"status": {"containerStatuses": [container]}}));
+    }
+    for command in commands {
+        command.join().unwrap().expect(1, &["ImagePullBackOff: container j-skipjob: no such image"]);
+    }
+}

@@ -1,0 +1,29 @@
+//! The resources in a cluster that an edit of others would wake, such as the callers of a port that moves.
+
+use skiperator_actors::{Id, Listener};
+
+use super::world::World;
+use crate::cluster::kinds::RESOURCES;
+
+#[derive(Default)]
+pub struct Dependents(Vec<(Id, Listener)>);
+
+impl Dependents {
+    /// Plans all resources but the `edited` ones, to learn what each reads. Call it before the edit is laid over them.
+    pub fn listen(world: &World, edited: &[Id]) -> Self {
+        let resources = RESOURCES.iter().flat_map(|kind| world.store().resources(kind));
+        let listeners = resources.filter(|resource| edited.binary_search(&resource.id).is_err()).map(|resource| {
+            let listener = Listener::new(world.planner.store.clone(), resource.id.clone());
+            world.planner.plan(&resource, &listener.view());
+            (resource.id.clone(), listener)
+        });
+        Self(listeners.collect())
+    }
+
+    /// Those that have been woken since the last call, in order.
+    pub fn take_woken(&mut self) -> Vec<Id> {
+        let mut woken: Vec<_> = self.0.extract_if(.., |(_, listener)| listener.is_woken()).map(|(id, _)| id).collect();
+        woken.sort();
+        woken
+    }
+}
