@@ -19,8 +19,8 @@ use crate::{ApiKind, Id, Metrics, Record, Scope, id::escape};
 const JSON: &str = "application/json";
 const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
-/// Objects per page of a list. A page is held in memory whole.
-const PAGE: usize = 500;
+/// Objects per page of a list. A page is held in memory whole, and at start-up every kind has one under way.
+const PAGE: usize = 250;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum ApiError {
