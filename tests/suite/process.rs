@@ -165,8 +165,11 @@ fn webhooks_answer_before_the_watches_and_follow_their_certificate() {
         )
         .unwrap()
     };
+    let (crd, inherited) = ("customresourcedefinitions/skipjobs.skiperator.kartverket.no", bundle());
+    cluster.patch(crd, yaml("metadata: {annotations: {cert-manager.io/inject-ca-from: a/b}}"));
     let operator = start();
-    let first = bundle();
+    let first = bundle().strip_suffix(&inherited).unwrap().to_owned();
+    assert!(!cluster.get(crd)["metadata"]["annotations"].to_string().contains("inject"));
     mutate(port, &first).unwrap();
     drop(operator);
     cluster.patch(
