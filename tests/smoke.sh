@@ -53,13 +53,12 @@ spec:
   image: $busybox
   port: 8080
   replicas: 1
-  command: [/bin/sh, -c, "exit 3"]
-  readiness: {path: /, port: main}
+  command: [/bin/sh, -c, "sleep 2; exit 3"]
 EOF
-"$skiperator" status web -n smoke --wait --timeout 3m
-kubectl exec -n smoke deployment/web -- wget -qO- http://127.0.0.1:8080/ | grep -x hello
 if report=$("$skiperator" status crashing -n smoke --wait --timeout 3m 2>&1); then false; fi
 grep 'failed: .*CrashLoopBackOff.*code 3' <<<"$report"
+"$skiperator" status web -n smoke --wait --timeout 3m
+kubectl exec -n smoke deployment/web -- wget -qO- http://127.0.0.1:8080/ | grep -x hello
 
 step "A SKIPJob of the old version runs to completion"
 kubectl apply -n smoke -f - <<EOF

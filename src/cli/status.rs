@@ -1,6 +1,6 @@
 //! `skiperator status`.
 
-use std::{io::Write, time::Duration};
+use std::{io::Write, mem::discriminant, time::Duration};
 
 use anyhow::{Context, bail};
 use clap::Args;
@@ -82,14 +82,19 @@ impl Status {
 
     /// False if the time ran out.
     async fn follow(&self, api: &Api, seen: &mut Seen) -> anyhow::Result<bool> {
-        let (started, mut sound, mut told) = (Instant::now(), Instant::now(), String::new());
+        let (started, mut told) = (Instant::now(), String::new());
+        let (mut phase, mut since) = (discriminant(&Progress::Done), None);
         loop {
-            match seen.progress() {
-                Progress::Done => return Ok(true),
-                Progress::Failed(_) if sound.elapsed() > GRACE => return Ok(true),
-                Progress::Failed(_) => {}
+            let progress = seen.progress();
+            if std::mem::replace(&mut phase, discriminant(&progress)) != phase {
+                since = Some(Instant::now());
+            }
+            let has_lasted = since.is_none_or(|since| since.elapsed() > GRACE);
+            match progress {
+                Progress::Done if has_lasted || !seen.is_ready_on_start() => return Ok(true),
+                Progress::Failed(_) if has_lasted => return Ok(true),
+                Progress::Done | Progress::Failed(_) => {}
                 Progress::Waiting(cause) => {
-                    sound = Instant::now();
                     if std::mem::replace(&mut told, cause) != told {
                         output::note("waiting", &told);
                     }
@@ -172,6 +177,11 @@ impl Seen {
             let labels: Vec<_> = identity(&self.id).iter().map(|(key, value)| format!("{key}={value}")).collect();
             self.obstacle = pods::obstacle(api, self.id.namespace(), &labels.join(",")).await;
         }
+    }
+
+    /// Without a probe, a pod counts as ready for the moment before it crashes.
+    fn is_ready_on_start(&self) -> bool {
+        self.status.rollout.is_some() && ["readiness", "startup"].iter().all(|it| self.object["spec"][it].is_null())
     }
 
     fn progress(&self) -> Progress {
