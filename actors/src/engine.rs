@@ -1,7 +1,7 @@
 //! The parts of the runtime put together, with their life cycle and health.
 
 use std::{
-    sync::{Arc, OnceLock, Weak},
+    sync::{Arc, OnceLock},
     time::Duration,
 };
 
@@ -11,11 +11,10 @@ use parking_lot::Mutex;
 use ractor::{Actor, ActorRef, SpawnErr};
 use serde_json::Value;
 use tokio::{
-    sync::Semaphore,
     task::JoinHandle,
     time::{sleep, timeout},
 };
-use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 
@@ -23,6 +22,7 @@ use crate::{
     Api, ApiError, ApiKind, Election, Id, Kind, Metrics, Record, Resource, Scope, Store,
     aggregator::{Aggregator, Message},
     api::Query,
+    demand::Demands,
     gate::{Gate, Leadership},
     lease::Candidate,
     scheduler::Scheduler,
@@ -30,11 +30,6 @@ use crate::{
     supervisor::Supervisor,
     watch::Watcher,
 };
-
-/// Most demands end sooner than this, and so cost no request.
-const DEMAND_DELAY: Duration = Duration::from_secs(3);
-/// Each watch holds a connection.
-const MAX_DEMANDED_WATCHES: usize = 64;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -55,17 +50,11 @@ pub struct Engine {
     pub(crate) aggregator: OnceLock<ActorRef<Message>>,
     /// Cancelled when shutdown begins: passes under way finish, and no other starts.
     pub(crate) draining: CancellationToken,
-    stopped: CancellationToken,
+    pub(crate) stopped: CancellationToken,
+    pub(crate) demands: Demands,
     gate: Gate,
     watchers: DashMap<&'static ApiKind, Arc<Watcher>>,
-    demands: DashMap<(&'static ApiKind, String), Weak<Demand>>,
-    demand_permits: Semaphore,
     tasks: Mutex<Vec<JoinHandle<()>>>,
-}
-
-/// Keeps a watch of one namespace going for as long as any actor holds it.
-pub(crate) struct Demand {
-    _end: DropGuard,
 }
 
 impl Engine {
@@ -81,8 +70,7 @@ impl Engine {
             stopped: CancellationToken::new(),
             gate: Gate::default(),
             watchers: DashMap::new(),
-            demands: DashMap::new(),
-            demand_permits: Semaphore::new(MAX_DEMANDED_WATCHES),
+            demands: Demands::default(),
             tasks: Mutex::default(),
         })
     }
@@ -210,30 +198,6 @@ impl Engine {
             _ => self.store.mark_terminating(child),
         }
         Ok(())
-    }
-
-    pub(crate) fn demand(self: &Arc<Self>, kind: &'static ApiKind, namespace: &str) -> Arc<Demand> {
-        let key = (kind, namespace.to_owned());
-        let mut entry = self.demands.entry(key.clone()).or_default();
-        entry.upgrade().unwrap_or_else(|| {
-            let (engine, end) = (self.clone(), self.stopped.child_token());
-            let demand = Arc::new(Demand { _end: end.clone().drop_guard() });
-            *entry = Arc::downgrade(&demand);
-            tokio::spawn(async move {
-                let watcher = Watcher::new(Query::new(kind, engine.store.conventions.selector, &key.1));
-                let watch = async {
-                    sleep(DEMAND_DELAY).await;
-                    let _permit = engine.demand_permits.acquire().await;
-                    watcher.run(&engine).await;
-                };
-                end.run_until_cancelled(watch).await;
-                if *watcher.listed.borrow() {
-                    engine.store.sweep(kind, &key.1, &Default::default(), u64::MAX);
-                }
-                engine.demands.remove_if(&key, |_, demand| demand.strong_count() == 0);
-            });
-            demand
-        })
     }
 
     /// The watches that should be running: their kind, and how long each has been silent.

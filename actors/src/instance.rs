@@ -15,7 +15,7 @@ use crate::{
     apply::{Applied, Applier, Memory},
     backoff,
     content::hash,
-    engine::Demand,
+    demand::Demand,
     farewell,
     fights::Fights,
     mailbox::{Cause, Mailbox, Wake},

@@ -11,6 +11,7 @@ mod apply;
 mod backoff;
 mod change;
 mod content;
+mod demand;
 mod engine;
 mod farewell;
 mod fights;

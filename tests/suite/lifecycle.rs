@@ -1,7 +1,7 @@
 //! An Application and a namespace through their lives, on the shared cluster.
 
 use serde_json::{Value, json};
-use skiperator_testkit::{items, until};
+use skiperator_testkit::until;
 
 use crate::common::*;
 
@@ -249,37 +249,4 @@ fn a_statefulset_keeps_its_claims_and_says_so() {
     cluster.patch("claims/applications/a", spec(&claims("new")));
     assert!(warns(&cluster.wait_ready("claims/applications/a"), "SettingNotApplied"));
     assert_eq!(cluster.get("claims/statefulsets/a")["spec"]["volumeClaimTemplates"][0]["metadata"]["name"], "old");
-}
-
-#[test]
-fn the_rollout_is_followed_and_its_trouble_named() {
-    let cluster = given("rollout", &app("a", "replicas: 1"));
-    let set_pod = |status: &str| {
-        let pods = cluster.wait("rollout/pods", |list| items(&list["items"]).count() == 1);
-        cluster.patch(
-            &format!("rollout/pods/{}/status", pods["items"][0]["metadata"]["name"].as_str().unwrap()),
-            yaml(status),
-        );
-    };
-    online(cluster, &["status", "a", "-n", "rollout", "--wait", "--timeout=1s"], "").expect(1, &["timed out"]);
-    set_pod(
-        "status: {containerStatuses: [{name: a, restartCount: 3, state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 7, reason: Error}}}]}",
-    );
-    online(cluster, &["status", "a", "-n", "rollout", "--wait"], "")
-        .expect(1, &["CrashLoopBackOff", "last with code 7"]);
-    set_pod(
-        "status: {phase: Running, conditions: [{type: Ready, status: 'True'}], containerStatuses: [{name: a, ready: true, state: {running: {}}}]}",
-    );
-    let output = online(cluster, &["status", "app/a", "-n", "rollout", "--wait"], "");
-    output.expect(
-        0,
-        &["rollout complete, 1 of 1 pods updated, 1 ready", "Trace of the last change", "├─ Deployment[a] Synced"],
-    );
-
-    cluster.apply("rollout", "{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {pods: 0}}}");
-    cluster.patch("rollout/resourcequotas/none/status", yaml("status: {hard: {pods: 0}, used: {pods: 1}}"));
-    cluster.patch("rollout/applications/a", spec("command: [new]"));
-    let failed = cluster.wait("rollout/applications/a", |app| app["status"]["rollout"]["phase"] == "Failed");
-    assert_contains(&failed["status"]["rollout"], "quota");
-    assert_eq!(items(&failed["status"]["conditions"]).count(), 3);
 }

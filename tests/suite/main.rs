@@ -17,6 +17,7 @@ mod model;
 mod observability;
 mod planning;
 mod process;
+mod rollout;
 mod supervision;
 mod takeover;
 mod why;
