@@ -1,7 +1,7 @@
 //! Corrections of Skiperator 2.18's objects wait for the next edit, if they would disturb something.
 
 use serde_json::json;
-use skiperator_testkit::{Cluster, items};
+use skiperator_testkit::{Cluster, items, until};
 
 use crate::common::*;
 
@@ -68,4 +68,18 @@ fn what_the_peer_made_is_kept_until_the_resource_is_edited() {
     assert_eq!(cluster.get("x/deployments/a")["spec"]["template"]["metadata"]["labels"]["team"], "ours");
     assert!(items(&cluster.get("x/networkpolicies/a")["spec"]["ingress"]).any(|rule| rule["ports"][0]["port"] == 9000));
     assert!(cluster.get("x/idportenclients/a").is_null());
+}
+
+#[test]
+fn a_policy_that_opens_more_than_the_peers_is_announced() {
+    let cluster =
+        given("announced", &app("a", "accessPolicy: {outbound: {external: [{host: db.example, ip: 192.0.2.1}]}}"));
+    cluster.wait_ready("announced/applications/a");
+    let time = "2026-01-01 00:00:00 +0000 UTC m=+1.0";
+    cluster.patch("announced/applications/a/status", json!({"status": {"summary": {"timestamp": time}}}));
+    until("the correction to be announced", || {
+        cluster.patch("announced/networkpolicies/a", spec("egress: null, policyTypes: [Ingress]"));
+        cluster.wait("announced/networkpolicies/a", |policy| policy["spec"]["egress"].is_array());
+        cluster.list("announced/events").iter().any(|event| event["reason"] == "AccessCorrected")
+    });
 }

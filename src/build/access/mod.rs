@@ -5,8 +5,8 @@ mod internal;
 
 pub use internal::{Scope, callers};
 use serde_json::{Value, json};
-use skiperator_actors::{Labels, digest};
-use skiperator_crds::{AccessPolicy, CloudSqlProxy};
+use skiperator_actors::{Event, Labels, digest};
+use skiperator_crds::{AccessPolicy, CloudSqlProxy, Status};
 
 use super::{Draft, Mesh, observability::METRICS_PORT};
 use crate::cluster::{GATEWAYS, kinds::NETWORK_POLICY};
@@ -69,6 +69,22 @@ pub fn add_policy(draft: &mut Draft, name: &str, app: &str, ingress: Vec<Value>,
     let mut spec = json!({"podSelector": {"matchLabels": {"app": app}}, "policyTypes": types});
     (spec["ingress"], spec["egress"]) = (ingress.into(), egress.into());
     draft.add_spec(&NETWORK_POLICY, name, spec);
+    announce_correction(draft);
+}
+
+/// Some corrections of a policy that Skiperator 2.18 made open more than it did, which its team should hear of.
+fn announce_correction(draft: &mut Draft) {
+    let Some(policy) = draft.planned().last() else { return };
+    let differs = draft.view.child(&draft.resource.id, &policy.id).is_some() && !draft.view.is_current(policy);
+    // 2.18 writes this time in a format of its own.
+    let inherited = |status: Status| status.summary.timestamp.contains(' ');
+    if differs && draft.resource.status().is_some_and(inherited) && draft.is_unedited(&policy.id) {
+        let message = format!(
+            "{} now follows the rules exactly, and so may open ports that Skiperator 2.18 left closed, or close some",
+            policy.id
+        );
+        draft.findings.events.push(Event { warning: false, reason: "AccessCorrected".into(), message });
+    }
 }
 
 pub fn build(draft: &mut Draft, endpoint: &Endpoint) {
