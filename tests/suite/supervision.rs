@@ -33,7 +33,8 @@ impl Kind for Flaky {
         let is_shaky = resource.name() == "shaky";
         let earlier = self.plans[usize::from(is_shaky)].fetch_add(1, SeqCst);
         assert!(!is_shaky || earlier >= 3, "this panic is part of the test");
-        Plan { children: self.planner.plan(resource, view).children, ..Plan::idle(()) }
+        let Plan { patch, children, .. } = self.planner.plan(resource, view);
+        Plan { patch, children, ..Plan::idle(()) }
     }
 
     fn report(&self, _: &Resource, (): &(), _: &Pass) -> Report {
