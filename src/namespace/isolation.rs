@@ -24,13 +24,12 @@ pub(super) fn default_deny(draft: &mut Draft) {
         let except: Vec<_> = excluded.iter().filter(|excluded| range.contains(*excluded)).collect();
         json!({"ipBlock": {"cidr": range, "except": except}})
     });
-    let internet = json!({"ipBlock": {"cidr": "0.0.0.0/0", "except": PRIVATE}});
     let spec = json!({
         "podSelector": {},
         "policyTypes": ["Ingress", "Egress"],
         "ingress": (draft.mesh == Mesh::Ambient).then(|| json!([{"from": [{"ipBlock": {"cidr": PROBES}}]}])),
         "egress": [
-            {"to": ranges.chain([internet]).collect::<Value>()},
+            {"to": ranges.chain(internet(excluded)).collect::<Value>()},
             {"to": [peer("kube-system", &labels::of(&[("k8s-app", "kube-dns")]))], "ports": [port(53, "TCP"), port(53, "UDP")]},
             {"to": [peer("istio-system", &labels::of(&[("app", "istiod")]))], "ports": [port(15012, "TCP")]},
             {
@@ -40,4 +39,18 @@ pub(super) fn default_deny(draft: &mut Draft) {
         ],
     });
     draft.add_spec(&NETWORK_POLICY, DEFAULT_DENY, spec);
+}
+
+/// The peers of a NetworkPolicy add up, so a range is closed only if this block leaves it out too.
+fn internet(excluded: &[IpNet]) -> Option<Value> {
+    let mut except: Vec<IpNet> = PRIVATE.iter().filter_map(|range| range.parse().ok()).collect();
+    for range in excluded.iter().filter(|range| range.addr().is_ipv4()) {
+        if range.prefix_len() == 0 {
+            return None;
+        }
+        if !except.iter().any(|known| known.contains(range)) {
+            except.push(range.trunc());
+        }
+    }
+    Some(json!({"ipBlock": {"cidr": "0.0.0.0/0", "except": except}}))
 }

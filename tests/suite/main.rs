@@ -2,6 +2,7 @@
 
 mod common;
 
+mod boundary;
 mod check;
 mod commands;
 mod conflicts;

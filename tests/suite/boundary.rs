@@ -1,0 +1,23 @@
+//! Text from a spec cannot reach past its own namespace, or have a whole object refused.
+
+use serde_json::json;
+
+use crate::common::*;
+
+#[test]
+fn an_excluded_range_outside_the_private_ones_is_cut_out_of_the_internet() {
+    let config = json!({
+        "clusterCIDRExclusionEnabled": true,
+        "clusterCIDRMap": {"clusters": [{"controlPlaneCIDRs": ["100.64.0.0/28", "10.1.0.0/16", "2001:db8::/64"]}]},
+    });
+    let config_map = json!({
+        "apiVersion": "v1",
+        "kind": "ConfigMap",
+        "metadata": {"name": "skiperator-config", "namespace": "skiperator-system"},
+        "data": {"config.json": config.to_string()},
+    });
+    let children = render(&format!("{}---\n{config_map}\n", namespace("team", "")));
+    let peers = children["NetworkPolicy/default-deny"]["spec"]["egress"][0]["to"].as_array().unwrap();
+    let except = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/28"];
+    assert_eq!(peers.last().unwrap()["ipBlock"], json!({"cidr": "0.0.0.0/0", "except": except}));
+}
