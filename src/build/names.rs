@@ -61,6 +61,11 @@ pub fn is_dns_label(text: &str) -> bool {
     is_word(text, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-")
 }
 
+/// Whether the text can name a container's port: an IANA service name.
+pub fn is_port_name(text: &str) -> bool {
+    text.len() <= 15 && is_dns_label(text) && text.contains(|c: char| c.is_ascii_lowercase()) && !text.contains("--")
+}
+
 /// Whether the text can name a Secret or a ConfigMap.
 pub fn is_object_name(text: &str) -> bool {
     let edge = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();

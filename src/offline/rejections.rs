@@ -56,8 +56,9 @@ fn check_container(container: &Value, refuse: &mut impl FnMut(&str, String)) {
         if !number.as_i64().is_some_and(|number| (1..=65535).contains(&number)) {
             refuse(field, format!("{number} is not between 1 and 65535"));
         }
-        if name.len() > 15 || !names::is_dns_label(name) {
-            refuse(field, format!("the name {name:?} must be at most 15 lower-case letters, digits and hyphens"));
+        if !names::is_port_name(name) {
+            let rule = "at most 15 lower-case letters, digits and single hyphens, with a letter among them";
+            refuse(field, format!("the name {name:?} must be {rule}"));
         }
     }
     if let Some(path) = repeated(items(&container["volumeMounts"]).map(|mount| &mount["mountPath"])) {

@@ -21,3 +21,14 @@ fn an_excluded_range_outside_the_private_ones_is_cut_out_of_the_internet() {
     let except = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/28"];
     assert_eq!(peers.last().unwrap()["ipBlock"], json!({"cidr": "0.0.0.0/0", "except": except}));
 }
+
+#[test]
+fn a_port_name_that_the_api_server_would_refuse_costs_only_its_rule() {
+    for name in ["a--b", "-a", "'123'", "UPPER", "sixteen-letters-x"] {
+        let rules = format!("[{{application: bad, ports: [{{port: {name}}}]}}, {{application: good}}]");
+        let manifest = app("a", &format!("accessPolicy: {{inbound: {{rules: {rules}}}}}"));
+        let policy = render(&manifest)["NetworkPolicy/a"].to_string();
+        assert!(policy.contains("good") && !policy.contains("bad"), "{name}: {policy}");
+        check(&manifest).expect(1, &["spec.accessPolicy.inbound.rules[0]"]);
+    }
+}

@@ -100,6 +100,10 @@ pub fn online(cluster: &Cluster, arguments: &[&str], input: &str) -> Output {
     run(command.env("SSL_CERT_FILE", cluster.folder().join("registries.pem")).args(arguments), input.as_bytes())
 }
 
+pub fn check(manifests: &str) -> Output {
+    offline(&["check", "--complete"], manifests)
+}
+
 /// Children by `Kind/name`.
 pub fn render(manifests: &str) -> BTreeMap<String, Value> {
     render_with(&[], manifests)

@@ -11,10 +11,6 @@ fn policy(spec: &str) -> Value {
     render_with(&UNMESHED, &app("a", spec)).remove("NetworkPolicy/a").unwrap_or_default()["spec"].take()
 }
 
-fn check(manifests: &str) -> Output {
-    offline(&["check", "--complete"], manifests)
-}
-
 #[test]
 fn an_empty_inbound_list_or_label_selector_admits_nobody_else() {
     assert_eq!(policy("accessPolicy: {inbound: {rules: []}}"), Value::Null);

@@ -61,9 +61,7 @@ fn flaw(rule: &InternalRule) -> Option<String> {
             (Some(IntOrString::Int(start)), end) => {
                 *start > 0 && (*start..=65535).contains(&end.map_or(*start, i64::from))
             }
-            (Some(IntOrString::String(name)), None) => {
-                name.len() <= 15 && names::is_dns_label(name) && name.contains(|c: char| c.is_ascii_lowercase())
-            }
+            (Some(IntOrString::String(name)), None) => names::is_port_name(name),
             (_, end) => end.is_none(),
         };
         !range_ok || !["TCP", "UDP", "SCTP"].contains(&names::given(&given.protocol).unwrap_or("TCP"))
