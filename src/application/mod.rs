@@ -3,6 +3,7 @@
 mod authorization;
 mod digdirator;
 mod images;
+mod paths;
 mod replicas;
 mod report;
 mod rollout;
@@ -119,6 +120,8 @@ fn check<'a>(draft: &mut Draft, spec: &'a ApplicationSpec) -> Option<App<'a>> {
 
     limits::check(draft, "spec.ingresses", spec.ingresses.len(), limits::HOSTS);
     limits::check_access(draft, spec.access_policy.as_ref());
+    let open_paths = spec.authorization_settings.as_ref().map_or(0, |settings| settings.allow_list.len());
+    limits::check(draft, "spec.authorizationSettings.allowList", open_paths, limits::OPEN_PATHS);
     let hosts = ingress::ingresses(draft, &spec.ingresses[..spec.ingresses.len().min(limits::HOSTS)]);
     ingress::check_mesh(draft, spec.routing_provider);
     gcp::check(draft, spec.gcp.as_ref());

@@ -8,6 +8,7 @@ pub const HOSTS: usize = 100;
 pub const ROUTES: usize = 200;
 /// Inbound rules, and outbound rules.
 pub const RULES: usize = 1000;
+pub const OPEN_PATHS: usize = 1000;
 pub const EXTERNAL_RULES: usize = 250;
 /// Bytes of a spec, as JSON.
 pub const SPEC_BYTES: usize = 512 * 1024;

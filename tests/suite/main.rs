@@ -16,6 +16,7 @@ mod jobs;
 mod lifecycle;
 mod model;
 mod observability;
+mod paths;
 mod planning;
 mod process;
 mod rollout;

@@ -89,8 +89,17 @@ fn inbound_rules(policy: Option<&AccessPolicy>) -> &[InternalRule] {
 }
 
 /// The inbound rules that are in force.
-pub fn callers(policy: Option<&AccessPolicy>) -> Vec<&InternalRule> {
+fn callers(policy: Option<&AccessPolicy>) -> Vec<&InternalRule> {
     inbound_rules(policy).iter().filter(|rule| flaw(rule).is_none()).collect()
+}
+
+/// The mesh identities of the callers. A workload's ServiceAccount has the name that rules call it by.
+pub fn principals(draft: &Draft, policy: Option<&AccessPolicy>) -> Vec<String> {
+    let of_rule = |rule: &InternalRule| {
+        let namespaces = Scope::of(rule, draft.namespace).namespaces(draft.view);
+        namespaces.iter().map(|name| format!("cluster.local/ns/{name}/sa/{}", rule.application)).collect::<Vec<_>>()
+    };
+    callers(policy).into_iter().flat_map(of_rule).collect()
 }
 
 /// As [`callers`], and reports the others.

@@ -3,7 +3,7 @@
 mod external;
 mod internal;
 
-pub use internal::{Scope, callers};
+pub use internal::{Scope, principals};
 use serde_json::{Value, json};
 use skiperator_actors::{Event, Labels, digest};
 use skiperator_crds::{AccessPolicy, CloudSqlProxy, Status};
