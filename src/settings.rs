@@ -47,6 +47,9 @@ pub struct Settings {
     /// What Legacy routing does about a hostname or TLS Secret that is someone else's
     #[arg(long, env = "SKIPERATOR_HOSTNAME_CONFLICTS", value_name = "ACTION", default_value = "warn")]
     pub hostname_conflicts: Conflicts,
+    /// Whether to write EnvoyFilters, which refuse disguised paths and keep open connections served during a move
+    #[arg(long, env = "SKIPERATOR_ENVOY_FILTERS", value_name = "WHEN", default_value = "auto")]
+    pub envoy_filters: EnvoyFilters,
     #[arg(skip)]
     pub config: Config,
 }
@@ -57,6 +60,14 @@ pub enum Conflicts {
     Warn,
     /// Do not start serving it
     Refuse,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum EnvoyFilters {
+    /// If the cluster is known to serve the kind
+    Auto,
+    Always,
+    Never,
 }
 
 impl Settings {

@@ -57,6 +57,7 @@ webhooks:
 # The operator's own settings. One that is left out has the default in docs/settings.md.
 settings:
   hostnameConflicts: warn
+  # envoyFilters: auto
   # internalDomains: [corp.example]
   # egressRanges: []
   # clusterIssuer: cluster-issuer

@@ -4,6 +4,7 @@ mod authorization;
 mod digdirator;
 mod images;
 mod paths;
+pub mod ports;
 mod replicas;
 mod report;
 mod rollout;
@@ -16,7 +17,7 @@ use serde_json::{Value, json};
 use skiperator_actors::{ApiKind, Pass, Report, Resource};
 use skiperator_crds::{AppProtocol, ApplicationSpec, Stateful, Status, StrategyType};
 
-use self::replicas::Replicas;
+use self::{ports::ingress_port, replicas::Replicas};
 use crate::{
     build::{
         Draft, Mesh, access, defaults, gcp,
@@ -41,16 +42,12 @@ struct App<'a> {
     stateful: Option<&'a Stateful>,
 }
 
-/// The port of the pod that takes the traffic for `spec.port`.
-pub fn ingress_port(spec: &ApplicationSpec) -> i64 {
-    spec.extra_containers.iter().find_map(|container| container.ingress_port).map_or(spec.port, i64::from)
-}
-
 impl Blueprint for Application {
     const API: &'static ApiKind = &APPLICATION;
     const FINALIZERS: &'static [&'static str] = &[FINALIZER];
     const USES: &'static [&'static ApiKind] = &[
         &NAMESPACE,
+        &ROUTING,
         &DEPLOYMENT,
         &STATEFUL_SET,
         &SERVICE,
@@ -62,6 +59,7 @@ impl Blueprint for Application {
         &PEER_AUTHENTICATION,
         &REQUEST_AUTHENTICATION,
         &AUTHORIZATION_POLICY,
+        &ENVOY_FILTER,
         &SERVICE_ENTRY,
         &GATEWAY,
         &VIRTUAL_SERVICE,

@@ -3,21 +3,18 @@
 use serde_json::{Value, json};
 use skiperator_crds::AppProtocol;
 
-use super::{App, ingress_port};
+use super::{App, ports};
 use crate::{
     build::{Draft, Mesh, labels, names, observability::METRICS_PORT},
     cluster::kinds::SERVICE,
 };
 
-/// PostgreSQL's server speaks first, which Istio must be told.
-const POSTGRES: i64 = 5432;
-
 pub(super) fn services(draft: &mut Draft, app: &App) {
     let spec = app.spec;
     let port = |name: &str, number: i64, protocol: &str| json!({"name": name, "port": number, "targetPort": number, "protocol": protocol});
     let mut main = port("http", spec.port, if spec.app_protocol == AppProtocol::Udp { "UDP" } else { "TCP" });
-    main["targetPort"] = ingress_port(spec).into();
-    main["appProtocol"] = if spec.port == POSTGRES { "tcp" } else { spec.app_protocol.as_str() }.into();
+    main["targetPort"] = ports::ingress_port(spec).into();
+    main["appProtocol"] = ports::app_protocol(spec).as_str().into();
     let others =
         spec.additional_ports.iter().map(|other| port(&other.name, other.port.into(), other.protocol.as_str()));
     let metrics = (draft.mesh == Mesh::Sidecar).then(|| port(METRICS_PORT.0, METRICS_PORT.1, "TCP"));

@@ -14,7 +14,7 @@ use crate::{
     findings::{Finding, Findings},
     lookups::{Answer, Question, SecretFacts, Want},
     planner::Planner,
-    settings::Settings,
+    settings::{EnvoyFilters, Settings},
 };
 
 /// How a namespace takes part in the mesh.
@@ -133,6 +133,14 @@ impl<'a> Draft<'a> {
 
     pub fn planned(&self) -> &[Child] {
         &self.children
+    }
+
+    pub fn uses_envoy_filters(&self) -> bool {
+        match self.settings.envoy_filters {
+            EnvoyFilters::Auto => self.view.unavailable(&ENVOY_FILTER).is_none(),
+            EnvoyFilters::Always => true,
+            EnvoyFilters::Never => false,
+        }
     }
 
     /// Whether the spec is still the one that the children were last made from, by us or by Skiperator 2.18.

@@ -99,6 +99,7 @@ impl Sources {
         let mut world = World::new(self.settings);
         world.notes.extend(assumed);
         world.assume_secrets = !self.complete;
+        world.assume_no_envoy_filters();
         world.load(&input, self.mesh);
         let resources = world.with_shared(&input.resources());
         world.settle(&resources).await;

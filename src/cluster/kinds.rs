@@ -92,6 +92,7 @@ pub static REQUEST_AUTHENTICATION: ApiKind =
 pub static AUTHORIZATION_POLICY: ApiKind =
     child(Phase::Guard, ISTIO_SECURITY, "AuthorizationPolicy", "authorizationpolicies");
 pub static SERVICE_ENTRY: ApiKind = ApiKind::new(ISTIO_NETWORKING, "ServiceEntry", "serviceentries");
+pub static ENVOY_FILTER: ApiKind = ApiKind::new("networking.istio.io/v1alpha3", "EnvoyFilter", "envoyfilters");
 pub static SIDECAR: ApiKind = ApiKind::new(ISTIO_NETWORKING, "Sidecar", "sidecars");
 pub static GATEWAY: ApiKind =
     ApiKind { terms: Some(terms::of_gateway), ..child(Phase::Exposure, ISTIO_NETWORKING, "Gateway", "gateways") };
@@ -144,7 +145,7 @@ pub static DEFINITION: ApiKind =
 /// The kinds that users write and the operator reconciles, in the order in which they depend on each other.
 pub static RESOURCES: [&ApiKind; 4] = [&NAMESPACE, &APPLICATION, &SKIPJOB, &ROUTING];
 
-pub static CHILDREN: [&ApiKind; 26] = [
+pub static CHILDREN: [&ApiKind; 27] = [
     &DEPLOYMENT,
     &STATEFUL_SET,
     &JOB,
@@ -159,6 +160,7 @@ pub static CHILDREN: [&ApiKind; 26] = [
     &PEER_AUTHENTICATION,
     &REQUEST_AUTHENTICATION,
     &AUTHORIZATION_POLICY,
+    &ENVOY_FILTER,
     &SERVICE_ENTRY,
     &SIDECAR,
     &GATEWAY,

@@ -21,6 +21,11 @@ pub fn sharing(hash: &str) -> String {
     format!("shared:{hash}")
 }
 
+/// Routings that have a route to an Application.
+pub fn routing_to(namespace: &str, application: &str) -> String {
+    format!("routed:{namespace}/{application}")
+}
+
 /// The pods of an Application.
 pub fn pods(namespace: &str, application: &str) -> String {
     format!("pod:{namespace}/{application}")
@@ -30,9 +35,12 @@ pub(super) fn of_namespace(meta: &Meta, _: &Value) -> Vec<String> {
     meta.labels.iter().map(|(key, value)| labelled(key, value)).collect()
 }
 
-pub(super) fn of_routing(_: &Meta, object: &Value) -> Vec<String> {
+pub(super) fn of_routing(meta: &Meta, object: &Value) -> Vec<String> {
     let host = object["spec"]["hostname"].as_str().filter(|_| object["spec"]["ownership"] == "Shared");
-    host.map(|host| sharing(&names::hash(&host.to_lowercase()))).into_iter().collect()
+    let targets = items(&object["spec"]["routes"]).map(|route| &route["targetApp"]);
+    let mut terms = distinct(targets, |target| routing_to(&meta.namespace, target));
+    terms.extend(host.map(|host| sharing(&names::hash(&host.to_lowercase()))));
+    terms
 }
 
 pub(super) fn of_gateway(_: &Meta, object: &Value) -> Vec<String> {
@@ -53,7 +61,7 @@ pub(super) fn of_pod(meta: &Meta, _: &Value) -> Vec<String> {
     meta.labels.get(APP_NAME).map(|application| pods(&meta.namespace, application)).into_iter().collect()
 }
 
-fn distinct<'a>(texts: impl Iterator<Item = &'a Value>, term: fn(&str) -> String) -> Vec<String> {
+fn distinct<'a>(texts: impl Iterator<Item = &'a Value>, term: impl Fn(&str) -> String) -> Vec<String> {
     let mut terms: Vec<_> = texts.filter_map(Value::as_str).map(term).collect();
     terms.sort();
     terms.dedup();

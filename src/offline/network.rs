@@ -108,10 +108,9 @@ impl Network {
             }
         }
         let described = world.store().resource(id).and_then(|resource| match id.kind {
-            kind if kind == &APPLICATION => resource
-                .spec::<ApplicationSpec>()
-                .ok()
-                .map(|spec| (id.name().to_owned(), Some(crate::application::ingress_port(&spec)), spec.access_policy)),
+            kind if kind == &APPLICATION => resource.spec::<ApplicationSpec>().ok().map(|spec| {
+                (id.name().to_owned(), Some(crate::application::ports::ingress_port(&spec)), spec.access_policy)
+            }),
             kind if kind == &SKIPJOB => resource
                 .spec::<SkipJobSpec>()
                 .ok()

@@ -16,7 +16,7 @@ use crate::{
     findings::{Finding, Findings},
     lookups::{Answer, Question, Resolver, SecretFacts},
     planner::Planner,
-    settings::Settings,
+    settings::{EnvoyFilters, Settings},
 };
 
 /// One resource's children are another's facts, so a few rounds are needed; a chain is never longer than this.
@@ -62,6 +62,14 @@ impl World {
 
     pub fn view(&self) -> View<'_> {
         View::detached(self.store(), Timestamp::now())
+    }
+
+    /// For files alone, which cannot tell whether the cluster serves the kind.
+    pub fn assume_no_envoy_filters(&mut self) {
+        if self.planner.settings.envoy_filters == EnvoyFilters::Auto {
+            self.store().set_unavailable(&ENVOY_FILTER, Some("no cluster is in sight".into()));
+            self.notes.insert("EnvoyFilters are left out; --envoy-filters=always shows them".into());
+        }
     }
 
     pub fn put(&mut self, id: &Id, object: &Value) {

@@ -8,11 +8,12 @@ use skiperator_actors::{ApiKind, Pass, Report, Resource};
 use skiperator_crds::{ApplicationSpec, Ownership, Route, RoutingSpec};
 
 use crate::{
-    application::ingress_port,
+    application::ports,
     build::{
-        Draft, access,
+        Draft, Mesh, access,
         ingress::{self, Host, Site, Target},
         limits, names,
+        observability::METRICS_PORT,
     },
     cluster::{kinds::*, ownership::SHARED_FINALIZER},
     findings::Findings,
@@ -89,6 +90,12 @@ fn follow_ownership(draft: &mut Draft, shared: bool) {
 /// Where a route leads, and the pod's port behind that. A route that leads nowhere fails alone.
 fn resolve<'a>(draft: &mut Draft, index: usize, route: &'a Route) -> Option<(Target<'a>, i64)> {
     let (field, name) = (format!("spec.routes[{index}]"), &route.target_app);
+    // Istio takes a destination with dots as it is written, and it could then be in any namespace.
+    if !names::is_dns_label(name) {
+        let message = format!("{name:?} is not the name of a Service; name an Application in {}", draft.namespace);
+        draft.fail("InvalidRouting", format!("{field}.targetApp"), message);
+        return None;
+    }
     let target = draft.view.resource(&APPLICATION.id(draft.namespace, name));
     let Some(app) = target.and_then(|target| target.spec::<ApplicationSpec>().ok()) else {
         draft.require(&APPLICATION);
@@ -97,12 +104,13 @@ fn resolve<'a>(draft: &mut Draft, index: usize, route: &'a Route) -> Option<(Tar
         draft.fail("DefaultSpecFailure", format!("{field}.targetApp"), message);
         return None;
     };
-    let port = route.port.filter(|port| *port != 0).map_or(app.port, i64::from);
-    if !(1..=65535).contains(&port) {
-        draft.fail("InvalidRouting", format!("{field}.port"), format!("{port} is not between 1 and 65535"));
+    let port = ports::route_port(route.port, &app);
+    let metrics = (draft.mesh == Mesh::Sidecar && port == METRICS_PORT.1).then_some(port);
+    let Some(behind) = ports::behind(&app, port).or(metrics) else {
+        let message = format!("{name} has no TCP port {port}; use {}, or add it to its additionalPorts", app.port);
+        draft.fail("InvalidRouting", format!("{field}.port"), message);
         return None;
-    }
-    let behind = if port == app.port { ingress_port(&app) } else { port };
+    };
     Some((
         Target { name, prefix: Some(&route.path_prefix), service: name, port, rewrite: route.rewrite_uri, field },
         behind,

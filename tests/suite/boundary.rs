@@ -32,3 +32,17 @@ fn a_port_name_that_the_api_server_would_refuse_costs_only_its_rule() {
         check(&manifest).expect(1, &["spec.accessPolicy.inbound.rules[0]"]);
     }
 }
+
+#[test]
+fn a_route_cannot_leave_its_namespace_or_lead_to_a_port_that_is_not_there() {
+    let routes = "[{pathPrefix: /a, targetApp: api.other.svc.cluster.local}, {pathPrefix: /b, targetApp: b, port: 81}, \
+        {pathPrefix: /c, targetApp: b}]";
+    for provider in ["Legacy", "Standard"] {
+        let manifests = app("api.other.svc.cluster.local", "")
+            + &app("b", "")
+            + &routing("r", &format!("hostname: r.example, routingProvider: {provider}, routes: {routes}"));
+        check(&manifests).expect(1, &["spec.routes[0].targetApp", "spec.routes[1].port: b has no TCP port 81"]);
+        let children = json!(render(&manifests)).to_string();
+        assert!(children.contains(r#""/c""#) && !children.contains("api.other") && !children.contains(r#""/b""#));
+    }
+}

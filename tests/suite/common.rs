@@ -224,7 +224,8 @@ pub fn live_children(cluster: &Cluster, namespaces: &[&str]) -> Objects {
 /// Waits until the namespaces hold exactly what `render` makes of the manifests.
 #[track_caller]
 pub fn wait_as_rendered(cluster: &Cluster, namespaces: &[&str], flags: &[&str], manifests: &str) {
-    let list = offline(&[&["render", "--complete", "-o", "json"], flags].concat(), manifests).json();
+    let render = ["render", "--complete", "--envoy-filters=always", "-o", "json"];
+    let list = offline(&[&render, flags].concat(), manifests).json();
     let rendered: Objects = items(&list["items"]).filter(|object| is_within(object, namespaces)).map(keyed).collect();
     assert!(!rendered.is_empty());
     skiperator_testkit::eventually(|| {

@@ -20,6 +20,7 @@ mod paths;
 mod planning;
 mod process;
 mod rollout;
+mod spellings;
 mod supervision;
 mod takeover;
 mod why;

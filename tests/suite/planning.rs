@@ -159,7 +159,8 @@ fn ambient_mode_opens_the_tunnel_and_reports_what_it_cannot_enforce() {
 fn a_routing_opens_every_port_serves_plain_http_and_isolates_a_bad_route() {
     let routes = "routes: [{pathPrefix: /a, targetApp: a, rewriteUri: true}, {pathPrefix: /b, targetApp: a, port: 9000}, {pathPrefix: /c, targetApp: gone}]";
     let manifest = |more: &str| {
-        app("a", "") + &routing("r", &format!("hostname: r.example, redirectToHTTPS: false, {routes}{more}"))
+        app("a", "additionalPorts: [{name: admin, port: 9000, protocol: TCP}]")
+            + &routing("r", &format!("hostname: r.example, redirectToHTTPS: false, {routes}{more}"))
     };
     let children = render(&manifest(""));
     assert_eq!(

@@ -48,7 +48,7 @@
   resources: [networkpolicies]
   verbs: [get, list, watch, create, update, delete]
 - apiGroups: [networking.istio.io]
-  resources: [gateways, serviceentries, sidecars, virtualservices]
+  resources: [envoyfilters, gateways, serviceentries, sidecars, virtualservices]
   verbs: [get, list, watch, create, update, delete]
 - apiGroups: [security.istio.io]
   resources: [authorizationpolicies, peerauthentications, requestauthentications]

@@ -11,7 +11,7 @@
 
 mod pattern;
 
-pub use pattern::Pattern;
+pub use pattern::{Form, Part, Pattern};
 
 use crate::build::names::distinct;
 

@@ -68,6 +68,11 @@ impl<'a> Pattern<'a> {
         Self { text: "/*", form: Form::Prefix, parts: vec![SLASH, Part::Anything] }
     }
 
+    /// The pattern for the paths that start with `text`.
+    pub fn prefix(text: &'a str) -> Self {
+        Self { text, form: Form::Prefix, parts: characters(text).chain([Part::Anything]).collect() }
+    }
+
     /// Why the pattern does not match what its author is likely to mean.
     pub fn surprise(&self) -> Option<String> {
         let text = self.text;

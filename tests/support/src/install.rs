@@ -38,11 +38,18 @@ fn permissive(group: &str, kind: &str) -> Value {
     })
 }
 
+/// Its published schema leaves a patch's value unchecked, and that is nearly all of what we write.
+fn envoy_filters() -> Value {
+    let mut crd = permissive("networking.istio.io", "EnvoyFilter");
+    crd["spec"]["versions"][0]["name"] = "v1alpha3".into();
+    crd
+}
+
 /// The definitions of the other projects' kinds.
 pub fn third_party() -> &'static [Value] {
     static ALL: std::sync::LazyLock<Vec<Value>> = std::sync::LazyLock::new(|| {
         let ours = THIRD_PARTY.iter().flat_map(|(group, kinds)| kinds.iter().map(|kind| permissive(group, kind)));
-        let Some(folder) = env::var_os(PUBLISHED) else { return ours.collect() };
+        let Some(folder) = env::var_os(PUBLISHED) else { return ours.chain([envoy_filters()]).collect() };
         let files = fs::read_dir(&folder).unwrap_or_else(|error| panic!("cannot read {PUBLISHED}: {error}"));
         let published: Vec<_> = files
             .flat_map(|file| documents(&fs::read_to_string(file.expect("a file").path()).expect("text")))
@@ -51,7 +58,7 @@ pub fn third_party() -> &'static [Value] {
             let found = published.iter().find(|crd| crd["metadata"]["name"] == ours["metadata"]["name"]);
             found.unwrap_or_else(|| panic!("{PUBLISHED} lacks {}", ours["metadata"]["name"])).clone()
         };
-        ours.map(find).collect()
+        ours.map(find).chain([envoy_filters()]).collect()
     });
     &ALL
 }
