@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use jiff::Timestamp;
 use skiperator_actors::{Event, Id};
 
 use crate::{build::ingress::Progress, claims::Claim, lookups::Want, status::StatusSchema};
@@ -52,5 +53,7 @@ pub struct Findings {
     pub workload: Option<(Id, i64)>,
     /// Objects of a shared hostname, which the status lists although they are not the resource's own.
     pub shared: Vec<Id>,
+    /// When the plan would come out differently without anything having changed.
+    pub wake_at: Option<Timestamp>,
     pub schema: StatusSchema,
 }

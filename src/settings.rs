@@ -50,6 +50,9 @@ pub struct Settings {
     /// Whether to write EnvoyFilters, which refuse disguised paths and keep open connections served during a move
     #[arg(long, env = "SKIPERATOR_ENVOY_FILTERS", value_name = "WHEN", default_value = "auto")]
     pub envoy_filters: EnvoyFilters,
+    /// Seconds for which the old provider serves open connections after a move; more than the gateways' drainDuration
+    #[arg(long, env = "SKIPERATOR_HANDOVER_SECONDS", value_name = "SECONDS", default_value = "50")]
+    pub handover_seconds: u16,
     #[arg(skip)]
     pub config: Config,
 }

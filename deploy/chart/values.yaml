@@ -58,6 +58,7 @@ webhooks:
 settings:
   hostnameConflicts: warn
   # envoyFilters: auto
+  # handoverSeconds: 50
   # internalDomains: [corp.example]
   # egressRanges: []
   # clusterIssuer: cluster-issuer

@@ -15,6 +15,7 @@ use crate::{
     lookups::{Answer, Question, SecretFacts, Want},
     planner::Planner,
     settings::{EnvoyFilters, Settings},
+    status,
 };
 
 /// How a namespace takes part in the mesh.
@@ -148,8 +149,15 @@ impl<'a> Draft<'a> {
     pub fn is_unedited(&self, child: &Id) -> bool {
         let Some(status) = self.resource.status::<Status>() else { return true };
         let seen = status.condition("Ready").and_then(|ready| ready.observed_generation);
-        let entry = status.subresources.get(&crate::status::key(child));
+        let entry = status.subresources.get(&status::key(child));
         seen.is_none_or(|seen| seen >= self.resource.generation) && entry.is_none_or(|entry| entry.status != "Error")
+    }
+
+    /// Whether the status has this warning for the present spec.
+    pub fn has_warned(&self, reason: &str) -> bool {
+        let Some(mut status) = self.resource.status::<Status>() else { return false };
+        let seen = status.condition("Ready").and_then(|ready| ready.observed_generation);
+        seen == Some(self.resource.generation) && status::warnings(&mut status).iter().any(|it| it.reason == reason)
     }
 
     /// The answer to a lookup, unless it is still under way.

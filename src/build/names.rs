@@ -2,6 +2,9 @@
 
 use std::{collections::HashSet, hash::Hash};
 
+/// The end of the hostnames that the operator makes up. No spec may use it.
+pub const MADE_UP_DOMAIN: &str = ".skiperator.invalid";
+
 /// 64-bit FNV-1, in hex without padding.
 pub fn hash(text: &str) -> String {
     let step = |state: u64, byte: u8| state.wrapping_mul(0x100_0000_01b3) ^ u64::from(byte);
@@ -15,11 +18,15 @@ pub fn short(text: &str) -> String {
 
 /// The name of the volume for a ConfigMap, Secret or similar.
 pub fn volume(prefix: &str, source: &str) -> String {
-    let name = format!("{prefix}{source}").to_lowercase();
-    if is_dns_label(&name) {
-        return name;
+    dns_label(&format!("{prefix}{source}").to_lowercase())
+}
+
+/// The text itself if it is a DNS label, and otherwise one that stands for it. It must be in lower case.
+pub fn dns_label(name: &str) -> String {
+    if is_dns_label(name) {
+        return name.to_owned();
     }
-    let shortened = short(&name);
+    let shortened = short(name);
     let parts = shortened.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').filter(|part| !part.is_empty());
     parts.collect::<Vec<_>>().join("-").trim_matches('-').to_owned()
 }

@@ -94,12 +94,18 @@ pub static AUTHORIZATION_POLICY: ApiKind =
 pub static SERVICE_ENTRY: ApiKind = ApiKind::new(ISTIO_NETWORKING, "ServiceEntry", "serviceentries");
 pub static ENVOY_FILTER: ApiKind = ApiKind::new("networking.istio.io/v1alpha3", "EnvoyFilter", "envoyfilters");
 pub static SIDECAR: ApiKind = ApiKind::new(ISTIO_NETWORKING, "Sidecar", "sidecars");
-pub static GATEWAY: ApiKind =
-    ApiKind { terms: Some(terms::of_gateway), ..child(Phase::Exposure, ISTIO_NETWORKING, "Gateway", "gateways") };
-pub static VIRTUAL_SERVICE: ApiKind = child(Phase::Exposure, ISTIO_NETWORKING, "VirtualService", "virtualservices");
+pub static GATEWAY: ApiKind = ApiKind {
+    summary: Some(summaries::routing::gateway),
+    terms: Some(terms::of_gateway),
+    ..child(Phase::Exposure, ISTIO_NETWORKING, "Gateway", "gateways")
+};
+pub static VIRTUAL_SERVICE: ApiKind = ApiKind {
+    summary: Some(summaries::routing::virtual_service),
+    ..child(Phase::Exposure, ISTIO_NETWORKING, "VirtualService", "virtualservices")
+};
 pub static TELEMETRY: ApiKind = ApiKind::new("telemetry.istio.io/v1", "Telemetry", "telemetries");
 pub static CERTIFICATE: ApiKind = ApiKind {
-    summary: Some(summaries::certificate),
+    summary: Some(summaries::routing::certificate),
     ..ApiKind::new("cert-manager.io/v1", "Certificate", "certificates")
 };
 pub static SERVICE_MONITOR: ApiKind = ApiKind::new(MONITORING, "ServiceMonitor", "servicemonitors");
@@ -109,12 +115,12 @@ pub static IDPORTEN_CLIENT: ApiKind =
 pub static MASKINPORTEN_CLIENT: ApiKind =
     ApiKind { mounted: true, ..ApiKind::new("nais.io/v1", "MaskinportenClient", "maskinportenclients") };
 pub static LISTENER_SET: ApiKind = ApiKind {
-    summary: Some(summaries::listener_set),
+    summary: Some(summaries::routing::listener_set),
     terms: Some(terms::of_listener_set),
     ..child(Phase::Exposure, GATEWAY_API, "ListenerSet", "listenersets")
 };
 pub static HTTP_ROUTE: ApiKind = ApiKind {
-    summary: Some(summaries::http_route),
+    summary: Some(summaries::routing::http_route),
     terms: Some(terms::of_http_route),
     ..child(Phase::Exposure, GATEWAY_API, "HTTPRoute", "httproutes")
 };
@@ -130,7 +136,7 @@ pub static EXCLUSIONS: ApiKind = ApiKind {
 };
 pub static PARENT_GATEWAY: ApiKind = ApiKind {
     scope: Scope::Namespace(GATEWAYS),
-    summary: Some(summaries::parent_gateway),
+    summary: Some(summaries::routing::parent_gateway),
     ..ApiKind::new(GATEWAY_API, "Gateway", "gateways")
 };
 pub static POD: ApiKind = ApiKind {

@@ -68,7 +68,8 @@ fn owner_of(id: &Id, meta: &Meta) -> Option<Id> {
         "namespace" => NAMESPACE.id("", label(NAME)?),
         _ => return None,
     };
-    let placed = owner.tenant() == id.namespace() || (id.kind == &CERTIFICATE && id.namespace() == GATEWAYS);
+    let is_for_gateways = [&CERTIFICATE, &ENVOY_FILTER].contains(&id.kind) && id.namespace() == GATEWAYS;
+    let placed = owner.tenant() == id.namespace() || is_for_gateways;
     // Other controllers copy labels onto the Secrets that they make for our children.
     let plausible = match owner.kind == &NAMESPACE {
         true => [&SECRET, &SIDECAR, &NETWORK_POLICY].contains(&id.kind),

@@ -3,7 +3,14 @@
 use serde_json::Value;
 use skiperator_actors::Meta;
 
-use super::{ownership::APP_NAME, summaries::items};
+use super::{
+    GATEWAYS,
+    ownership::APP_NAME,
+    summaries::{
+        items,
+        routing::{self, Server},
+    },
+};
 use crate::build::names;
 
 /// Namespaces that have a label.
@@ -14,6 +21,11 @@ pub fn labelled(key: &str, value: &str) -> String {
 /// Gateways and ListenerSets that serve a host.
 pub fn serving(host: &str) -> String {
     format!("host:{host}")
+}
+
+/// Gateways and ListenerSets that present the certificate in a Secret.
+pub fn presenting(namespace: &str, secret: &str) -> String {
+    format!("tls:{namespace}/{secret}")
 }
 
 /// Routings that want to share the host with this hash, and HTTPRoutes that are attached to its listener.
@@ -43,16 +55,20 @@ pub(super) fn of_routing(meta: &Meta, object: &Value) -> Vec<String> {
     terms
 }
 
-pub(super) fn of_gateway(_: &Meta, object: &Value) -> Vec<String> {
-    distinct(items(&object["spec"]["servers"]).flat_map(|server| items(&server["hosts"])), serving)
+pub(super) fn of_gateway(meta: &Meta, object: &Value) -> Vec<String> {
+    of_server(GATEWAYS, &routing::gateway_server(meta, object))
 }
 
-pub(super) fn of_listener_set(_: &Meta, object: &Value) -> Vec<String> {
-    distinct(items(&object["spec"]["listeners"]).map(|listener| &listener["hostname"]), serving)
+pub(super) fn of_listener_set(meta: &Meta, object: &Value) -> Vec<String> {
+    of_server(&meta.namespace, &routing::listener_set_server(meta, object))
+}
+
+fn of_server(secret_namespace: &str, server: &Server) -> Vec<String> {
+    vec![serving(&server.host), presenting(secret_namespace, &server.secret)]
 }
 
 pub(super) fn of_http_route(_: &Meta, object: &Value) -> Vec<String> {
-    let parents = items(&object["spec"]["parentRefs"]).filter(|parent| parent["namespace"] == super::GATEWAYS);
+    let parents = items(&object["spec"]["parentRefs"]).filter(|parent| parent["namespace"] == GATEWAYS);
     let mut hashes = parents.filter_map(|parent| parent["name"].as_str()?.strip_prefix("shared-listener-"));
     hashes.next().map(sharing).into_iter().collect()
 }

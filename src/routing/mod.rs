@@ -30,6 +30,7 @@ impl Blueprint for Routing {
         &NAMESPACE,
         &APPLICATION,
         &NETWORK_POLICY,
+        &ENVOY_FILTER,
         &GATEWAY,
         &VIRTUAL_SERVICE,
         &CERTIFICATE,

@@ -11,12 +11,11 @@ use crate::{
     build::{
         Draft, Mesh,
         ingress::{
-            self, Host, conflicts,
+            self, Host, conflicts, sharing,
             standard::{self, SharedObjects},
         },
-        names,
     },
-    cluster::{kinds::*, terms},
+    cluster::{kinds::*, summaries::routing::Spelling, terms},
     findings::Findings,
     planner::Blueprint,
 };
@@ -37,11 +36,12 @@ impl Blueprint for SharedHostname {
         let in_mesh = |routing: &Resource| {
             Mesh::of(view.resource(&NAMESPACE.id("", routing.namespace())).as_deref()) != Mesh::Outside
         };
-        let routings = view.find_resources(&terms::sharing(draft.name));
+        let (routings, hostname) =
+            (view.find_resources(&terms::sharing(draft.name)), sharing::host_of(draft, draft.name));
         let members = routings.iter().filter(|routing| !routing.deleting && in_mesh(routing)).filter_map(|routing| {
             let spec: RoutingSpec = routing.spec().ok()?;
             let host = Host::parse(&spec.hostname, String::new(), &draft.settings.internal_domains).ok()?;
-            (names::hash(&host.name) == draft.name).then_some((routing, host, spec.redirect_to_https))
+            (hostname.as_ref() == Some(&host.name)).then_some((routing, host, spec.redirect_to_https))
         });
         let members: Vec<_> = members.collect();
         let Some((_, host, _)) = members.first() else {
@@ -53,7 +53,7 @@ impl Blueprint for SharedHostname {
         };
 
         let objects = SharedObjects::of(&host.name);
-        match conflicts::holder(draft, &host.name, me, &conflicts::sharers(draft, draft.name)) {
+        match conflicts::holder(draft, &host.name, me, &sharing::sharers(draft, &host.name)) {
             Ok(claim) => draft.findings.claims.push(claim),
             Err(_) if view.child(me, &objects.listener_set).is_some() => {}
             // The members report the conflict.
@@ -63,17 +63,18 @@ impl Blueprint for SharedHostname {
             members.iter().map(|(routing, ..)| (format!("{}.{}", routing.namespace(), routing.name()), String::new()));
         draft.add_at(objects.members, json!({"data": keys.collect::<Labels>()}));
         ingress::certificate(draft, objects.certificate.clone(), &host.name);
+        let is_new = view.child(me, &objects.listener_set).is_none();
+        if is_new && conflicts::clashing_server(draft, &host.name, Spelling::Plain).is_some() {
+            // A member's own ListenerSet, which goes once the certificate is issued.
+            return;
+        }
         let plain_http = if members.iter().all(|(.., redirect)| *redirect) { "Same" } else { "All" };
-        standard::listener_set(
-            draft,
-            objects.listener_set.clone(),
-            host,
-            objects.certificate.name(),
-            [plain_http, "All"],
-        );
-        if members.iter().any(|(.., redirect)| *redirect) || view.child(me, &objects.redirect).is_some() {
+        let spec = standard::listener_set_spec(host, objects.certificate.name(), [plain_http, "All"]);
+        draft.add_at(objects.listener_set.clone(), json!({"spec": spec}));
+        if members.iter().any(|(.., redirect)| *redirect) {
             let listeners = [(host, objects.listener_set)];
-            standard::http_route(draft, objects.redirect, &listeners, "http", standard::redirect_rules());
+            let spec = standard::http_route_spec(&objects.redirect, &listeners, "http", &[standard::redirect_rule()]);
+            draft.add_at(objects.redirect, json!({"spec": spec}));
         }
     }
 

@@ -9,7 +9,7 @@ pub use schema::{StatusSchema, warnings};
 use skiperator_actors::{Event, Id, Outcome, Pass, Report, Resource};
 use skiperator_crds::{Condition, Status, StatusEntry, Truth, Warning};
 
-use crate::{cluster::GATEWAYS, findings::Findings};
+use crate::{build::ingress::conflicts, cluster::GATEWAYS, findings::Findings};
 
 /// Bytes of one message. With the limits on children and warnings, this bounds a status.
 const MAX_MESSAGE: usize = 1024;
@@ -178,10 +178,17 @@ impl<'a> Composer<'a> {
         }
     }
 
+    /// All children of a newcomer to a Legacy host can be written, but no request reaches it.
+    fn fail_if_shadowed(&mut self) {
+        let conflict = self.findings.warnings.iter().find(|warning| warning.reason == conflicts::HOSTNAME_CONFLICT);
+        if let Some(conflict) = conflict.filter(|_| self.is_healthy()) {
+            self.fail(conflict.reason, &conflict.to_string());
+        }
+    }
+
     fn add_warnings(&mut self) {
         let (findings, rules) = (self.findings, &self.findings.rules);
-        let conflicts =
-            findings.errors.iter().filter(|error| crate::build::ingress::conflicts::REASONS.contains(&error.reason));
+        let conflicts = findings.errors.iter().filter(|error| conflicts::REASONS.contains(&error.reason));
         let found = conflicts.chain(&rules.internal).chain(&rules.external).chain(&findings.warnings);
         let found = found.map(|finding| (finding.reason, finding.to_string()));
         let fights = self.pass.contested.iter().map(|child| {
@@ -236,8 +243,13 @@ impl<'a> Composer<'a> {
     }
 
     pub fn finish(mut self) -> Report {
+        self.fail_if_shadowed();
         self.add_warnings();
         self.stamp();
+        // After a failed write the retry's backoff decides, or a time that has passed would make a tight loop.
+        let has_failed = self.pass.outcomes.iter().any(|(_, outcome)| matches!(outcome, Outcome::Failed(_)));
+        self.report.wake_at =
+            self.report.wake_at.into_iter().chain(self.findings.wake_at.filter(|_| !has_failed)).min();
         let schema = self.findings.schema;
         self.status.trace_id.clone_from(&self.previous.trace_id);
         schema.trim(&mut self.status);

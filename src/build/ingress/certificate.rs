@@ -1,12 +1,15 @@
 //! The TLS certificate of a host.
 
-use serde_json::json;
-use skiperator_actors::Id;
+use std::sync::Arc;
 
-use super::{Host, Names};
+use serde_json::json;
+use skiperator_actors::{Id, Record, View};
+use skiperator_crds::RoutingProvider;
+
+use super::{Host, Names, Site};
 use crate::{
     build::{Draft, names},
-    cluster::kinds::{ANY_SECRET, CERTIFICATE},
+    cluster::{GATEWAYS, kinds::*, summaries::routing::Server, terms},
 };
 
 pub fn certificate(draft: &mut Draft, id: Id, host: &str) {
@@ -40,4 +43,38 @@ fn free_name(draft: &Draft, namespace: &str, host: &Host, names: &Names) -> Id {
         return unique;
     }
     usual
+}
+
+/// The host with the Secret that its live server presents. A Certificate of the resource's own for it stays.
+pub(super) fn as_served(draft: &Draft, host: &Host, namespace: &str, secret: String) -> Host {
+    let is_issued = draft.view.child(&draft.resource.id, &CERTIFICATE.id(namespace, &secret)).is_some();
+    Host { secret: (!is_issued).then_some(secret), ..host.clone() }
+}
+
+/// A browser sends the requests for all of a certificate's hosts over one HTTP/2 connection, and the gateway routes
+/// only the host that the connection was opened for.
+pub(super) fn warn_if_shared(draft: &mut Draft, site: &Site, names: &Names) {
+    let namespace = if site.provider == RoutingProvider::Legacy { GATEWAYS } else { draft.namespace };
+    for host in &site.hosts {
+        let Some(secret) = &host.secret else { continue };
+        let is_listed_twice = site.hosts.iter().any(|other| other.secret == host.secret && other.name != host.name);
+        if is_listed_twice || is_presented_elsewhere(draft, &terms::presenting(namespace, secret), host, names) {
+            let message = format!(
+                "other hosts use the Secret {secret} too, so a browser that reuses its connection to one gets 404 \
+                 for another; give each its own certificate"
+            );
+            draft.warn("SharedCertificate", &host.field, message);
+        }
+    }
+}
+
+fn is_presented_elsewhere(draft: &Draft, term: &str, host: &Host, names: &Names) -> bool {
+    let own = [&GATEWAY, &LISTENER_SET].map(|kind| names.live_server(kind, host).map(|live| live.record.id.clone()));
+    let is_another = |id: &Id| {
+        let serves_another = |record: Arc<Record>| record.summary::<Server>().host != host.name;
+        !own.contains(&Some(id.clone())) && draft.view.record(id).is_some_and(serves_another)
+    };
+    // One other is proof enough. Subscribing to them all would wake every user of a wildcard for each new one.
+    let unsubscribed = View::detached(&draft.planner.store, draft.view.now());
+    unsubscribed.find(term).iter().any(is_another) || draft.view.find(term).iter().any(is_another)
 }

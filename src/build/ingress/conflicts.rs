@@ -1,25 +1,56 @@
-//! Who may serve a hostname, a path of a shared one, or a TLS Secret. The oldest claim wins, and a conflict never
-//! takes down what is being served.
+//! Who may serve a hostname or present a TLS Secret. The oldest claim wins, and a conflict leaves what is being
+//! served as it is.
 
+use serde::Deserialize;
 use skiperator_actors::{Id, Record};
 use skiperator_crds::RoutingProvider;
 
-use super::{Host, Names, Site, Target};
+use super::{Host, Names, Site, sharing};
 use crate::{
-    build::{Draft, names},
-    claims::{Claim, overlap},
+    build::Draft,
+    claims::Claim,
     cluster::{
         GATEWAYS,
         kinds::*,
         ownership::shared_hostname,
-        summaries::{Readiness, SHARED_WITH},
+        summaries::{
+            SHARED_WITH,
+            routing::{Server, Spelling},
+        },
         terms,
     },
     settings::Conflicts,
 };
 
+/// Legacy routing on a host that someone else holds. Also as a warning, it keeps the resource from being ready.
+pub const HOSTNAME_CONFLICT: &str = "HostnameConflict";
 /// The reasons that count as a conflict over a hostname.
-pub const REASONS: [&str; 3] = ["HostnameConflict", "GatewayAPIConflict", "TLSSecretConflict"];
+pub const REASONS: [&str; 3] = [HOSTNAME_CONFLICT, "GatewayAPIConflict", "TLSSecretConflict"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum HostVerdict {
+    Serve,
+    /// The live server stays, with the Secret that it has.
+    KeepAsIs,
+    Refuse,
+}
+
+impl HostVerdict {
+    fn in_conflict(is_served: bool) -> Self {
+        if is_served { Self::KeepAsIs } else { Self::Refuse }
+    }
+}
+
+/// What each provider may do with one of a resource's hosts.
+pub(super) struct Placement<'a> {
+    pub host: &'a Host,
+    pub legacy: HostVerdict,
+    pub standard: HostVerdict,
+    /// Someone else holds the host.
+    pub is_shadowed: bool,
+    /// Another's server, which has to go before the resource's own ListenerSet can be made; see [`Spelling`].
+    pub in_the_way: Option<Id>,
+}
 
 /// Whoever holds the host, if that is not `claimant` or one of its `allies`.
 pub fn holder(draft: &Draft, host: &str, claimant: &Id, allies: &[Id]) -> Result<Claim, Id> {
@@ -38,50 +69,85 @@ pub fn holder(draft: &Draft, host: &str, claimant: &Id, allies: &[Id]) -> Result
     }
 }
 
-/// The Routings that share a host or are still attached to its listener.
-pub fn sharers(draft: &Draft, hash: &str) -> Vec<Id> {
-    let owner = |id: Id| if id.kind == &ROUTING { Some(id) } else { draft.view.record(&id)?.owner.clone() };
-    names::distinct(draft.view.find(&terms::sharing(hash)).into_iter().filter_map(owner))
+/// Another owner's server for the host, which Istio would spell otherwise than one of the resource's own.
+pub fn clashing_server(draft: &Draft, host: &str, spelling: Spelling) -> Option<Id> {
+    let clashes = |record: &Record| match (record.summary::<Server>().spelling, spelling) {
+        (Spelling::Scoped, Spelling::Scoped) => record.id.namespace() != draft.namespace,
+        (theirs, ours) => theirs != ours,
+    };
+    let records = draft.view.find_records(&terms::serving(host));
+    let mut others = records.iter().filter(|it| it.owner.as_ref().is_some_and(|owner| *owner != draft.resource.id));
+    others.find(|record| clashes(record)).map(|record| record.id.clone())
 }
 
-/// The hosts that Legacy and that Standard routing may serve.
-pub(super) fn share_out<'a>(draft: &mut Draft, site: &'a Site, names: &Names) -> (Vec<&'a Host>, Vec<&'a Host>) {
-    let is_standard = site.provider == RoutingProvider::Standard;
-    let strict = is_standard || draft.settings.hostname_conflicts == Conflicts::Refuse;
-    let (mut legacy, mut standard) = (Vec::new(), Vec::new());
-    for host in &site.hosts {
-        let (me, shared) = (&draft.resource.id, shared_hostname(&host.name));
-        let sharers = if names.is_routing { sharers(draft, shared.name()) } else { Vec::new() };
-        let verdict = match site.shared {
-            true => holder(draft, &host.name, &shared, &sharers),
-            // The last to leave a shared hostname takes it along.
-            false => {
-                holder(draft, &host.name, me, Vec::from_iter((sharers == [me.clone()]).then_some(shared)).as_slice())
+pub(super) fn place<'a>(draft: &mut Draft, site: &Site, names: &Names, host: &'a Host) -> Placement<'a> {
+    let (me, shared) = (&draft.resource.id, shared_hostname(&host.name));
+    let sharers = if names.is_routing { sharing::sharers(draft, &host.name) } else { Vec::new() };
+    let claim = match site.shared {
+        true => sharing::check_hash(draft, &host.name).and_then(|()| holder(draft, &host.name, &shared, &sharers)),
+        // The last to leave a shared hostname takes it along.
+        false => holder(draft, &host.name, me, Vec::from_iter((sharers == [me.clone()]).then_some(shared)).as_slice()),
+    };
+    let mut placement = match claim {
+        Ok(claim) => {
+            draft.findings.claims.extend((!site.shared).then_some(claim));
+            let is_new = !site.shared && names.live_server(&LISTENER_SET, host).is_none();
+            let in_the_way = is_new.then(|| clashing_server(draft, &host.name, Spelling::Scoped)).flatten();
+            Placement { host, legacy: HostVerdict::Serve, standard: HostVerdict::Serve, is_shadowed: false, in_the_way }
+        }
+        Err(holder) => place_newcomer(draft, site, names, host, &holder),
+    };
+    if site.provider == RoutingProvider::Legacy
+        && let Some(objection) = check_secret(draft, host)
+    {
+        if draft.settings.hostname_conflicts == Conflicts::Warn {
+            draft.warn("TLSSecretConflict", &host.field, objection);
+        } else {
+            draft.fail("TLSSecretConflict", &host.field, objection);
+            if placement.legacy == HostVerdict::Serve {
+                placement.legacy = HostVerdict::in_conflict(names.live_server(&GATEWAY, host).is_some());
             }
-        };
-        let mut objections = Vec::new();
-        if let Err(holder) = &verdict {
-            let reason = if is_standard { "GatewayAPIConflict" } else { "HostnameConflict" };
-            let holder = if holder.kind == &HOSTNAME { "Routings that share it".into() } else { holder.to_string() };
-            objections.push((reason, format!("{} is already served by {holder}; use another hostname", host.name)));
-        }
-        if !is_standard {
-            objections.extend(check_secret(draft, host).map(|message| ("TLSSecretConflict", message)));
-        }
-        let allowed = objections.is_empty() || !strict;
-        for (reason, message) in objections {
-            if strict { draft.fail(reason, &host.field, message) } else { draft.warn(reason, &host.field, message) }
-        }
-        if allowed || draft.live(&GATEWAY, &names.gateway(host)).is_some() {
-            legacy.push(host);
-            draft.findings.claims.extend(verdict.ok().filter(|_| !site.shared));
-        }
-        let serving = if site.shared { own_shared_route(draft, &host.name).is_some() } else { false };
-        if allowed || serving || draft.live(&LISTENER_SET, &names.listener_set(host)).is_some() {
-            standard.push(host);
         }
     }
-    (legacy, standard)
+    placement
+}
+
+/// The gateway serves only the holder. A newcomer's server is harmless as long as Istio spells both alike, and one
+/// that is not harmless is taken down.
+fn place_newcomer<'a>(draft: &mut Draft, site: &Site, names: &Names, host: &'a Host, holder: &Id) -> Placement<'a> {
+    let is_standard = site.provider == RoutingProvider::Standard;
+    let legacy = if wants_standard(draft, holder) || clashing_server(draft, &host.name, Spelling::Plain).is_some() {
+        HostVerdict::Refuse
+    } else if is_standard || draft.settings.hostname_conflicts == Conflicts::Refuse {
+        HostVerdict::in_conflict(names.live_server(&GATEWAY, host).is_some())
+    } else {
+        HostVerdict::Serve
+    };
+    let standard = HostVerdict::in_conflict(match site.shared {
+        true => sharing::is_attached(draft, &host.name),
+        false => {
+            names.live_server(&LISTENER_SET, host).is_some()
+                && clashing_server(draft, &host.name, Spelling::Scoped).is_none()
+        }
+    });
+    let holder = if holder.kind == &HOSTNAME { "Routings that share it".into() } else { holder.to_string() };
+    let message = format!("{} is already served by {holder}; use another hostname", host.name);
+    match legacy {
+        _ if is_standard => draft.fail("GatewayAPIConflict", &host.field, message),
+        HostVerdict::Serve => draft.warn(HOSTNAME_CONFLICT, &host.field, message),
+        _ => draft.fail(HOSTNAME_CONFLICT, &host.field, message),
+    }
+    Placement { host, legacy, standard, is_shadowed: true, in_the_way: None }
+}
+
+fn wants_standard(draft: &Draft, holder: &Id) -> bool {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Spec {
+        routing_provider: RoutingProvider,
+    }
+    let spec = || draft.view.resource(holder)?.spec::<Spec>().ok();
+    holder.kind == &HOSTNAME || spec().is_some_and(|spec| spec.routing_provider == RoutingProvider::Standard)
 }
 
 /// Warns if the user's own Secret is missing among the gateways'. Returns an objection if it is someone else's.
@@ -98,41 +164,4 @@ fn check_secret(draft: &mut Draft, host: &Host) -> Option<String> {
     (owner != draft.resource.id && !granted).then(|| {
         format!("the Secret {name} was issued for {owner}; to share it, annotate it {SHARED_WITH}={}", draft.namespace)
     })
-}
-
-fn own_shared_route(draft: &Draft, host: &str) -> Option<std::sync::Arc<Record>> {
-    let mut routes = draft.view.find_records(&terms::sharing(&names::hash(host))).into_iter();
-    routes.find(|route| route.owner.as_ref() == Some(&draft.resource.id))
-}
-
-/// Drops the targets whose paths another Routing has on the shared host. An overlap that is being served already
-/// stays, and is returned.
-pub(super) fn claim_paths(draft: &mut Draft, host: &str, targets: &mut Vec<Target>) -> Option<String> {
-    let me = &draft.resource.id;
-    let served = own_shared_route(draft, host).map(|route| route.summary::<Readiness>().prefixes).unwrap_or_default();
-    let mut routes = draft.view.find_records(&terms::sharing(&names::hash(host)));
-    routes.retain(|route| route.owner.as_ref().is_some_and(|owner| owner != me));
-    let routes: Vec<_> = routes.iter().map(|route| (&route.id, route.summary::<Readiness>().prefixes)).collect();
-    let mut tolerated = None;
-    targets.retain(|target| {
-        let prefix = target.prefix.unwrap_or("/");
-        let live = served.iter().any(|served| served == prefix);
-        let rival = routes.iter().find(|(_, theirs)| theirs.iter().any(|theirs| overlap(theirs, prefix)));
-        let reserved = || {
-            let holder = draft.planner.claims.rival(draft.view, me, host, Some(prefix)).filter(|_| !live)?;
-            Some(HTTP_ROUTE.id(holder.namespace(), &format!("{}-routing", holder.name())))
-        };
-        let rival = rival.map(|(id, _)| (*id).clone()).or_else(reserved);
-        let conflict = rival.map(|route| format!("the path {prefix} on {host} conflicts with accepted {route}"));
-        match conflict {
-            Some(conflict) if !live => {
-                draft.fail("GatewayAPIConflict", &target.field, format!("{conflict}; use another path"));
-                return false;
-            }
-            conflict => tolerated = tolerated.take().or(conflict),
-        }
-        draft.findings.claims.push(Claim { host: host.into(), prefix: Some(prefix.into()), live });
-        true
-    });
-    tolerated
 }

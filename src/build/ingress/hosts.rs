@@ -20,6 +20,9 @@ impl Host {
         if !names::is_hostname(&name) {
             return Err(format!("{name:?} is not a valid hostname; leave out any scheme, port, path and wildcard"));
         }
+        if name.ends_with(names::MADE_UP_DOMAIN) {
+            return Err(format!("{name:?} is in a domain that the operator keeps for itself; use another"));
+        }
         if let Some(secret) = secret.filter(|secret| !names::is_object_name(secret)) {
             return Err(format!("{secret:?} is not the name of a Secret; write host+secret"));
         }
@@ -51,7 +54,11 @@ pub fn ingresses(draft: &mut Draft, entries: &[String]) -> Vec<Host> {
                 continue;
             }
         };
-        match hosts.iter_mut().find(|known| known.name == host.name) {
+        match hosts.iter_mut().find(|known| names::hash(&known.name) == names::hash(&host.name)) {
+            Some(known) if known.name != host.name => {
+                let message = format!("{} would give its objects the names of {}'s; remove one", host.name, known.name);
+                draft.refuse(field, message);
+            }
             Some(known) if known.secret.is_some() => {
                 draft.refuse(field, format!("{} is listed already, with a Secret; remove one", host.name));
             }

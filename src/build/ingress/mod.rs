@@ -2,9 +2,14 @@
 
 mod certificate;
 pub mod conflicts;
+mod handover;
 mod hosts;
 mod legacy;
+mod matching;
+mod moves;
+mod object_names;
 mod readiness;
+pub mod sharing;
 pub mod standard;
 
 pub use certificate::certificate;
@@ -12,8 +17,8 @@ pub use hosts::{Host, ingresses};
 pub use readiness::Progress;
 use skiperator_crds::{Retries, RoutingProvider};
 
-use super::{Draft, Mesh, names};
-use crate::cluster::{GATEWAYS, kinds::*};
+use self::object_names::Names;
+use super::{Draft, Mesh};
 
 /// Hosts, and where their requests go.
 pub struct Site<'a> {
@@ -38,43 +43,6 @@ pub struct Target<'a> {
     pub field: String,
 }
 
-/// The names of a resource's routing objects.
-struct Names<'a> {
-    namespace: &'a str,
-    /// The resource's name, with a suffix for a Routing.
-    stem: String,
-    is_routing: bool,
-}
-
-impl<'a> Names<'a> {
-    fn of(draft: &Draft<'a>) -> Self {
-        let is_routing = draft.resource.id.kind == &ROUTING;
-        let stem = if is_routing { format!("{}-routing", draft.name) } else { draft.name.to_owned() };
-        Self { namespace: draft.namespace, stem, is_routing }
-    }
-
-    fn virtual_service(&self) -> String {
-        format!("{}-ingress", self.stem)
-    }
-
-    fn gateway(&self, host: &Host) -> String {
-        if self.is_routing {
-            self.virtual_service()
-        } else {
-            format!("{}-ingress-{}", self.stem, names::hash(&host.name))
-        }
-    }
-
-    fn listener_set(&self, host: &Host) -> String {
-        format!("{}-listener-{}", self.stem, names::hash(&host.name))
-    }
-
-    fn certificate(&self, host: &Host) -> String {
-        let name = format!("{}-{}", self.namespace, self.gateway(host));
-        if self.is_routing { names::short(&name) } else { name }
-    }
-}
-
 /// Refuses Standard routing where no gateway could reach the pods.
 pub fn check_mesh(draft: &mut Draft, provider: RoutingProvider) {
     if provider == RoutingProvider::Standard && draft.mesh == Mesh::Outside {
@@ -88,39 +56,8 @@ pub fn check_mesh(draft: &mut Draft, provider: RoutingProvider) {
 
 pub fn build(draft: &mut Draft, site: &Site) {
     let names = Names::of(draft);
-    let (legacy_hosts, standard_hosts) = conflicts::share_out(draft, site, &names);
-    if site.provider == RoutingProvider::Legacy {
-        let checks = legacy::build(draft, site, &legacy_hosts, &names);
-        return keep_standard_until_ready(draft, &checks);
-    }
-    let mut progress = standard::build(draft, site, &standard_hosts, &names);
-    let mut live = legacy_hosts.iter().map(|host| draft.live(&GATEWAY, &names.gateway(host)));
-    let legacy_exists = live.any(|gateway| gateway.is_some_and(|gateway| !gateway.terminating))
-        || draft.live(&VIRTUAL_SERVICE, &names.virtual_service()).is_some_and(|service| !service.terminating);
-    // A host that Gateway API may not serve stays where it is served.
-    let stranded = legacy_hosts.iter().any(|host| !standard_hosts.contains(host));
-    progress.blocked = stranded.then(|| "a hostname is held by another resource".to_owned()).or(progress.blocked);
-    progress.fallback = legacy_exists && progress.unready(draft.view).is_some();
-    if progress.fallback {
-        legacy::build(draft, site, &legacy_hosts, &names);
-    }
-    draft.findings.routing = Some(progress);
-}
-
-/// On the way back to Legacy, Gateway API objects that serve traffic stay until the certificates are issued.
-fn keep_standard_until_ready(draft: &mut Draft, checks: &[skiperator_actors::Id]) {
-    let mut old = draft.view.children(&draft.resource.id);
-    old.retain(|child| {
-        let (kind, is_local) = (child.id.kind, child.id.namespace() != GATEWAYS);
-        child.is_prunable() && (kind == &HTTP_ROUTE || kind == &LISTENER_SET || (kind == &CERTIFICATE && is_local))
-    });
-    let serving = old.iter().any(|child| child.id.kind == &HTTP_ROUTE)
-        && old.iter().all(|child| readiness::unready(draft.view, &child.id).is_none());
-    if !serving {
-        return;
-    }
-    if let Some(cause) = checks.iter().find_map(|id| readiness::unready(draft.view, id)) {
-        old.iter().for_each(|child| draft.hold(child.id.clone()));
-        draft.warn("LegacyRoutingNotReady", "spec.routingProvider", format!("Gateway API still serves, since {cause}"));
-    }
+    let placements: Vec<_> = site.hosts.iter().map(|host| conflicts::place(draft, site, &names, host)).collect();
+    certificate::warn_if_shared(draft, site, &names);
+    matching::warn_of_changes(draft, site);
+    moves::Move { site, names: &names, placements: &placements }.build(draft);
 }

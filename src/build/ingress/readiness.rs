@@ -2,7 +2,7 @@
 
 use skiperator_actors::{Id, View};
 
-use crate::cluster::{kinds::ANY_SECRET, summaries::Readiness};
+use crate::cluster::{kinds::ANY_SECRET, summaries::routing::Readiness};
 
 /// Where Standard routing stands.
 #[derive(Debug, Default)]

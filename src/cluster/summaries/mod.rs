@@ -1,5 +1,7 @@
 //! The few fields of other objects that plans and reports read. Field names are short where every Application has one.
 
+pub mod routing;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -24,18 +26,6 @@ fn time(value: &Value) -> Option<Timestamp> {
 
 fn condition<'a>(holder: &'a Value, kind: &str) -> &'a Value {
     items(&holder["conditions"]).find(|condition| condition["type"] == kind).unwrap_or(&Value::Null)
-}
-
-/// Why the first of these conditions does not hold for this generation, if one does not.
-fn unmet(generation: i64, holder: &Value, kinds: &[&str]) -> Option<String> {
-    kinds.iter().find_map(|kind| {
-        let condition = condition(holder, kind);
-        if condition.is_null() || condition["observedGeneration"].as_i64().is_some_and(|seen| seen < generation) {
-            return Some(format!("is not {kind} yet"));
-        }
-        let cause = || format!("is not {kind}: {} {}", text(&condition["reason"]), text(&condition["message"]));
-        (condition["status"] != "True").then(|| cause().trim_end().to_owned())
-    })
 }
 
 /// A hash of a pod template, apart from the mark of `kubectl rollout restart`.
@@ -149,62 +139,6 @@ pub(super) fn service_account(_: &Meta, object: &Value) -> Value {
 /// The digest of the ingress rules.
 pub(super) fn network_policy(_: &Meta, object: &Value) -> Value {
     digest(&object["spec"]["ingress"], &[]).into()
-}
-
-/// An object whose controller reports whether it works.
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Readiness {
-    /// Completes a sentence about the object.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub unready: Option<String>,
-    /// Of an HTTPRoute: its hosts.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub hosts: Vec<String>,
-    /// Of an HTTPRoute: the prefixes that lead to a backend.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub prefixes: Vec<String>,
-}
-
-fn readiness(unready: Option<String>) -> Value {
-    json!(Readiness { unready, ..Readiness::default() })
-}
-
-pub(super) fn certificate(meta: &Meta, object: &Value) -> Value {
-    readiness(unmet(meta.generation, &object["status"], &["Ready"]))
-}
-
-pub(super) fn parent_gateway(_: &Meta, object: &Value) -> Value {
-    // Every tenant depends on it, and it keeps serving while the platform team edits it: any generation will do.
-    readiness(unmet(0, &object["status"], &["Programmed"]))
-}
-
-pub(super) fn listener_set(meta: &Meta, object: &Value) -> Value {
-    let status = &object["status"];
-    let listener = |listener: &Value| {
-        let conflicted = (condition(listener, "Conflicted")["status"] == "True").then(|| "is Conflicted".to_owned());
-        let cause = conflicted.or_else(|| unmet(meta.generation, listener, &["ResolvedRefs"]))?;
-        Some(format!("has a listener, {}, that {cause}", text(&listener["name"])))
-    };
-    readiness(
-        unmet(meta.generation, status, &["Accepted", "Programmed"])
-            .or_else(|| items(&status["listeners"]).find_map(listener)),
-    )
-}
-
-pub(super) fn http_route(meta: &Meta, object: &Value) -> Value {
-    let (spec, parents) = (&object["spec"], &object["status"]["parents"]);
-    let unseen = items(parents).next().is_none().then(|| "has no parent status yet".to_owned());
-    let backed = items(&spec["rules"]).filter(|rule| rule.get("backendRefs").is_some());
-    json!(Readiness {
-        unready: unseen.or_else(|| items(parents).find_map(|parent| unmet(
-            meta.generation,
-            parent,
-            &["Accepted", "ResolvedRefs"]
-        ))),
-        hosts: items(&spec["hostnames"]).map(text).collect(),
-        prefixes: backed.flat_map(|rule| items(&rule["matches"])).map(|rule| text(&rule["path"]["value"])).collect(),
-    })
 }
 
 /// The value of [`SHARED_WITH`].
