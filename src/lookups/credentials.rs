@@ -1,17 +1,33 @@
 //! Logins for a registry: from pull secrets, from the operator's own Docker config, and from GKE.
 
-use std::time::Duration;
+use std::{env, path::PathBuf, time::Duration};
 
-use base64::prelude::*;
+use base64::{
+    Engine, alphabet,
+    engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
+};
 use docker_credential::DockerCredential;
 use oci_client::secrets::RegistryAuth;
 use serde_json::Value;
 
 use crate::build::image::{Image, canonical_registry};
 
+/// The kubelet decodes with Go, which needs no padding and ignores spare bits.
+const LENIENT_BASE64: GeneralPurpose = GeneralPurpose::new(
+    &alphabet::STANDARD,
+    GeneralPurposeConfig::new()
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
+        .with_decode_allow_trailing_bits(true),
+);
+
+/// The `base64` command wraps a long login, and Go's decoder skips the line breaks.
+fn unwrap_lines(encoded: &str) -> String {
+    encoded.trim().replace(['\r', '\n'], "")
+}
+
 /// From `user:password` in base64.
 pub fn from_token(token: &str) -> Option<RegistryAuth> {
-    let text = String::from_utf8(BASE64_STANDARD.decode(token.trim()).ok()?).ok()?;
+    let text = String::from_utf8(LENIENT_BASE64.decode(unwrap_lines(token)).ok()?).ok()?;
     text.split_once(':').map(|(user, password)| RegistryAuth::Basic(user.into(), password.into()))
 }
 
@@ -45,7 +61,22 @@ pub fn covers(key: &str, Image { registry, repository, .. }: &Image) -> bool {
 /// From the operator's Docker config, credential helpers included.
 pub async fn from_own_config(registry: &str) -> Option<RegistryAuth> {
     let server = if registry == "docker.io" { "https://index.docker.io/v1/" } else { registry }.to_owned();
-    match tokio::task::spawn_blocking(move || docker_credential::get_credential(&server)).await.ok()?.ok()? {
+    let in_home = || env::home_dir().map(|home| home.join(".docker"));
+    let folder = env::var_os("DOCKER_CONFIG").map(PathBuf::from).or_else(in_home)?;
+    let text = tokio::fs::read_to_string(folder.join("config.json")).await.ok()?;
+    tokio::task::spawn_blocking(move || from_trusted_config(&text, &server)).await.ok()?
+}
+
+/// Blocks while a credential helper runs.
+fn from_trusted_config(text: &str, server: &str) -> Option<RegistryAuth> {
+    let mut config: Value = serde_json::from_str(text).ok()?;
+    let entries = config.get_mut("auths").and_then(Value::as_object_mut);
+    for entry in entries.into_iter().flat_map(|entries| entries.values_mut()) {
+        if let Some(Value::String(auth)) = entry.get_mut("auth") {
+            *auth = unwrap_lines(auth);
+        }
+    }
+    match docker_credential::get_credential_from_reader(config.to_string().as_bytes(), server).ok()? {
         DockerCredential::UsernamePassword(user, password) => Some(RegistryAuth::Basic(user, password)),
         DockerCredential::IdentityToken(token) => Some(RegistryAuth::Basic("<token>".into(), token)),
     }
@@ -93,6 +124,18 @@ mod tests {
         assert_eq!(users("eu.wild.example/app"), ["wild"]);
         assert_eq!(users("nginx"), ["hub"]);
         assert!(users("r.example.evil.test/app").is_empty());
+    }
+
+    #[test]
+    fn auth_may_be_wrapped_or_lack_its_padding() {
+        let (image, login) =
+            (Image::parse("r.example/app").unwrap(), RegistryAuth::Basic("user".into(), "password".into()));
+        for auth in ["dXNlcjpwYXNzd29yZA==", "dXNlcjpwYXNzd29yZA", "dXNlcjpw\nYXNzd29y\r\nZA==\n"] {
+            let config = json!({"auths": {"r.example": {"auth": auth}}}).to_string();
+            assert_eq!(from_docker_config(&config, &image).first(), Some(&login), "{auth:?}");
+            assert_eq!(from_trusted_config(&config, "r.example").as_ref(), Some(&login), "{auth:?}");
+        }
+        assert_eq!(from_token("dXNlcjpw*YXNzd29yZA=="), None);
     }
 
     #[tokio::test]
