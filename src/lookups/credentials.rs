@@ -1,16 +1,28 @@
-//! Logins for a registry: from pull secrets, from the operator's own Docker config, and from GKE.
+//! Logins for a registry: from pull secrets, and from the operator's own Docker config.
 
-use std::{env, path::PathBuf, time::Duration};
+use std::{env, path::PathBuf};
 
 use base64::{
     Engine, alphabet,
     engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
 };
 use docker_credential::DockerCredential;
-use oci_client::secrets::RegistryAuth;
 use serde_json::Value;
 
 use crate::build::image::{Image, canonical_registry};
+
+/// Only tests can print one, so that none reaches a log.
+#[derive(Clone, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(Debug))]
+pub enum Login {
+    Anonymous,
+    /// A user name and its password.
+    Password(String, String),
+    /// An OAuth 2 refresh token, which the token service exchanges.
+    IdentityToken(String),
+    /// A token that the registry takes as it is.
+    RegistryToken(String),
+}
 
 /// The kubelet decodes with Go, which needs no padding and ignores spare bits.
 const LENIENT_BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -26,24 +38,29 @@ fn unwrap_lines(encoded: &str) -> String {
 }
 
 /// From `user:password` in base64.
-pub fn from_token(token: &str) -> Option<RegistryAuth> {
+pub fn from_token(token: &str) -> Option<Login> {
     let text = String::from_utf8(LENIENT_BASE64.decode(unwrap_lines(token)).ok()?).ok()?;
-    text.split_once(':').map(|(user, password)| RegistryAuth::Basic(user.into(), password.into()))
+    text.split_once(':').map(|(user, password)| Login::Password(user.into(), password.into()))
 }
 
 /// The entries of a pull secret that cover an image, most specific first, as the kubelet matches them. A tenant's
 /// config is only data here: its credential helpers are never run.
-pub fn from_docker_config(text: &str, image: &Image) -> Vec<RegistryAuth> {
+pub fn from_docker_config(text: &str, image: &Image) -> Vec<Login> {
     let config: Value = serde_json::from_str(text).unwrap_or_default();
     let entries = config.get("auths").unwrap_or(&config).as_object().into_iter().flatten();
     let mut covering: Vec<_> = entries.filter(|(key, _)| covers(key, image)).collect();
     covering.sort_by_key(|(key, _)| std::cmp::Reverse(key.len()));
-    let login = |entry: &Value| {
-        let pair = || Some(RegistryAuth::Basic(entry["username"].as_str()?.into(), entry["password"].as_str()?.into()));
-        let bearer = || entry["registrytoken"].as_str().map(|token| RegistryAuth::Bearer(token.into()));
-        entry["auth"].as_str().and_then(from_token).or_else(pair).or_else(bearer)
+    let logins = |entry: &Value| {
+        let pair = || Some(Login::Password(entry["username"].as_str()?.into(), entry["password"].as_str()?.into()));
+        let bearer = || entry["registrytoken"].as_str().map(|token| Login::RegistryToken(token.into()));
+        let identity = entry["identitytoken"].as_str().filter(|token| !token.is_empty());
+        // Beside an identity token, `auth` often holds a user name and no password, so it is tried second.
+        [
+            identity.map(|token| Login::IdentityToken(token.into())),
+            entry["auth"].as_str().and_then(from_token).or_else(pair).or_else(bearer),
+        ]
     };
-    covering.into_iter().filter_map(|(_, entry)| login(entry)).collect()
+    covering.into_iter().flat_map(|(_, entry)| logins(entry)).flatten().collect()
 }
 
 /// Whether a login under this key of a Docker config is for the image.
@@ -59,7 +76,7 @@ pub fn covers(key: &str, Image { registry, repository, .. }: &Image) -> bool {
 }
 
 /// From the operator's Docker config, credential helpers included.
-pub async fn from_own_config(registry: &str) -> Option<RegistryAuth> {
+pub async fn from_own_config(registry: &str) -> Option<Login> {
     let server = if registry == "docker.io" { "https://index.docker.io/v1/" } else { registry }.to_owned();
     let in_home = || env::home_dir().map(|home| home.join(".docker"));
     let folder = env::var_os("DOCKER_CONFIG").map(PathBuf::from).or_else(in_home)?;
@@ -68,7 +85,7 @@ pub async fn from_own_config(registry: &str) -> Option<RegistryAuth> {
 }
 
 /// Blocks while a credential helper runs.
-fn from_trusted_config(text: &str, server: &str) -> Option<RegistryAuth> {
+fn from_trusted_config(text: &str, server: &str) -> Option<Login> {
     let mut config: Value = serde_json::from_str(text).ok()?;
     let entries = config.get_mut("auths").and_then(Value::as_object_mut);
     for entry in entries.into_iter().flat_map(|entries| entries.values_mut()) {
@@ -77,31 +94,13 @@ fn from_trusted_config(text: &str, server: &str) -> Option<RegistryAuth> {
         }
     }
     match docker_credential::get_credential_from_reader(config.to_string().as_bytes(), server).ok()? {
-        DockerCredential::UsernamePassword(user, password) => Some(RegistryAuth::Basic(user, password)),
-        DockerCredential::IdentityToken(token) => Some(RegistryAuth::Basic("<token>".into(), token)),
+        DockerCredential::UsernamePassword(user, password) => Some(Login::Password(user, password)),
+        DockerCredential::IdentityToken(token) => Some(Login::IdentityToken(token)),
     }
-}
-
-/// Only Google's own registries are shown the token.
-pub fn is_googles(registry: &str) -> bool {
-    registry == "gcr.io" || [".gcr.io", ".pkg.dev"].iter().any(|suffix| registry.ends_with(suffix))
-}
-
-/// From the workload identity of the operator's pod.
-pub async fn from_metadata_server(host: &str) -> reqwest::Result<RegistryAuth> {
-    #[derive(serde::Deserialize)]
-    struct Token {
-        access_token: String,
-    }
-    let client = reqwest::Client::builder().no_proxy().timeout(Duration::from_secs(5)).build()?;
-    let request = client.get(format!("http://{host}/computeMetadata/v1/instance/service-accounts/default/token"));
-    let token: Token = request.header("Metadata-Flavor", "Google").send().await?.error_for_status()?.json().await?;
-    Ok(RegistryAuth::Basic("oauth2accesstoken".into(), token.access_token))
 }
 
 #[cfg(test)]
 mod tests {
-    use axum::{Json, Router, http::HeaderMap, routing::get};
     use serde_json::json;
 
     use super::*;
@@ -116,7 +115,7 @@ mod tests {
         let users = |image: &str| {
             let logins = from_docker_config(&config.to_string(), &Image::parse(image).unwrap()).into_iter();
             logins
-                .filter_map(|login| if let RegistryAuth::Basic(user, _) = login { Some(user) } else { None })
+                .filter_map(|login| if let Login::Password(user, _) = login { Some(user) } else { None })
                 .collect::<Vec<_>>()
         };
         assert_eq!(users("r.example/team/app"), ["path", "host"]);
@@ -129,7 +128,7 @@ mod tests {
     #[test]
     fn auth_may_be_wrapped_or_lack_its_padding() {
         let (image, login) =
-            (Image::parse("r.example/app").unwrap(), RegistryAuth::Basic("user".into(), "password".into()));
+            (Image::parse("r.example/app").unwrap(), Login::Password("user".into(), "password".into()));
         for auth in ["dXNlcjpwYXNzd29yZA==", "dXNlcjpwYXNzd29yZA", "dXNlcjpw\nYXNzd29y\r\nZA==\n"] {
             let config = json!({"auths": {"r.example": {"auth": auth}}}).to_string();
             assert_eq!(from_docker_config(&config, &image).first(), Some(&login), "{auth:?}");
@@ -138,19 +137,11 @@ mod tests {
         assert_eq!(from_token("dXNlcjpw*YXNzd29yZA=="), None);
     }
 
-    #[tokio::test]
-    async fn the_workload_identity_comes_from_the_metadata_server_and_is_for_google_alone() {
-        crate::crypto();
-        let token = |headers: HeaderMap| async move {
-            Json(json!({"access_token": headers["metadata-flavor"].to_str().unwrap()}))
-        };
-        let mock = Router::new().route("/computeMetadata/v1/instance/service-accounts/default/token", get(token));
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let host = listener.local_addr().unwrap().to_string();
-        tokio::spawn(axum::serve(listener, mock).into_future());
-        let login = from_metadata_server(&host).await.unwrap();
-        assert_eq!(login, RegistryAuth::Basic("oauth2accesstoken".into(), "Google".into()));
-        assert!(is_googles("europe-north1-docker.pkg.dev") && is_googles("eu.gcr.io"));
-        assert!(!is_googles("evilgcr.io") && !is_googles("gcr.io.evil.example"));
+    #[test]
+    fn an_identity_token_comes_before_the_user_name_beside_it() {
+        let config = json!({"auths": {"r.example": {"auth": "dXNlcjo=", "identitytoken": "i"}}}).to_string();
+        let logins = [Login::IdentityToken("i".into()), Login::Password("user".into(), String::new())];
+        assert_eq!(from_docker_config(&config, &Image::parse("r.example/app").unwrap()), logins);
+        assert_eq!(from_trusted_config(&config, "r.example").as_ref(), logins.first());
     }
 }

@@ -1,5 +1,18 @@
 //! Asking a registry for the digest of a tag.
 
+mod auth;
+mod client;
+mod connections;
+mod expiring;
+mod failure;
+mod gke;
+mod manifest;
+mod policy;
+mod session;
+#[cfg(test)]
+mod tests;
+mod zone;
+
 use std::{
     collections::HashMap,
     sync::{Arc, Weak},
@@ -7,23 +20,17 @@ use std::{
 };
 
 use clap::Args;
-use oci_client::{
-    Client, Reference,
-    client::{ClientConfig, ClientProtocol},
-    errors::OciDistributionError,
-    secrets::RegistryAuth,
-};
+use hyper_util::client::proxy::matcher::Matcher;
 use parking_lot::Mutex;
 use tokio::{sync::Semaphore, time::timeout};
 
-use super::credentials;
-use crate::build::image::{Image, is_digest};
+use self::{client::RegistryClient, failure::Failure};
+use super::credentials::{self, Login};
+use crate::build::image::Image;
 
 const DEADLINE: Duration = Duration::from_secs(20);
 /// Lookups in flight to one registry. A slow one holds up no other.
 const PER_REGISTRY: usize = 8;
-/// Clients that are kept, each with its connections and tokens.
-const MAX_CLIENTS: usize = 32;
 
 #[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "Registries")]
@@ -36,6 +43,15 @@ pub struct RegistryOptions {
         value_delimiter = ','
     )]
     pub insecure_registries: Vec<String>,
+    /// A host at a private address that any registry may name as its token service or redirect to. Once this is
+    /// set, even to nothing, no other is allowed
+    #[arg(
+        long = "private-token-service",
+        env = "SKIPERATOR_PRIVATE_TOKEN_SERVICES",
+        value_name = "HOST",
+        value_delimiter = ','
+    )]
+    pub private_token_services: Vec<String>,
     /// Log in to Google's registries with the operator's own GKE workload identity
     #[arg(long, env = "SKIPERATOR_GKE_WORKLOAD_IDENTITY")]
     pub gke_workload_identity: bool,
@@ -46,40 +62,38 @@ pub struct RegistryOptions {
 
 pub(super) struct Registries {
     options: RegistryOptions,
-    /// A client remembers the first login that it sees for a registry, so each login has its own.
-    clients: Mutex<Vec<(RegistryAuth, Client)>>,
+    client: RegistryClient,
     permits: Mutex<HashMap<String, Weak<Semaphore>>>,
 }
 
 impl Registries {
     pub fn new(options: RegistryOptions) -> Self {
-        Self { options, clients: Mutex::default(), permits: Mutex::default() }
+        let client = RegistryClient::new(options.clone(), Matcher::from_system());
+        Self { options, client, permits: Mutex::default() }
     }
 
     /// Tries the pod's logins, then the operator's own, then none.
-    pub async fn digest(&self, image: &Image, logins: Vec<RegistryAuth>) -> Result<String, String> {
+    pub async fn digest(&self, image: &Image, logins: Vec<Login>) -> Result<String, String> {
         let registry = &image.registry;
-        let reference = Reference::with_tag(registry.clone(), image.repository.clone(), image.tag.clone());
         let permits = self.permits(registry);
         let _permit = permits.acquire().await;
         let attempts = async {
-            let mut first_error = None;
-            for login in logins.into_iter().chain(self.own_logins(registry).await).chain([RegistryAuth::Anonymous]) {
-                match self.client(&login)?.fetch_manifest_digest(&reference, &login).await {
-                    Ok(digest) if is_digest(&digest) => return Ok(digest),
-                    Ok(_) => return Err("the registry answered with a malformed digest".to_owned()),
-                    Err(error) => first_error = first_error.or_else(|| Some(describe(&error))),
+            let mut first_failure = None;
+            for login in logins.into_iter().chain(self.own_logins(registry).await).chain([Login::Anonymous]) {
+                match self.client.digest(image, &login).await {
+                    Ok(digest) => return Ok(digest),
+                    Err(failure) => first_failure = first_failure.or(Some(failure)),
                 }
             }
-            Err(first_error.unwrap_or_default())
+            Err(first_failure.unwrap_or(Failure::Refused).to_string())
         };
         timeout(DEADLINE, attempts).await.unwrap_or_else(|_| Err(format!("{registry} did not answer in {DEADLINE:?}")))
     }
 
-    async fn own_logins(&self, registry: &str) -> Vec<RegistryAuth> {
+    async fn own_logins(&self, registry: &str) -> Vec<Login> {
         let mut logins = Vec::from_iter(credentials::from_own_config(registry).await);
-        if self.options.gke_workload_identity && credentials::is_googles(registry) {
-            let login = credentials::from_metadata_server(&self.options.gke_metadata_host).await;
+        if self.options.gke_workload_identity && gke::is_googles(registry) {
+            let login = gke::from_metadata_server(&self.options.gke_metadata_host).await;
             logins
                 .extend(login.inspect_err(|error| tracing::warn!(%error, "cannot get the workload identity's token")));
         }
@@ -94,44 +108,5 @@ impl Registries {
             all.insert(registry.into(), Arc::downgrade(&permits));
             permits
         })
-    }
-
-    fn client(&self, login: &RegistryAuth) -> Result<Client, String> {
-        let mut clients = self.clients.lock();
-        if let Some((_, client)) = clients.iter().find(|(known, _)| known == login) {
-            return Ok(client.clone());
-        }
-        let config = ClientConfig {
-            protocol: ClientProtocol::HttpsExcept(self.options.insecure_registries.clone()),
-            user_agent: concat!("skiperator/", env!("CARGO_PKG_VERSION")),
-            ..ClientConfig::default()
-        };
-        let client = Client::try_from(config).map_err(|error| format!("cannot set up TLS: {error}"))?;
-        clients.truncate(MAX_CLIENTS - 1);
-        clients.insert(0, (login.clone(), client.clone()));
-        Ok(client)
-    }
-}
-
-/// A tenant chooses the host, so what it answers is never quoted: the status would show them any page in the cluster.
-fn describe(error: &OciDistributionError) -> String {
-    use OciDistributionError::*;
-    use oci_client::errors::OciErrorCode::{Denied, ManifestUnknown, NameUnknown, Unauthorized};
-    const REFUSED: &str = "the registry refused the credentials, or has no such repository";
-    const MISSING: &str = "the registry has no such image or tag";
-    match error {
-        AuthenticationFailure(_) | UnauthorizedError { .. } => REFUSED.into(),
-        ImageManifestNotFoundError(_) | ServerError { code: 404, .. } => MISSING.into(),
-        RegistryError { envelope, .. } => match envelope.errors.first().map(|error| &error.code) {
-            Some(ManifestUnknown | NameUnknown) => MISSING.into(),
-            Some(Denied | Unauthorized) => REFUSED.into(),
-            code => format!("the registry answered with the error {code:?}"),
-        },
-        ServerError { code, .. } => format!("the registry answered {code}"),
-        RequestError(error) => {
-            let root = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source()).last();
-            format!("the registry cannot be reached: {}", root.map(ToString::to_string).unwrap_or_default())
-        }
-        _ => "the registry's answer cannot be understood".into(),
     }
 }

@@ -9,7 +9,7 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use skiperator_testkit::{Cluster, Registry};
+use skiperator_testkit::{Cluster, Registry, until};
 
 use crate::common::*;
 
@@ -106,4 +106,49 @@ fn the_operators_own_credential_helper_and_proxy_are_used() {
     cluster.apply("x", &app("a", &format!("image: '{host}/private/app:1'")));
     cluster.wait_ready("x/applications/a");
     assert!(tunnels.try_recv().unwrap().starts_with(&format!("CONNECT {host}")));
+}
+
+#[test]
+fn a_token_service_must_be_https_and_behind_a_proxy_a_private_one_must_be_listed() {
+    let (cluster, registry, service) = (bare_cluster(), Registry::start(false), Registry::start(false));
+    let [_, roots] = [&registry, &service].map(|server| server.trust(cluster.folder()));
+    let (proxy, _tunnels) = https_proxy(registry.host.clone());
+    let start = |arguments: &[&str]| {
+        let launch = launch(&cluster).env("SSL_CERT_FILE", &roots).args(arguments);
+        launch.env("HTTPS_PROXY", &proxy).env("NO_PROXY", "127.0.0.1").start()
+    };
+    let wait_summary = |text: &str| {
+        until(text, || cluster.get("x/applications/a")["status"]["summary"].to_string().contains(text));
+    };
+    registry.set_realm(&format!("http://{}/token", service.host));
+    cluster.namespace("x");
+    cluster.apply("x", &app("a", &format!("image: '{}/app:1'", registry.host.replace("127.0.0.1", "localhost"))));
+    let operator = start(&[]);
+    wait_summary("not HTTPS");
+
+    // The proxy is on loopback, which must not count as the registry's address.
+    registry.set_realm(&format!("https://{}/token", service.host));
+    wait_summary("at a private address");
+    assert_eq!(registry.lookups(), 0);
+
+    drop(operator);
+    let _operator = start(&[&format!("--private-token-service={}", service.host)]);
+    cluster.wait_ready("x/applications/a");
+}
+
+#[test]
+fn a_name_that_resolves_to_a_private_address_is_not_handed_to_the_proxy() {
+    let (cluster, registry, service) = (bare_cluster(), Registry::start(false), Registry::start(false));
+    let [_, roots] = [&registry, &service].map(|server| server.trust(cluster.folder()));
+    let (proxy, tunnels) = https_proxy(service.host.clone());
+    registry.set_realm(&format!("https://{}/token", service.host.replace("127.0.0.1", "localhost")));
+    let launch = launch(&cluster).env("SSL_CERT_FILE", roots).args(&["--private-token-service="]);
+    let _operator = launch.env("HTTPS_PROXY", proxy).env("NO_PROXY", "127.0.0.1").start();
+    cluster.namespace("x");
+    cluster.apply("x", &app("a", &format!("image: '{}/app:1'", registry.host)));
+    assert_contains(
+        &cluster.wait_reason("x/applications/a", "ContainerImageNotFound")["status"]["summary"],
+        "at a private address",
+    );
+    assert_eq!(tunnels.try_recv().ok(), None);
 }

@@ -17,6 +17,7 @@ use axum::{
     routing::get,
 };
 use http::{HeaderMap, StatusCode, header};
+use parking_lot::Mutex;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
@@ -30,6 +31,7 @@ struct Shared {
     moves: AtomicU32,
     lookups: AtomicU32,
     down: AtomicBool,
+    realm: Mutex<Option<String>>,
 }
 
 pub struct Registry {
@@ -74,6 +76,11 @@ impl Registry {
         self.shared.down.store(down, SeqCst);
     }
 
+    /// Names another server as its token service.
+    pub fn set_realm(&self, url: &str) {
+        *self.shared.realm.lock() = Some(url.into());
+    }
+
     pub fn lookups(&self) -> u32 {
         self.shared.lookups.load(SeqCst)
     }
@@ -88,7 +95,8 @@ impl Shared {
 
 async fn challenge(State(shared): State<Arc<Shared>>, headers: HeaderMap) -> Response {
     let host = headers[header::HOST].to_str().unwrap_or_default();
-    let bearer = format!(r#"Bearer realm="https://{host}/token",service="registry""#);
+    let realm = shared.realm.lock().clone().unwrap_or_else(|| format!("https://{host}/token"));
+    let bearer = format!(r#"Bearer realm="{realm}",service="registry""#);
     let scheme = if shared.basic { r#"Basic realm="registry""#.into() } else { bearer };
     (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, scheme)]).into_response()
 }
