@@ -30,17 +30,16 @@ impl Policy<'_> {
             return Err(Failure::Malformed);
         }
         // Pointing the registry's own name at another server gains nothing: that server has no certificate for it.
-        let limit = if url.host() == self.registry.host() || self.is_listed(url) {
-            Zone::Reserved
-        } else if self.private_hosts.is_empty() {
-            self.registry_zone.min(Zone::Loopback)
-        } else {
-            Zone::Public
-        };
+        if url.origin() == self.registry.origin() || self.is_listed(url) {
+            return Ok(Zone::Reserved);
+        }
         // An address in a URL never passes through the resolver.
         match literal_address(url) {
-            Some(address) if Zone::of(address) > limit => Err(Failure::PrivateDestination),
-            _ => Ok(limit),
+            Some(address) if Zone::of(address) == Zone::Public => Ok(Zone::Public),
+            Some(_) => Err(Failure::PrivateDestination),
+            None if url.host() == self.registry.host() => Ok(Zone::Private),
+            None if self.private_hosts.is_empty() => Ok(self.registry_zone.min(Zone::Private)),
+            None => Ok(Zone::Public),
         }
     }
 
@@ -82,19 +81,20 @@ mod tests {
     }
 
     #[test]
-    fn a_private_registry_leads_to_private_addresses_and_no_further() {
+    fn a_private_registry_leads_to_private_names_and_no_further() {
         let limit = |zone, url| limit("https://r.example", zone, &[], url);
-        assert_eq!(limit(Private, "https://auth.example"), Ok(Private));
-        assert_eq!(limit(Private, "https://10.0.0.1"), Ok(Private));
-        assert_eq!(limit(Private, "https://127.0.0.1"), Err(PrivateDestination));
         for zone in [Private, Loopback, Reserved] {
-            assert_eq!(limit(zone, "https://169.254.169.254"), Err(PrivateDestination));
+            assert_eq!(limit(zone, "https://auth.example"), Ok(Private));
+            for url in ["https://10.0.0.1", "https://127.0.0.1", "https://169.254.169.254"] {
+                assert_eq!(limit(zone, url), Err(PrivateDestination));
+            }
         }
     }
 
     #[test]
-    fn the_registrys_own_host_may_be_anywhere() {
-        assert_eq!(limit("https://r.example:5050", Public, &[""], "https://r.example/jwt/auth"), Ok(Reserved));
+    fn the_registrys_own_origin_may_be_anywhere_and_its_name_may_be_private() {
+        assert_eq!(limit("https://r.example:5050", Public, &[""], "https://r.example/jwt/auth"), Ok(Private));
+        assert_eq!(limit("https://10.0.0.1", Private, &[], "https://10.0.0.1:8443"), Err(PrivateDestination));
         assert_eq!(limit("https://10.0.0.1", Public, &[], "https://10.0.0.1/token"), Ok(Reserved));
     }
 

@@ -7,7 +7,7 @@ use std::{
 
 use ipnet::IpNet;
 
-/// From the outside in. A server may send the operator to its own zone, or further out.
+/// From the outside in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Zone {
     Public,

@@ -2,23 +2,19 @@
 
 use super::*;
 
-/// What `--private-token-service=` gives. It confines a registry on loopback as a public one is confined.
-const NO_PRIVATE_HOSTS: &[&str] = &[""];
-
 #[tokio::test]
 async fn an_internal_token_service_is_called_only_where_that_is_allowed() {
-    for (registry_host, service_host) in [("127.0.0.1", "localhost"), ("localhost", "127.0.0.1")] {
+    let hosts = ["127.0.0.1", "localhost"];
+    for (registry_host, service_host) in hosts.into_iter().flat_map(|registry| hosts.map(|it| (registry, it))) {
         let service = Mock::start(|_, _| token("t")).await;
         let registry = Mock::registry(service.url(service_host)).await;
-        let (client, image) = registry.client(registry_host, NO_PRIVATE_HOSTS);
+        let (client, image) = registry.client(registry_host, &[]);
         assert_eq!(client.digest(&image, &password()).await, Err(Failure::PrivateDestination), "{service_host}");
         assert_eq!(service.take_requests(), [""; 0]);
         assert_eq!(registry.take_requests(), ["GET /v2/"]);
 
-        for private_hosts in [&[][..], &[service_host]] {
-            let (client, image) = registry.client(registry_host, private_hosts);
-            assert_eq!(client.digest(&image, &password()).await.unwrap(), DIGEST);
-        }
+        let (client, image) = registry.client(registry_host, &[service_host]);
+        assert_eq!(client.digest(&image, &password()).await.unwrap(), DIGEST);
     }
 }
 
@@ -29,7 +25,7 @@ async fn redirects_are_vetted_like_token_services() {
     let redirector = Mock::start(move |_, path| if path == "/v2/" { found() } else { redirect(&target) }).await;
     let registry = Mock::registry(redirector.url("127.0.0.1")).await;
     for server in [registry, redirector] {
-        let (client, image) = server.client("127.0.0.1", NO_PRIVATE_HOSTS);
+        let (client, image) = server.client("127.0.0.1", &["127.0.0.1"]);
         assert_eq!(client.digest(&image, &password()).await, Err(Failure::PrivateDestination));
     }
     assert_eq!(internal.take_requests(), [""; 0]);

@@ -69,7 +69,7 @@ impl Mock {
     }
 
     async fn digest(&self, login: &Login) -> Result<String, Failure> {
-        let (client, image) = self.client("127.0.0.1", &[]);
+        let (client, image) = self.client("127.0.0.1", &["127.0.0.1"]);
         client.digest(&image, login).await
     }
 }

@@ -18,7 +18,7 @@ async fn a_token_is_kept_for_its_own_login_until_it_is_refused() {
     let registry =
         Mock::start(move |_, path| if path == "/v2/" || REFUSING.load(SeqCst) { challenge(&realm) } else { found() })
             .await;
-    let (client, image) = registry.client("127.0.0.1", &[]);
+    let (client, image) = registry.client("127.0.0.1", &["127.0.0.1"]);
     for login in [password(), password(), Login::Anonymous] {
         assert_eq!(client.digest(&image, &login).await.unwrap(), DIGEST);
     }
@@ -98,7 +98,7 @@ async fn the_answer_to_a_get_decides_where_head_is_not_served() {
 async fn a_login_that_is_told_to_wait_sends_nothing_until_then() {
     let registry =
         Mock::start(|_, _| (StatusCode::TOO_MANY_REQUESTS, [(header::RETRY_AFTER, "60")]).into_response()).await;
-    let (client, image) = registry.client("127.0.0.1", &[]);
+    let (client, image) = registry.client("127.0.0.1", &["127.0.0.1"]);
     let wait = Duration::from_secs(60);
     let requests_for = async |login: Login| {
         assert_eq!(client.digest(&image, &login).await, Err(Failure::RateLimited { retry_after: Some(wait) }));
