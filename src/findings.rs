@@ -40,6 +40,8 @@ pub struct Findings {
     /// These keep the resource from being ready.
     pub errors: Vec<Finding>,
     pub warnings: Vec<Finding>,
+    /// A part that has been left out for now, and is expected to follow by itself.
+    pub pending: Option<String>,
     pub rules: Rules,
     /// Sent whenever the status changes.
     pub events: Vec<Event>,
@@ -53,6 +55,8 @@ pub struct Findings {
     pub workload: Option<(Id, i64)>,
     /// Objects of a shared hostname, which the status lists although they are not the resource's own.
     pub shared: Vec<Id>,
+    /// Guards whose write can fail without leaving anything open to the gateways.
+    pub harmless_failures: Vec<Id>,
     /// When the plan would come out differently without anything having changed.
     pub wake_at: Option<Timestamp>,
     pub schema: StatusSchema,

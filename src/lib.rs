@@ -9,6 +9,7 @@ mod claims;
 mod cli;
 #[doc(hidden)]
 pub mod cluster;
+mod failures;
 mod findings;
 mod lookups;
 mod namespace;

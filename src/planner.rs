@@ -10,6 +10,7 @@ use crate::{
     build::Draft,
     claims::Claims,
     cluster::kinds::*,
+    failures::FailureTable,
     findings::Findings,
     lookups::{Lookups, Resolver},
     namespace::Namespace,
@@ -36,6 +37,7 @@ pub struct Planner {
     pub store: Arc<Store>,
     pub lookups: Arc<Lookups>,
     pub claims: Claims,
+    pub failures: FailureTable,
     /// What each kind's installed CRD lets its status hold.
     pub schemas: DashMap<&'static ApiKind, StatusSchema>,
 }
@@ -48,6 +50,7 @@ impl Planner {
             lookups: Lookups::new(store.clone(), resolver),
             store,
             claims: Claims::default(),
+            failures: FailureTable::default(),
             schemas: DashMap::new(),
         })
     }
@@ -100,11 +103,13 @@ impl<B: Blueprint> Kind for Actors<B> {
     }
 
     fn report(&self, resource: &Resource, findings: &Findings, pass: &Pass) -> Report {
+        self.planner.failures.note(&self.planner.store, resource, findings, pass.outcomes);
         if findings.silent { Report::default() } else { B::report(resource, findings, pass) }
     }
 
     fn forget(&self, id: &Id) {
         self.planner.lookups.want(id, &[]);
+        self.planner.failures.forget(id);
         self.planner.claims.reserve(&self.planner.store, id, &[]);
     }
 }

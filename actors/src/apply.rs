@@ -84,7 +84,9 @@ impl Applier<'_> {
     }
 
     fn failed(&mut self, child: &Id, error: ApiError) -> Result<Outcome, ApiError> {
-        if matches!(error, ApiError::Closed | ApiError::Timeout) || error.code() == 429 {
+        // The kind must hear of a guard that was not written, even if that is for a webhook that hangs.
+        let is_cut_short = matches!(error, ApiError::Timeout) && child.kind.phase > Phase::Relax;
+        if matches!(error, ApiError::Closed) || is_cut_short || error.code() == 429 {
             return Err(error);
         }
         tracing::warn!(%child, %error, "cannot write a child");

@@ -2,6 +2,7 @@
 
 mod authorization;
 mod digdirator;
+pub mod exposure;
 mod images;
 mod paths;
 pub mod ports;
@@ -17,11 +18,11 @@ use serde_json::{Value, json};
 use skiperator_actors::{ApiKind, Pass, Report, Resource};
 use skiperator_crds::{AppProtocol, ApplicationSpec, Stateful, Status, StrategyType};
 
-use self::{ports::ingress_port, replicas::Replicas};
+use self::{exposure::Route, ports::ingress_port, replicas::Replicas};
 use crate::{
     build::{
         Draft, Mesh, access, defaults, gcp,
-        ingress::{self, Host, Site, Target},
+        ingress::{self, Host, Served, Site, Target},
         labels, limits, names, observability,
         pod::{self, Dialect},
     },
@@ -84,15 +85,16 @@ impl Blueprint for Application {
         }
         gcp::identity(draft, draft.name, spec.gcp.as_ref());
         digdirator::clients(draft, &app);
-        authorization::policies(draft, &app);
-        network(draft, &app);
+        authorization::policies(draft, &spec);
+        let hosts = hosts_to_serve(draft, &app);
+        network(draft, &spec, [true, false].map(|internal| hosts.iter().any(|host| host.internal == internal)));
         service::services(draft, &app);
         observability::telemetry(draft, &format!("{}-application", draft.name), &spec.istio_settings.telemetry);
         monitor(draft, &spec);
         scaling::disruption_budget(draft, &app);
         workload::workload(draft, &app);
         scaling::autoscaler(draft, &app);
-        routes(draft, &app);
+        routes(draft, &spec, hosts);
         labels::check_kinds(draft);
     }
 
@@ -169,14 +171,28 @@ fn missing_fields(spec: &ApplicationSpec, stateful: Option<&Stateful>, team: Opt
     })
 }
 
-fn network(draft: &mut Draft, app: &App) {
-    let spec = app.spec;
+/// The hosts that may lead to the pods. The others are reported.
+fn hosts_to_serve(draft: &mut Draft, app: &App) -> Vec<Host> {
+    let (served, mut hosts) = (Served::of(draft), app.hosts.clone());
+    hosts.retain(|host| {
+        let route = if served.has_host(host) { Route::Served } else { Route::New };
+        let Some(obstacle) = exposure::obstacle(draft, draft.resource, app.spec, app.spec.port, route) else {
+            return true;
+        };
+        exposure::report(draft, obstacle, &host.field, "the Application");
+        ingress::withhold(draft, host);
+        false
+    });
+    hosts
+}
+
+fn network(draft: &mut Draft, spec: &ApplicationSpec, gateways: [bool; 2]) {
     let endpoint = access::Endpoint {
         app: draft.name,
         policy: spec.access_policy.as_ref(),
         port: Some(ingress_port(spec)),
         udp: spec.app_protocol == AppProtocol::Udp,
-        gateways: [true, false].map(|internal| app.hosts.iter().any(|host| host.internal == internal)),
+        gateways,
         entry_prefix: draft.name,
         cloud_sql: gcp::cloud_sql(spec.gcp.as_ref()).map(|proxy| (proxy, gcp::proxy_host(draft.name, &spec.image))),
     };
@@ -192,11 +208,10 @@ fn monitor(draft: &mut Draft, spec: &ApplicationSpec) {
     }
 }
 
-fn routes(draft: &mut Draft, app: &App) {
-    let spec = app.spec;
+fn routes(draft: &mut Draft, spec: &ApplicationSpec, hosts: Vec<Host>) {
     let (service, field) = (draft.name, "spec.port".into());
     let site = Site {
-        hosts: app.hosts.clone(),
+        hosts,
         targets: vec![Target {
             name: "default-app-route",
             prefix: None,

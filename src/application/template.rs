@@ -6,7 +6,7 @@ use skiperator_crds::{ContainerType, ExtraContainer};
 use super::{App, digdirator::Provider, images::Pins};
 use crate::{
     build::{
-        Draft, Mesh, gcp, labels, names, observability,
+        Draft, gcp, labels, names, observability,
         pod::{self, Dialect, Frame, Pod},
     },
     container_parts,
@@ -17,12 +17,12 @@ pub(super) fn template(draft: &Draft, app: &App, claims: Option<&[String]>, pins
     let spec = app.spec;
     let own = pod::own_labels(draft.name, &spec.image, app.team.as_deref(), dialect);
     let mut pod = Pod::new(draft.labels.of_pod(own, dialect));
-    annotate(draft, app, &mut pod);
+    annotate(app, &mut pod, dialect.has_sidecar(draft));
     let pull_policy = if draft.settings.config.enable_locally_built_images { "Never" } else { "Always" };
 
     let mut main = container_parts!(draft.name, spec).build(&mut pod, pull_policy);
     pod::allow_low_ports(&mut main);
-    main["ports"] = pod::ports(Some(spec.port), &spec.additional_ports, draft.mesh == Mesh::Sidecar);
+    main["ports"] = pod::ports(Some(spec.port), &spec.additional_ports, dialect.has_sidecar(draft));
     if gcp::account(spec.gcp.as_ref()).is_some() {
         gcp::mount_credentials(draft, &mut pod, &mut main);
     }
@@ -57,11 +57,11 @@ pub(super) fn template(draft: &Draft, app: &App, claims: Option<&[String]>, pins
     pod.template(draft, &frame)
 }
 
-fn annotate(draft: &Draft, app: &App, pod: &mut Pod) {
+fn annotate(app: &App, pod: &mut Pod, has_sidecar: bool) {
     let spec = app.spec;
     pod.annotations =
         labels::of(&[("prometheus.io/scrape", "true"), ("cluster-autoscaler.kubernetes.io/safe-to-evict", "true")]);
-    if draft.mesh == Mesh::Sidecar {
+    if has_sidecar {
         pod.annotations.extend(match &spec.prometheus {
             Some(prometheus) => observability::scrape_annotations(prometheus, Some(spec.port), &spec.additional_ports),
             None => labels::of(&[("prometheus.istio.io/merge-metrics", "false")]),

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use skiperator_actors::strip_empty;
 use skiperator_crds::{ClaimTemplate, Stateful, StrategyType};
 
-use super::{App, images, replicas::Replicas, rollout, template::template};
+use super::{App, exposure, images, replicas::Replicas, rollout, template::template};
 use crate::{
     build::{Draft, pod, quantity},
     cluster::{
@@ -20,6 +20,11 @@ pub(super) fn workload(draft: &mut Draft, app: &App) {
     draft.findings.workload = Some((id.clone(), held_back));
     if live.as_ref().is_some_and(|live| rollout::needs_pods(live, held_back)) {
         draft.watch = Some(&POD);
+    }
+    if exposure::has_lost_sidecars(draft, &draft.resource.id, app.spec) {
+        let message = "is left as it is until the namespace injects sidecars again, or no tokens are required";
+        draft.warn("SettingNotApplied", "spec", format!("the pod template {message}"));
+        return draft.hold(id);
     }
     let Some(pins) = images::pin(draft, app, live.as_ref()) else { return draft.hold(id) };
 

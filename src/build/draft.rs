@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use skiperator_actors::{ApiKind, Child, Event, Id, Labels, Plan, Record, Resource, View};
 use skiperator_crds::Status;
 
-use super::{labels::Labelling, limits::SPEC_BYTES};
+use super::{Mesh, labels::Labelling, limits::SPEC_BYTES};
 use crate::{
     cluster::kinds::*,
     findings::{Finding, Findings},
@@ -17,25 +17,6 @@ use crate::{
     settings::{EnvoyFilters, Settings},
     status,
 };
-
-/// How a namespace takes part in the mesh.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mesh {
-    Sidecar,
-    Ambient,
-    Outside,
-}
-
-impl Mesh {
-    pub fn of(namespace: Option<&Resource>) -> Self {
-        let label = |key| namespace.and_then(|namespace| namespace.label(key)).unwrap_or_default();
-        match (label("istio.io/rev"), label("istio.io/dataplane-mode")) {
-            ("", "ambient") => Self::Ambient,
-            ("", _) => Self::Outside,
-            _ => Self::Sidecar,
-        }
-    }
-}
 
 pub struct Draft<'a> {
     pub planner: &'a Planner,

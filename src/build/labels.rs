@@ -43,7 +43,7 @@ impl Labelling {
     }
 
     pub fn of_pod(&self, own: Labels, dialect: Dialect) -> Labels {
-        if dialect == Dialect::Current {
+        if dialect != Dialect::Peer {
             return self.layer("Pod", own, &["app", "team"]);
         }
         let is_job = self.identity.contains_key("skiperator.kartverket.no/skipjob");

@@ -8,12 +8,14 @@ pub mod image;
 pub mod ingress;
 pub mod labels;
 pub mod limits;
+pub mod mesh;
 pub mod names;
 pub mod observability;
 pub mod pod;
 pub mod quantity;
 
-pub use draft::{Draft, Mesh};
+pub use draft::Draft;
+pub use mesh::Mesh;
 
 /// Where Istio objects are visible.
 const EXPORT_TO: [&str; 3] = [".", "istio-system", crate::cluster::GATEWAYS];

@@ -87,10 +87,14 @@ pub static NETWORK_POLICY: ApiKind = ApiKind {
 };
 pub static PEER_AUTHENTICATION: ApiKind =
     child(Phase::Guard, ISTIO_SECURITY, "PeerAuthentication", "peerauthentications");
-pub static REQUEST_AUTHENTICATION: ApiKind =
-    child(Phase::Guard, ISTIO_SECURITY, "RequestAuthentication", "requestauthentications");
-pub static AUTHORIZATION_POLICY: ApiKind =
-    child(Phase::Guard, ISTIO_SECURITY, "AuthorizationPolicy", "authorizationpolicies");
+pub static REQUEST_AUTHENTICATION: ApiKind = ApiKind {
+    summary: Some(summaries::guard),
+    ..child(Phase::Guard, ISTIO_SECURITY, "RequestAuthentication", "requestauthentications")
+};
+pub static AUTHORIZATION_POLICY: ApiKind = ApiKind {
+    summary: Some(summaries::guard),
+    ..child(Phase::Guard, ISTIO_SECURITY, "AuthorizationPolicy", "authorizationpolicies")
+};
 pub static SERVICE_ENTRY: ApiKind = ApiKind::new(ISTIO_NETWORKING, "ServiceEntry", "serviceentries");
 pub static ENVOY_FILTER: ApiKind = ApiKind::new("networking.istio.io/v1alpha3", "EnvoyFilter", "envoyfilters");
 pub static SIDECAR: ApiKind = ApiKind::new(ISTIO_NETWORKING, "Sidecar", "sidecars");
@@ -180,6 +184,9 @@ pub static CHILDREN: [&ApiKind; 27] = [
     &LISTENER_SET,
     &HTTP_ROUTE,
 ];
+
+/// The kinds that decide which requests from the gateways get through.
+pub static GUARDS: [&ApiKind; 2] = [&REQUEST_AUTHENTICATION, &AUTHORIZATION_POLICY];
 
 pub static FACTS: [&ApiKind; 3] = [&ANY_SECRET, &EXCLUSIONS, &PARENT_GATEWAY];
 

@@ -46,8 +46,10 @@ pub struct World {
 
 impl World {
     pub fn new(settings: Settings) -> Self {
+        let store = Arc::new(Store::new(&CONVENTIONS));
+        store.set_unavailable(&POD, Some("pods are not read".into()));
         Self {
-            planner: Planner::new(settings, Arc::new(Store::new(&CONVENTIONS)), None),
+            planner: Planner::new(settings, store, None),
             notes: BTreeSet::new(),
             written: BTreeMap::new(),
             assume_secrets: false,

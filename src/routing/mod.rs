@@ -8,10 +8,10 @@ use skiperator_actors::{ApiKind, Pass, Report, Resource};
 use skiperator_crds::{ApplicationSpec, Ownership, Route, RoutingSpec};
 
 use crate::{
-    application::ports,
+    application::{exposure, ports},
     build::{
         Draft, Mesh, access,
-        ingress::{self, Host, Site, Target},
+        ingress::{self, Host, Served, Site, Target},
         limits, names,
         observability::METRICS_PORT,
     },
@@ -29,6 +29,8 @@ impl Blueprint for Routing {
     const USES: &'static [&'static ApiKind] = &[
         &NAMESPACE,
         &APPLICATION,
+        &DEPLOYMENT,
+        &STATEFUL_SET,
         &NETWORK_POLICY,
         &ENVOY_FILTER,
         &GATEWAY,
@@ -52,8 +54,9 @@ impl Blueprint for Routing {
         if draft.is_refused() {
             return;
         }
-        let resolved: Vec<_> =
-            spec.routes.iter().enumerate().filter_map(|(at, route)| resolve(draft, at, route)).collect();
+        let (served, routes) = (Served::of(draft), spec.routes.iter().enumerate());
+        let is_served = |route: &Route| served.has_route(&host, &route.path_prefix, &route.target_app);
+        let resolved: Vec<_> = routes.filter_map(|(at, route)| resolve(draft, at, route, is_served(route))).collect();
         for app in names::distinct(resolved.iter().map(|(target, _)| target.service)) {
             let ports = resolved.iter().filter(|(target, _)| target.service == app).map(|(_, port)| port);
             let ports = names::distinct(ports).into_iter().map(|port| access::port(*port, "TCP")).collect();
@@ -89,7 +92,7 @@ fn follow_ownership(draft: &mut Draft, shared: bool) {
 }
 
 /// Where a route leads, and the pod's port behind that. A route that leads nowhere fails alone.
-fn resolve<'a>(draft: &mut Draft, index: usize, route: &'a Route) -> Option<(Target<'a>, i64)> {
+fn resolve<'a>(draft: &mut Draft, index: usize, route: &'a Route, is_served: bool) -> Option<(Target<'a>, i64)> {
     let (field, name) = (format!("spec.routes[{index}]"), &route.target_app);
     // Istio takes a destination with dots as it is written, and it could then be in any namespace.
     if !names::is_dns_label(name) {
@@ -98,7 +101,7 @@ fn resolve<'a>(draft: &mut Draft, index: usize, route: &'a Route) -> Option<(Tar
         return None;
     }
     let target = draft.view.resource(&APPLICATION.id(draft.namespace, name));
-    let Some(app) = target.and_then(|target| target.spec::<ApplicationSpec>().ok()) else {
+    let Some((app, target)) = target.and_then(|target| Some((target.spec::<ApplicationSpec>().ok()?, target))) else {
         draft.require(&APPLICATION);
         let message =
             format!("there is no Application {name:?} in {}; create it, or remove the route", draft.namespace);
@@ -112,6 +115,11 @@ fn resolve<'a>(draft: &mut Draft, index: usize, route: &'a Route) -> Option<(Tar
         draft.fail("InvalidRouting", format!("{field}.port"), message);
         return None;
     };
+    let age = if is_served { exposure::Route::Served } else { exposure::Route::New };
+    if let Some(obstacle) = exposure::obstacle(draft, &target, &app, port, age) {
+        exposure::report(draft, obstacle, &field, name);
+        return None;
+    }
     Some((
         Target { name, prefix: Some(&route.path_prefix), service: name, port, rewrite: route.rewrite_uri, field },
         behind,

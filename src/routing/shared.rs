@@ -33,9 +33,8 @@ impl Blueprint for SharedHostname {
         if view.unavailable(&ROUTING).is_some() {
             return draft.wait();
         }
-        let in_mesh = |routing: &Resource| {
-            Mesh::of(view.resource(&NAMESPACE.id("", routing.namespace())).as_deref()) != Mesh::Outside
-        };
+        let in_mesh =
+            |routing: &Resource| Mesh::may_include(view.resource(&NAMESPACE.id("", routing.namespace())).as_deref());
         let (routings, hostname) =
             (view.find_resources(&terms::sharing(draft.name)), sharing::host_of(draft, draft.name));
         let members = routings.iter().filter(|routing| !routing.deleting && in_mesh(routing)).filter_map(|routing| {

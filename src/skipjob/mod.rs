@@ -46,6 +46,7 @@ impl Blueprint for SkipJob {
         &SERVICE_ENTRY,
         &TELEMETRY,
         &POD_MONITOR,
+        &EXCLUSIONS,
     ];
 
     fn draw(draft: &mut Draft) {

@@ -6,7 +6,7 @@ use skiperator_crds::{Cron, SkipJobSpec};
 use super::{DEFAULT_BACKOFF_LIMIT, DEFAULT_TTL, app_name, runs};
 use crate::{
     build::{
-        Draft, Mesh, gcp, observability,
+        Draft, gcp, observability,
         pod::{self, Dialect, Frame, Pod},
     },
     cluster::kinds::{CRON_JOB, JOB},
@@ -101,8 +101,8 @@ fn pod_template(draft: &Draft, spec: &SkipJobSpec, team: Option<&str>, dialect: 
     if gcp::account(given.gcp.as_ref()).is_some() || (dialect == Dialect::Peer && given.gcp.is_some()) {
         gcp::mount_credentials(draft, &mut pod, &mut main);
     }
-    if dialect == Dialect::Current {
-        let scraped = spec.settings.prometheus.as_ref().filter(|_| draft.mesh == Mesh::Sidecar);
+    if dialect != Dialect::Peer {
+        let scraped = spec.settings.prometheus.as_ref().filter(|_| dialect.has_sidecar(draft));
         main["ports"] = pod::ports(None, &given.additional_ports, scraped.is_some());
         if let Some(prometheus) = scraped {
             pod.annotations = observability::scrape_annotations(prometheus, None, &given.additional_ports);

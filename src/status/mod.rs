@@ -95,9 +95,10 @@ impl<'a> Composer<'a> {
             let kind = kind.to_lowercase();
             let message = format!("failed to process {kind} resources, see subresource status: found {failed} errors");
             self.fail("ProcessorFailure", &message);
-        } else if waiting > 0 {
+        } else if waiting > 0 || self.findings.pending.is_some() {
+            let cause = self.findings.pending.as_deref().unwrap_or("Waiting for a subresource");
             self.set_summary("Progressing", "Resource is progressing");
-            self.set_ready(Truth::Unknown, "Reconciling", "Waiting for a subresource");
+            self.set_ready(Truth::Unknown, "Reconciling", cause);
         } else {
             self.set_summary("Synced", "All subresources synced");
             self.set_ready(Truth::True, "Reconciled", &format!("{kind} has been reconciled"));

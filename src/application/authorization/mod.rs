@@ -5,30 +5,39 @@ mod patterns;
 mod spellings;
 
 use serde_json::{Value, json};
-use skiperator_actors::{ApiKind, Child, Phase};
+use skiperator_actors::{ApiKind, Child, Phase, digest};
+use skiperator_crds::ApplicationSpec;
 
 use self::{issuers::Issuer, spellings::Spellings};
 use super::{
-    App,
     digdirator::Provider,
+    exposure,
     paths::{PathRules, PathSet, Pattern},
     ports,
 };
 use crate::{
-    build::{Draft, Mesh, access, names::distinct},
+    build::{Draft, Mesh, access, mesh::NoSidecar, names::distinct},
     cluster::{GATEWAYS, kinds::*},
+    failures::{Guards, ROUTES_WITHDRAWN, closing_policy},
 };
 
 const ACTUATOR: &str = "/actuator";
+const UNGUARDED: &str = "nothing keeps /actuator paths from being served";
 
-pub(super) fn policies(draft: &mut Draft, app: &App) {
+pub(super) fn policies(draft: &mut Draft, spec: &ApplicationSpec) {
     let selector = json!({"matchLabels": {"app": draft.name}});
     draft.add(&PEER_AUTHENTICATION, draft.name, json!({"spec": {"selector": selector, "mtls": {"mode": "STRICT"}}}));
+    let has_sidecar = exposure::has_sidecar(draft, spec);
+    guards(draft, spec, has_sidecar);
+    close_if_unguarded(draft, has_sidecar);
+}
 
-    let allow_all = app.spec.authorization_settings.as_ref().is_some_and(|settings| settings.allow_all);
-    check_enforceable(draft, app, allow_all);
-    let (rules, are_valid) = patterns::read(draft, app.spec);
-    let Some(issuers) = issuers::read(draft, app.spec).filter(|_| are_valid) else {
+fn guards(draft: &mut Draft, spec: &ApplicationSpec, has_sidecar: bool) {
+    let allow_all = spec.authorization_settings.as_ref().is_some_and(|settings| settings.allow_all);
+    let exposed = ports::exposed(draft.view, draft.namespace, draft.name, spec);
+    check_enforceable(draft, spec, &exposed, allow_all);
+    let (rules, are_valid) = patterns::read(draft, spec);
+    let Some(issuers) = issuers::read(draft, spec).filter(|_| are_valid) else {
         return refuse_all_paths(draft, &rules);
     };
     if !issuers.is_empty() {
@@ -36,35 +45,34 @@ pub(super) fn policies(draft: &mut Draft, app: &App) {
         add(draft, &REQUEST_AUTHENTICATION, "jwt-authn", json!({"jwtRules": jwt_rules}));
         let token_rules = issuers.iter().enumerate().map(|(index, issuer)| token_rule(issuer, &rules.admitting(index)));
         add(draft, &AUTHORIZATION_POLICY, "jwt-auth", json!({"rules": token_rules.collect::<Value>()}));
-        allow_without_token(draft, app, &rules);
+        allow_without_token(draft, spec, &rules);
     }
-    let exposed = ports::exposed(draft.view, draft.namespace, draft.name, app.spec);
-    let opaque = opaque_ports(draft, app, &exposed, allow_all);
+    let opaque = opaque_ports(draft, spec, &exposed, allow_all);
     if !allow_all {
         let exceptions = texts(&actuator_exceptions(rules.listed()));
         let operation = json!({"paths": ["/actuator*"], "notPaths": exceptions, "notPorts": opaque});
         deny(draft, "default-deny", vec![operation]).phase = Phase::Relax;
     }
-    if draft.mesh == Mesh::Sidecar && exposed.len() > opaque.len() && !(allow_all && issuers.is_empty()) {
+    if has_sidecar && exposed.len() > opaque.len() && !(allow_all && issuers.is_empty()) {
         refuse_disguises(draft, &Spellings { rules: &rules, is_actuator_closed: !allow_all }, &opaque);
     }
 }
 
 /// The exposed ports of the pod on which the sidecar sees no requests. There, a DENY rule about paths would refuse
 /// every connection.
-fn opaque_ports(draft: &mut Draft, app: &App, exposed: &[i64], allow_all: bool) -> Vec<String> {
-    let opaque: Vec<_> = exposed.iter().copied().filter(|port| ports::is_opaque(app.spec, *port)).collect();
+fn opaque_ports(draft: &mut Draft, spec: &ApplicationSpec, exposed: &[i64], allow_all: bool) -> Vec<String> {
+    let opaque: Vec<_> = exposed.iter().copied().filter(|port| ports::is_opaque(spec, *port)).collect();
     for &port in &opaque {
-        let field = if port == app.spec.port { "spec.appProtocol" } else { "spec.additionalPorts" };
+        let field = if port == spec.port { "spec.appProtocol" } else { "spec.additionalPorts" };
         let cause = format!("gateways send requests to the port {port}, which Istio takes for plain TCP");
-        if Provider::checking_tokens(app.spec).next().is_some() {
+        if Provider::checking_tokens(spec).next().is_some() {
             draft.fail("PolicyNotEnforced", field, format!("{cause}, so tokens cannot be checked; make it HTTP"));
         } else if !allow_all {
             let message = format!("{cause}, so /actuator paths are served there; make it HTTP, or set allowAll");
             draft.warn("PolicyNotEnforced", field, message);
         }
     }
-    opaque.into_iter().filter_map(|port| ports::behind(app.spec, port)).map(|port| port.to_string()).collect()
+    opaque.into_iter().filter_map(|port| ports::behind(spec, port)).map(|port| port.to_string()).collect()
 }
 
 fn refuse_disguises(draft: &mut Draft, spellings: &Spellings, opaque_ports: &[String]) {
@@ -118,27 +126,46 @@ fn from_gateways(operations: Vec<Value>) -> Value {
 }
 
 /// These policies are attached by selector, and only a sidecar can look into requests for those.
-fn check_enforceable(draft: &mut Draft, app: &App, allow_all: bool) {
-    if draft.mesh == Mesh::Sidecar {
-        return;
+fn check_enforceable(draft: &mut Draft, spec: &ApplicationSpec, exposed: &[i64], allow_all: bool) {
+    let mut ports = exposed.iter().chain([&spec.port]);
+    let Some(cause) = ports.find_map(|port| exposure::missing_sidecar(draft, spec, *port)) else { return };
+    for (provider, _) in Provider::checking_tokens(spec) {
+        draft.fail("PolicyNotEnforced", provider.field(), exposure::cure(cause));
     }
-    for provider in Provider::all(app.spec).filter(|provider| provider.authentication.is_some()) {
-        let field = format!("spec.{}.requestAuthentication", provider.name);
-        draft.fail(
-            "PolicyNotEnforced",
-            field,
-            "tokens are checked only by a sidecar; label the namespace istio.io/rev",
-        );
-    }
-    if !app.hosts.is_empty() && !allow_all {
-        let message = match draft.mesh {
-            Mesh::Ambient => {
+    if !exposed.is_empty() && !allow_all {
+        let message = match (cause, draft.mesh) {
+            (_, Mesh::Ambient) => {
                 "ztunnel cannot see paths, so the rule against /actuator denies all gateway traffic; set allowAll"
+                    .into()
             }
-            _ => "nothing keeps /actuator paths from being served, since the namespace is outside the mesh",
+            (NoSidecar::Namespace, _) => format!("{UNGUARDED}, since the namespace is outside the mesh"),
+            (NoSidecar::TurnedOffBy(key), _) => format!("{UNGUARDED}, since {key} bypasses the sidecar"),
         };
         draft.warn("PolicyNotEnforced", "spec.authorizationSettings", message);
     }
+}
+
+/// While a guard cannot be written, a policy that is too plain to be refused stands in for it.
+fn close_if_unguarded(draft: &mut Draft, has_sidecar: bool) {
+    let is_intact = |child: &&Child| {
+        let live = draft.view.child(&draft.resource.id, &child.id).filter(|_| GUARDS.contains(&child.id.kind));
+        live.zip(child.body.as_ref()).is_some_and(|(live, body)| live.summary::<u64>() == digest(&body["spec"], &[]))
+    };
+    let intact: Vec<_> = draft.planned().iter().filter(is_intact).map(|child| child.id.clone()).collect();
+    draft.findings.harmless_failures.extend(intact);
+
+    let guards = draft.planner.failures.read(draft.view, draft.resource).guards;
+    if guards == Guards::Written || !has_sidecar {
+        return;
+    }
+    let rule = json!({"from": [{"source": {"namespaces": [GATEWAYS]}}]});
+    let spec = json!({"selector": {"matchLabels": {"app": draft.name}}, "action": "DENY", "rules": [rule]});
+    draft.add_at(closing_policy(&draft.resource.id), json!({"spec": spec}));
+    let (reason, state) = match guards {
+        Guards::Unclosable => (ROUTES_WITHDRAWN, "no route leads to it"),
+        _ => ("ClosedToGateways", "it refuses the gateways"),
+    };
+    draft.warn(reason, "spec", format!("one of its policies cannot be written, so {state} until that is cured"));
 }
 
 fn token_rule(issuer: &Issuer, admitted: &[PathSet]) -> Value {
@@ -151,8 +178,8 @@ fn token_rule(issuer: &Issuer, admitted: &[PathSet]) -> Value {
 }
 
 /// Once one ALLOW policy exists, whatever needs no token must be allowed too: open paths, and callers in the mesh.
-fn allow_without_token(draft: &mut Draft, app: &App, rules: &PathRules) {
-    let (open, principals) = (rules.open(), access::principals(draft, app.spec.access_policy.as_ref()));
+fn allow_without_token(draft: &mut Draft, spec: &ApplicationSpec, rules: &PathRules) {
+    let (open, principals) = (rules.open(), access::principals(draft, spec.access_policy.as_ref()));
     let open = (!open.is_empty()).then(|| from_gateways(operations(&open)));
     let callers = (!principals.is_empty()).then(|| json!({"from": [{"source": {"principals": principals}}]}));
     let rules: Vec<_> = open.into_iter().chain(callers).collect();

@@ -89,7 +89,7 @@ fn inbound_rules(policy: Option<&AccessPolicy>) -> &[InternalRule] {
 }
 
 /// The inbound rules that are in force.
-fn callers(policy: Option<&AccessPolicy>) -> Vec<&InternalRule> {
+pub(super) fn callers(policy: Option<&AccessPolicy>) -> Vec<&InternalRule> {
     inbound_rules(policy).iter().filter(|rule| flaw(rule).is_none()).collect()
 }
 

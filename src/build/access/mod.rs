@@ -9,7 +9,10 @@ use skiperator_actors::{Event, Labels, digest};
 use skiperator_crds::{AccessPolicy, CloudSqlProxy, Status};
 
 use super::{Draft, Mesh, observability::METRICS_PORT};
-use crate::cluster::{GATEWAYS, kinds::NETWORK_POLICY};
+use crate::{
+    cluster::{GATEWAYS, kinds::NETWORK_POLICY},
+    namespace,
+};
 
 /// The port on which ambient mode tunnels all traffic.
 pub const TUNNEL_PORT: i64 = 15008;
@@ -92,7 +95,7 @@ pub fn build(draft: &mut Draft, endpoint: &Endpoint) {
     for (internal, _) in [true, false].into_iter().zip(endpoint.gateways).filter(|(_, used)| *used) {
         ingress.push(admit_gateway(draft, internal, endpoint.port.iter().map(|number| port(*number, "TCP")).collect()));
     }
-    if draft.mesh == Mesh::Sidecar {
+    if admits_scraper(draft, endpoint) {
         let scraper = peer(&draft.settings.scraper_namespace, &draft.settings.scraper_selector);
         ingress.push(admit(draft, vec![scraper], vec![port(METRICS_PORT.0, "TCP")]));
     }
@@ -104,6 +107,18 @@ pub fn build(draft: &mut Draft, endpoint: &Endpoint) {
         egress.extend(external::rules(draft, endpoint.entry_prefix, &outbound.external));
     }
     add_policy(draft, endpoint.app, endpoint.app, ingress, egress);
+}
+
+/// Where no default-deny policy is kept, this rule may be all that isolates the pods. There the label
+/// `istio-injection` alone neither cuts their callers off, nor lets new ones in.
+fn admits_scraper(draft: &Draft, endpoint: &Endpoint) -> bool {
+    let has_sidecars = draft.mesh == Mesh::Sidecar;
+    if has_sidecars == (Mesh::by_revision_label(draft.home.as_deref()) == Mesh::Sidecar) {
+        return has_sidecars;
+    }
+    let has_callers = endpoint.gateways.contains(&true) || !internal::callers(endpoint.policy).is_empty();
+    let is_isolated = has_callers || namespace::is_managed(draft.view, draft.home.as_deref());
+    if is_isolated { has_sidecars } else { !has_sidecars }
 }
 
 /// Skiperator 2.18 does not read the ports of inbound rules. Callers may rely on the port that it opened instead,

@@ -9,12 +9,14 @@ mod matching;
 mod moves;
 mod object_names;
 mod readiness;
+mod served;
 pub mod sharing;
 pub mod standard;
 
 pub use certificate::certificate;
 pub use hosts::{Host, ingresses};
 pub use readiness::Progress;
+pub use served::{Served, withhold};
 use skiperator_crds::{Retries, RoutingProvider};
 
 use self::object_names::Names;
@@ -45,7 +47,7 @@ pub struct Target<'a> {
 
 /// Refuses Standard routing where no gateway could reach the pods.
 pub fn check_mesh(draft: &mut Draft, provider: RoutingProvider) {
-    if provider == RoutingProvider::Standard && draft.mesh == Mesh::Outside {
+    if provider == RoutingProvider::Standard && !Mesh::may_include(draft.home.as_deref()) {
         let message = format!(
             "Standard routing needs the namespace {} in the mesh; label it istio.io/rev or istio.io/dataplane-mode=ambient",
             draft.namespace

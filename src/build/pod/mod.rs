@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use skiperator_actors::{Id, Labels, strip_empty};
 use skiperator_crds::{FilesFrom, PodSettings, Priority};
 
-use super::{Draft, labels, names};
+use super::{Draft, Mesh, labels, names};
 use crate::cluster::summaries::template_digest;
 
 pub const PULL_SECRET: &str = "github-auth";
@@ -16,8 +16,17 @@ pub const PULL_SECRET: &str = "github-auth";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
     Current,
+    /// The same, but with the namespace's label `istio-injection` overlooked.
+    RevisionLabelOnly,
     /// That of Skiperator 2.18, faults included.
     Peer,
+}
+
+impl Dialect {
+    pub fn has_sidecar(self, draft: &Draft) -> bool {
+        let mesh = if self == Self::Current { draft.mesh } else { Mesh::by_revision_label(draft.home.as_deref()) };
+        mesh == Mesh::Sidecar
+    }
 }
 
 /// Appends to a list in an object.
@@ -36,20 +45,25 @@ pub fn own_labels(app: &str, image: &str, team: Option<&str>, dialect: Dialect) 
     labels
 }
 
-/// The template to write. A correction of 2.18's would restart pods, so it waits for the resource's next edit.
+/// The template to write. A correction of an earlier reading would restart pods, so it waits for the resource's next edit.
 pub fn settle(draft: &mut Draft, workload: &Id, live: Option<u64>, build: impl Fn(&Draft, Dialect) -> Value) -> Value {
     let current = build(draft, Dialect::Current);
     if live.is_none_or(|live| live == template_digest(&current)) {
         return current;
     }
-    let peer = build(draft, Dialect::Peer);
-    if live != Some(template_digest(&peer)) || !draft.is_unedited(workload) {
-        return current;
+    let earlier = [
+        (Dialect::RevisionLabelOnly, "does not follow the namespace's label istio-injection"),
+        (Dialect::Peer, "is kept as Skiperator 2.18 made it"),
+    ];
+    for (dialect, state) in earlier {
+        let template = build(draft, dialect);
+        if live == Some(template_digest(&template)) && draft.is_unedited(workload) {
+            let message = format!("the pod template {state}; the next edit corrects it and replaces the pods");
+            draft.warn("CorrectionDeferred", "spec", message);
+            return template;
+        }
     }
-    let message =
-        "the pod template is kept as Skiperator 2.18 made it; the next edit corrects it and replaces the pods";
-    draft.warn("CorrectionDeferred", "spec", message);
-    peer
+    current
 }
 
 pub struct Pod {

@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 use skiperator_actors::{Meta, digest};
 use skiperator_crds::IntOrString;
 
+use crate::build::observability::METRICS_PORT;
+
 /// On a TLS Secret: the namespaces that may use it besides the one it was issued for, or `*`.
 pub const SHARED_WITH: &str = "skiperator.kartverket.no/shared-with";
 
@@ -44,6 +46,8 @@ pub struct Workload {
     pub template: u64,
     /// Container name and image.
     pub images: Vec<(String, String)>,
+    /// The template was made for a namespace with sidecars.
+    pub meshed: bool,
     /// Its controller has seen the current spec.
     pub observed: bool,
     /// Pods: all, updated, ready and available.
@@ -83,6 +87,7 @@ pub(super) fn workload(meta: &Meta, object: &Value) -> Value {
         replicas: spec["replicas"].as_i64().unwrap_or(1),
         template: template_digest(&spec["template"]),
         images: containers.map(|container| (text(&container["name"]), text(&container["image"]))).collect(),
+        meshed: items(&pod["containers"][0]["ports"]).any(|port| port["name"] == METRICS_PORT.0),
         observed: status["observedGeneration"].as_i64().is_some_and(|seen| seen >= meta.generation),
         pods: ["replicas", "updatedReplicas", "readyReplicas", "availableReplicas"]
             .map(|field| status[field].as_i64().unwrap_or(0)),
@@ -141,6 +146,11 @@ pub(super) fn network_policy(_: &Meta, object: &Value) -> Value {
     digest(&object["spec"]["ingress"], &[]).into()
 }
 
+/// The digest of the spec.
+pub(super) fn guard(_: &Meta, object: &Value) -> Value {
+    digest(&object["spec"], &[]).into()
+}
+
 /// The value of [`SHARED_WITH`].
 pub(super) fn secret(meta: &Meta, _: &Value) -> Value {
     json!(meta.annotations.get(SHARED_WITH))
@@ -158,11 +168,16 @@ pub struct Pod {
     pub revision: String,
     /// What keeps it from running, and whether waiting is unlikely to cure that.
     pub trouble: Option<(Cause, bool)>,
+    /// It is on a node, and was given no sidecar.
+    pub unproxied: bool,
 }
 
 pub(super) fn pod(meta: &Meta, object: &Value) -> Value {
     let revision = ["pod-template-hash", "controller-revision-hash"].iter().find_map(|key| meta.labels.get(*key));
-    json!(Pod { revision: revision.cloned().unwrap_or_default(), trouble: pod_trouble(object) })
+    let has_ended = ["Succeeded", "Failed"].iter().any(|phase| object["status"]["phase"] == *phase);
+    let is_placed = object["spec"]["nodeName"].is_string() && !has_ended;
+    let unproxied = is_placed && !meta.annotations.contains_key("sidecar.istio.io/status");
+    json!(Pod { revision: revision.cloned().unwrap_or_default(), trouble: pod_trouble(object), unproxied })
 }
 
 /// As [`Pod::trouble`].
