@@ -23,7 +23,9 @@ use crate::{
     build::{
         Draft, Mesh, access, defaults, gcp,
         ingress::{self, Host, Served, Site, Target},
-        labels, limits, names, observability,
+        labels, limits,
+        mesh::PodMarks,
+        names, observability,
         pod::{self, Dialect},
     },
     cluster::{kinds::*, ownership::FINALIZER},
@@ -190,6 +192,7 @@ fn network(draft: &mut Draft, spec: &ApplicationSpec, gateways: [bool; 2]) {
     let endpoint = access::Endpoint {
         app: draft.name,
         policy: spec.access_policy.as_ref(),
+        mesh: PodMarks::of_application(spec).mesh(draft.home.as_deref()),
         port: Some(ingress_port(spec)),
         udp: spec.app_protocol == AppProtocol::Udp,
         gateways,
@@ -200,7 +203,8 @@ fn network(draft: &mut Draft, spec: &ApplicationSpec, gateways: [bool; 2]) {
 }
 
 fn monitor(draft: &mut Draft, spec: &ApplicationSpec) {
-    observability::warn_if_unscraped(draft, spec.prometheus.as_ref());
+    let is_known = |name: &str| name == "main" || spec.additional_ports.iter().any(|port| port.name == name);
+    observability::warn_if_unscraped(draft, spec.prometheus.as_ref(), is_known);
     // Without Prometheus's kinds, only those who asked for metrics need to hear of it.
     let possible = spec.prometheus.is_some() || draft.view.unavailable(&SERVICE_MONITOR).is_none();
     if draft.mesh == Mesh::Sidecar && possible {

@@ -50,9 +50,17 @@ pub fn scrape_annotations(prometheus: &Prometheus, main: Option<i64>, others: &[
     labels::of(&[("prometheus.io/path", &prometheus.path), ("prometheus.io/port", &port)])
 }
 
-pub fn warn_if_unscraped(draft: &mut Draft, prometheus: Option<&Prometheus>) {
-    if prometheus.is_some() && draft.mesh != Mesh::Sidecar {
+/// `is_known` tells the names that [`scrape_annotations`] can turn into numbers.
+pub fn warn_if_unscraped(draft: &mut Draft, prometheus: Option<&Prometheus>, is_known: impl Fn(&str) -> bool) {
+    let Some(prometheus) = prometheus else { return };
+    if draft.mesh != Mesh::Sidecar {
         let message = "is not applied, since metrics are scraped through the sidecar; label the namespace istio.io/rev";
         draft.warn("SettingNotApplied", "spec.prometheus", message);
+    } else if let IntOrString::String(name) = &prometheus.port
+        && !is_known(name)
+        && name.parse::<u16>().is_err()
+    {
+        let message = format!("the main container has no port named {name:?}, so nothing is scraped; give its number");
+        draft.warn("SettingNotApplied", "spec.prometheus.port", message);
     }
 }

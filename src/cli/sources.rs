@@ -146,7 +146,8 @@ impl Sources {
         let given = self.namespace.clone();
         let (loaded, namespace) = if self.files.is_empty() {
             let cluster = connect(connection).await?;
-            let kinds = [&NAMESPACE, &APPLICATION, &SKIPJOB, &ROUTING, &SERVICE, &NETWORK_POLICY, &EXCLUSIONS];
+            let kinds =
+                [&NAMESPACE, &APPLICATION, &SKIPJOB, &ROUTING, &SERVICE, &NETWORK_POLICY, &SERVICE_ENTRY, &EXCLUSIONS];
             let also: Vec<_> = also.iter().copied().chain([cluster.1.as_str()]).collect();
             let mut loaded = self.online(&cluster, &kinds, &also, None).await?;
             loaded.settle().await;

@@ -153,6 +153,10 @@ fn internal(network: &Network, from: &Workload, to: &Workload) -> Verdict {
         let port = to_meet(&call.outbound).filter(|_| to.port.is_some());
         verdict.fixes.push(fix(to, "inbound", "rules", rule(to, from, port.as_ref().map(|(port, it)| (*port, &**it)))));
     }
+    if from.mesh == Mesh::Outside && to.needs_identity() {
+        verdict.reasons.push(format!("{} is outside the mesh, and {} takes only mutual TLS", from.id, to.id));
+        return verdict;
+    }
     Verdict { ports: call.open, ..verdict }
 }
 
@@ -190,6 +194,9 @@ fn external(network: &Network, from: &Workload, host: &str) -> Verdict {
         }
     });
     verdict.ports = reachable;
+    if from.mesh == Mesh::Ambient {
+        verdict.reasons.push("ambient mode does not limit calls to the listed hosts".into());
+    }
     if is_restricted {
         let numbers =
             entries.iter().flat_map(|(_, spec)| items(&spec["ports"])).filter_map(|port| port["number"].as_i64());

@@ -95,7 +95,11 @@ pub static AUTHORIZATION_POLICY: ApiKind = ApiKind {
     summary: Some(summaries::guard),
     ..child(Phase::Guard, ISTIO_SECURITY, "AuthorizationPolicy", "authorizationpolicies")
 };
-pub static SERVICE_ENTRY: ApiKind = ApiKind::new(ISTIO_NETWORKING, "ServiceEntry", "serviceentries");
+pub static SERVICE_ENTRY: ApiKind = ApiKind {
+    summary: Some(summaries::egress::service_entry),
+    terms: Some(terms::of_service_entry),
+    ..ApiKind::new(ISTIO_NETWORKING, "ServiceEntry", "serviceentries")
+};
 pub static ENVOY_FILTER: ApiKind = ApiKind::new("networking.istio.io/v1alpha3", "EnvoyFilter", "envoyfilters");
 pub static SIDECAR: ApiKind = ApiKind::new(ISTIO_NETWORKING, "Sidecar", "sidecars");
 pub static GATEWAY: ApiKind = ApiKind {

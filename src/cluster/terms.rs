@@ -7,7 +7,7 @@ use super::{
     GATEWAYS,
     ownership::APP_NAME,
     summaries::{
-        items,
+        egress, items,
         routing::{self, Server},
     },
 };
@@ -36,6 +36,11 @@ pub fn sharing(hash: &str) -> String {
 /// Routings that have a route to an Application.
 pub fn routing_to(namespace: &str, application: &str) -> String {
     format!("routed:{namespace}/{application}")
+}
+
+/// The ServiceEntries in a namespace for an external host, in lower case.
+pub fn reaching(namespace: &str, host: &str) -> String {
+    format!("egress:{namespace}/{host}")
 }
 
 /// The pods of an Application.
@@ -71,6 +76,10 @@ pub(super) fn of_http_route(_: &Meta, object: &Value) -> Vec<String> {
     let parents = items(&object["spec"]["parentRefs"]).filter(|parent| parent["namespace"] == GATEWAYS);
     let mut hashes = parents.filter_map(|parent| parent["name"].as_str()?.strip_prefix("shared-listener-"));
     hashes.next().map(sharing).into_iter().collect()
+}
+
+pub(super) fn of_service_entry(meta: &Meta, object: &Value) -> Vec<String> {
+    vec![reaching(&meta.namespace, &egress::rule_host(meta, object))]
 }
 
 pub(super) fn of_pod(meta: &Meta, _: &Value) -> Vec<String> {

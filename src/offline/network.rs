@@ -12,9 +12,11 @@ use skiperator_crds::{AccessPolicy, ApplicationSpec, SkipJobSpec};
 
 use super::world::World;
 use crate::{
+    application::ports::ingress_port,
     build::{
         Mesh,
         access::{Scope, TUNNEL_PORT},
+        mesh::PodMarks,
         observability::METRICS_PORT,
     },
     cluster::{kinds::*, summaries::items},
@@ -34,6 +36,13 @@ pub struct Workload {
     /// Container ports, by name and protocol.
     named_ports: HashMap<(String, String), i64>,
     namespace: Arc<Resource>,
+}
+
+impl Workload {
+    /// Whether it takes calls only from within the mesh.
+    pub fn needs_identity(&self) -> bool {
+        self.mesh != Mesh::Outside && self.id.kind == &APPLICATION
+    }
 }
 
 /// An inclusive range of ports.
@@ -109,17 +118,17 @@ impl Network {
         }
         let described = world.store().resource(id).and_then(|resource| match id.kind {
             kind if kind == &APPLICATION => resource.spec::<ApplicationSpec>().ok().map(|spec| {
-                (id.name().to_owned(), Some(crate::application::ports::ingress_port(&spec)), spec.access_policy)
+                (id.name().to_owned(), Some(ingress_port(&spec)), PodMarks::of_application(&spec), spec.access_policy)
             }),
             kind if kind == &SKIPJOB => resource
                 .spec::<SkipJobSpec>()
                 .ok()
-                .map(|spec| (app_name(id.name()), None, spec.container.access_policy)),
+                .map(|spec| (app_name(id.name()), None, PodMarks::of_job(&spec), spec.container.access_policy)),
             _ => None,
         });
-        if let Some(((app, port, policy), home)) = described.zip(world.store().resource(&NAMESPACE.id("", &namespace)))
-        {
-            let (name, mesh) = ((namespace, app), Mesh::of(Some(&home)));
+        let home = world.store().resource(&NAMESPACE.id("", &namespace));
+        if let Some(((app, port, marks, policy), home)) = described.zip(home) {
+            let (name, mesh) = ((namespace, app), marks.mesh(Some(&home)));
             self.workloads.insert(
                 name.clone(),
                 Workload { id: id.clone(), name, policy, mesh, port, named_ports, namespace: home },

@@ -6,12 +6,14 @@ mod workload;
 
 use serde_json::{Value, json};
 use skiperator_actors::{ApiKind, Pass, Report, Resource};
-use skiperator_crds::{JobContainer, JobSettings, Quantity, SkipJobSpec};
+use skiperator_crds::{JobContainer, Quantity, SkipJobSpec};
 
 pub use self::workload::manual_run;
 use crate::{
     build::{
-        Draft, access, defaults, gcp, labels, limits, names, observability,
+        Draft, access, defaults, gcp, labels, limits,
+        mesh::PodMarks,
+        names, observability,
         pod::{self, Dialect},
         quantity,
     },
@@ -37,6 +39,7 @@ impl Blueprint for SkipJob {
     const FINALIZERS: &'static [&'static str] = &[FINALIZER];
     const USES: &'static [&'static ApiKind] = &[
         &NAMESPACE,
+        &APPLICATION,
         &JOB,
         &CRON_JOB,
         &SERVICE,
@@ -62,6 +65,7 @@ impl Blueprint for SkipJob {
         let endpoint = access::Endpoint {
             app: &app,
             policy: container.access_policy.as_ref(),
+            mesh: PodMarks::of_job(&spec).mesh(draft.home.as_deref()),
             port: None,
             udp: false,
             gateways: [false; 2],
@@ -70,7 +74,7 @@ impl Blueprint for SkipJob {
         };
         access::build(draft, &endpoint);
         observability::telemetry(draft, &app, &settings.istio_settings.telemetry);
-        monitors(draft, &app, settings);
+        monitors(draft, &app, &spec);
         workload::workload(draft, &spec, team.as_deref());
     }
 
@@ -120,9 +124,10 @@ fn is_spelled_canonically(container: &JobContainer) -> bool {
     quantities.all(|given: &Quantity| json!(given) == quantity::canonical(given))
 }
 
-fn monitors(draft: &mut Draft, app: &str, settings: &JobSettings) {
-    let Some(prometheus) = &settings.prometheus else { return };
-    observability::warn_if_unscraped(draft, Some(prometheus));
+fn monitors(draft: &mut Draft, app: &str, spec: &SkipJobSpec) {
+    let Some(prometheus) = &spec.settings.prometheus else { return };
+    let is_known = |name: &str| spec.container.additional_ports.iter().any(|port| port.name == name);
+    observability::warn_if_unscraped(draft, Some(prometheus), is_known);
     // The first selects no job pod, but it is what Skiperator 2.18 makes, and users' tests expect it.
     for selected in [draft.name, app] {
         observability::monitor(draft, &POD_MONITOR, &format!("{selected}-monitor"), selected, Some(prometheus));

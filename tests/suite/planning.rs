@@ -57,7 +57,7 @@ fn a_bad_rule_fails_alone_and_excluded_ranges_stay_closed() {
     let (manifest, flags) =
         (app("a", &format!("accessPolicy: {{outbound: {{{rules}}}}}")), ["--config", "tests/golden/config.json"]);
     offline(&[&["check"], &flags[..]].concat(), &manifest)
-        .expect(1, &["rules[0]", "external[1]", "10.40.2.0/24", "Errors: 3"]);
+        .expect(1, &["rules[0]", "external[1]", "10.40.2.0/24", "no address as a host", "Errors: 4"]);
     assert_eq!(items(&render_with(&flags, &manifest)["NetworkPolicy/a"]["spec"]["egress"]).count(), 1);
 }
 

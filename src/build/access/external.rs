@@ -4,64 +4,96 @@ use std::{collections::HashSet, net::IpAddr};
 
 use ipnet::IpNet;
 use serde_json::{Value, json};
-use skiperator_crds::{ExternalPort, ExternalProtocol, ExternalRule};
+use skiperator_crds::{ExternalProtocol, ExternalRule};
 
-use super::{Endpoint, port};
+use super::{
+    Endpoint, port,
+    service_entry::{self, Destination},
+};
 use crate::{
-    build::{Draft, EXPORT_TO, gcp::CLOUD_SQL_PORT, names},
-    cluster::kinds::SERVICE_ENTRY,
+    build::{Draft, Mesh, gcp::CLOUD_SQL_PORT, names},
+    cluster::{
+        kinds::SERVICE_ENTRY,
+        summaries::egress::{BORROWED_PORT, EntryPort},
+    },
     findings::Finding,
 };
+
+/// A ServiceEntry is shown to the gateways, where one for a Service's name would compete with that Service.
+const CLUSTER_DOMAIN: &str = ".cluster.local";
 
 /// Adds the database's ServiceEntry, and returns its egress rule.
 pub(super) fn cloud_sql(draft: &mut Draft, endpoint: &Endpoint) -> Option<Value> {
     let (proxy, host) = endpoint.cloud_sql.as_ref()?;
-    let rule = ExternalRule {
-        host: host.clone(),
-        ip: Some(proxy.ip.clone()),
-        ports: vec![ExternalPort {
-            name: "cloudsqlproxy".into(),
-            port: CLOUD_SQL_PORT,
-            protocol: ExternalProtocol::Tcp,
-        }],
-    };
-    if let Some(message) = excluded(draft, &rule) {
-        let finding = Finding { reason: "InvalidRule", field: "spec.gcp.cloudSqlProxy.ip".into(), message };
-        draft.findings.rules.external.push(finding);
+    let ports = vec![EntryPort { name: "cloudsqlproxy".into(), number: CLOUD_SQL_PORT, protocol: "TCP".into() }];
+    let destination = Destination { host, ip: address(&proxy.ip), ports, field: "spec.gcp.cloudSqlProxy.ip".into() };
+    if let Some(message) = excluded(draft, &destination) {
+        leave_out(draft, &destination, message);
         return None;
     }
-    allow(draft, endpoint.entry_prefix, &rule)
+    let egress = egress_rule(&destination);
+    register(draft, endpoint, destination);
+    egress
 }
 
 /// Adds a ServiceEntry for each valid rule, and returns the egress rules of those with an address.
-pub(super) fn rules(draft: &mut Draft, prefix: &str, rules: &[ExternalRule]) -> Vec<Value> {
+pub(super) fn rules(draft: &mut Draft, endpoint: &Endpoint, rules: &[ExternalRule]) -> Vec<Value> {
+    if endpoint.mesh == Mesh::Ambient && !rules.is_empty() {
+        let message = "ambient mode does not limit calls to the listed hosts; every public address can be reached";
+        draft.warn("PolicyNotEnforced", "spec.accessPolicy.outbound.external", message);
+    }
     let (mut seen, mut egress) = (HashSet::new(), Vec::new());
     for (index, rule) in rules.iter().enumerate() {
-        let repeated = !seen.insert(rule.host.to_lowercase());
-        let flaw = flaw(rule).or_else(|| excluded(draft, rule));
-        let usable = flaw.is_none();
-        let repeat = || repeated.then(|| format!("{} is listed twice; give one rule all its ports", rule.host));
-        if let Some(message) = flaw.or_else(repeat) {
-            let field = format!("spec.accessPolicy.outbound.external[{index}]");
-            draft.findings.rules.external.push(Finding { reason: "InvalidRule", field, message });
+        let destination = destination(rule, index);
+        let is_repeat = !seen.insert(rule.host.to_lowercase());
+        if let Some(message) = flaw(rule).or_else(|| excluded(draft, &destination)) {
+            leave_out(draft, &destination, message);
+            continue;
         }
-        if usable {
-            egress.extend(allow(draft, prefix, rule));
+        // Without a sidecar this alone lets the calls out, whatever Istio makes of the rest.
+        egress.extend(egress_rule(&destination));
+        if let Some(message) = refused_by_istio(&destination) {
+            leave_out(draft, &destination, message);
+            continue;
         }
+        if is_repeat {
+            leave_out(draft, &destination, format!("{} is listed twice; give one rule all its ports", rule.host));
+        }
+        register(draft, endpoint, destination);
     }
     egress
 }
 
-fn address(rule: &ExternalRule) -> Option<IpAddr> {
-    rule.ip.as_ref()?.parse().ok()
+fn leave_out(draft: &mut Draft, destination: &Destination, message: String) {
+    draft.findings.rules.external.push(Finding { reason: "InvalidRule", field: destination.field.clone(), message });
+}
+
+fn register(draft: &mut Draft, endpoint: &Endpoint, destination: Destination) {
+    let name = format!("{}-egress-{}", endpoint.entry_prefix, names::hash(destination.host));
+    service_entry::add(draft, SERVICE_ENTRY.id(draft.namespace, &name), destination);
+}
+
+fn address(text: &str) -> Option<IpAddr> {
+    text.parse::<IpAddr>().ok().map(|address| address.to_canonical())
+}
+
+fn destination(rule: &ExternalRule, index: usize) -> Destination<'_> {
+    let port = |name: &str, number, protocol: &str| EntryPort { name: name.into(), number, protocol: protocol.into() };
+    let mut ports: Vec<_> = rule.ports.iter().map(|it| port(&it.name, it.port, it.protocol.as_str())).collect();
+    ports.extend(ports.is_empty().then(|| port("https", 443, "HTTPS")));
+    let field = format!("spec.accessPolicy.outbound.external[{index}]");
+    Destination { host: &rule.host, ip: rule.ip.as_deref().and_then(address), ports, field }
 }
 
 fn flaw(rule: &ExternalRule) -> Option<String> {
     let (host, ip) = (&rule.host, names::given(&rule.ip));
-    if let Some(ip) = ip.filter(|_| address(rule).is_none()) {
+    let is_under = |domain: &str| host.to_lowercase().ends_with(domain);
+    if let Some(ip) = ip.filter(|ip| address(ip).is_none()) {
         Some(format!("{ip:?} is not an IP address"))
     } else if !names::is_hostname(host.strip_prefix("*.").unwrap_or(host)) && ip != Some(host) {
         Some(format!("{host:?} is not a hostname; leave out any scheme, port and path"))
+    } else if is_under(CLUSTER_DOMAIN) || is_under(names::MADE_UP_DOMAIN) {
+        Some(format!("{host} is inside the cluster; name its workload in outbound.rules"))
     } else if ip.is_none() && rule.ports.iter().any(|port| port.protocol == ExternalProtocol::Tcp) {
         Some(format!("a TCP port needs the ip of {host}; add it, or use the protocol TLS"))
     } else {
@@ -70,27 +102,33 @@ fn flaw(rule: &ExternalRule) -> Option<String> {
     }
 }
 
-fn excluded(draft: &Draft, rule: &ExternalRule) -> Option<String> {
-    let address = address(rule)?.to_canonical();
+/// Why istiod would refuse the ServiceEntry.
+fn refused_by_istio(destination: &Destination) -> Option<String> {
+    if address(destination.host).is_some() {
+        return Some(format!(
+            "Istio takes no address as a host; keep {} in ip, and give it any name",
+            destination.host
+        ));
+    }
+    let (mut seen_names, mut seen_numbers) = (HashSet::new(), HashSet::new());
+    destination.ports.iter().find_map(|EntryPort { name, number, .. }| {
+        if !names::is_dns_label(&name.to_ascii_lowercase()) || name.starts_with(BORROWED_PORT) {
+            Some(format!("{name:?} cannot name a port; use letters, digits and hyphens"))
+        } else if !seen_names.insert(name) {
+            Some(format!("two ports are named {name}; rename one"))
+        } else {
+            (!seen_numbers.insert(number)).then(|| format!("the port {number} is listed twice; remove one"))
+        }
+    })
+}
+
+fn excluded(draft: &Draft, destination: &Destination) -> Option<String> {
+    let address = destination.ip?;
     let range = draft.settings.config.excluded_ranges.iter().find(|range| range.contains(&address))?;
     Some(format!("{address} is in {range}, which belongs to a cluster's nodes and cannot be opened"))
 }
 
-fn allow(draft: &mut Draft, prefix: &str, rule: &ExternalRule) -> Option<Value> {
-    let https = [ExternalPort { name: "https".into(), port: 443, protocol: ExternalProtocol::Https }];
-    let ports = if rule.ports.is_empty() { &https } else { &rule.ports[..] };
-    let ip = names::given(&rule.ip);
-    let resolution = if ip.is_some() { Some("STATIC") } else { (!rule.host.starts_with("*.")).then_some("DNS") };
-    let described = ports.iter().map(|port| json!({"name": port.name, "number": port.port, "protocol": port.protocol}));
-    let spec = json!({
-        "hosts": [rule.host],
-        "exportTo": EXPORT_TO,
-        "resolution": resolution,
-        "addresses": ip.map(|ip| [ip]),
-        "endpoints": ip.map(|ip| json!([{"address": ip}])),
-        "ports": described.collect::<Value>(),
-    });
-    draft.add_spec(&SERVICE_ENTRY, &format!("{prefix}-egress-{}", names::hash(&rule.host)), spec);
-    let ports: Value = ports.iter().map(|given| port(given.port, "TCP")).collect();
-    Some(json!({"to": [{"ipBlock": {"cidr": IpNet::from(address(rule)?)}}], "ports": ports}))
+fn egress_rule(destination: &Destination) -> Option<Value> {
+    let ports: Value = destination.ports.iter().map(|given| port(given.number, "TCP")).collect();
+    Some(json!({"to": [{"ipBlock": {"cidr": IpNet::from(destination.ip?)}}], "ports": ports}))
 }

@@ -7,11 +7,7 @@ use skiperator_crds::{AccessPolicy, IntOrString, InternalRule, RulePort};
 use super::{Endpoint, TUNNEL_PORT, admit, port};
 use crate::{
     build::{Draft, Mesh, names},
-    cluster::{
-        kinds::{NAMESPACE, SERVICE},
-        summaries::ServicePort,
-        terms,
-    },
+    cluster::{kinds::SERVICE, summaries::ServicePort, terms},
     findings::Finding,
 };
 
@@ -133,6 +129,17 @@ pub(super) fn inbound(draft: &Draft, endpoint: &Endpoint, callers: &[&InternalRu
     groups.into_iter().map(|(from, ports)| admit(draft, from, ports)).collect()
 }
 
+/// ztunnel tunnels to a sidecar too, so the callers in ambient mode need its port there as well.
+pub(super) fn tunnel_from_ambient(draft: &Draft, callers: &[&InternalRule]) -> Option<Value> {
+    let is_ambient = |rule: &&&InternalRule| {
+        let namespaces = Scope::of(rule, draft.namespace).namespaces(draft.view);
+        namespaces.iter().any(|name| Mesh::of_named(draft.view, name) == Some(Mesh::Ambient))
+    };
+    let ambient = callers.iter().filter(|_| draft.mesh == Mesh::Sidecar).filter(is_ambient);
+    let from: Vec<_> = ambient.map(|rule| peer(rule, draft.namespace)).collect();
+    (!from.is_empty()).then(|| json!({"from": from, "ports": [port(TUNNEL_PORT, "TCP")]}))
+}
+
 pub(super) fn outbound(draft: &mut Draft, rules: &[InternalRule]) -> Vec<Value> {
     let mut egress = Vec::new();
     for (index, rule) in rules.iter().enumerate() {
@@ -153,8 +160,13 @@ pub(super) fn outbound(draft: &mut Draft, rules: &[InternalRule]) -> Vec<Value> 
             continue;
         }
         ports.sort_by_key(|port| port["port"].as_i64().unwrap_or(0));
-        let is_ambient = |name: &String| Mesh::of(view.resource(&NAMESPACE.id("", name)).as_deref()) == Mesh::Ambient;
-        if namespaces.iter().any(is_ambient) && !ports.contains(&port(TUNNEL_PORT, "TCP")) {
+        let is_tunnelled = |name: &String| {
+            matches!(
+                (draft.mesh, Mesh::of_named(view, name)),
+                (_, Some(Mesh::Ambient)) | (Mesh::Ambient, Some(Mesh::Sidecar))
+            )
+        };
+        if namespaces.iter().any(is_tunnelled) && !ports.contains(&port(TUNNEL_PORT, "TCP")) {
             ports.push(port(TUNNEL_PORT, "TCP"));
         }
         egress.push(json!({"to": [peer(rule, draft.namespace)], "ports": ports}));

@@ -2,6 +2,8 @@
 
 mod external;
 mod internal;
+mod mutual_tls;
+mod service_entry;
 
 pub use internal::{Scope, principals};
 use serde_json::{Value, json};
@@ -24,6 +26,8 @@ pub struct Endpoint<'a> {
     /// The pods' `app` label, and the name of the NetworkPolicy.
     pub app: &'a str,
     pub policy: Option<&'a AccessPolicy>,
+    /// How its pods take part in the mesh, which they can settle otherwise than their namespace.
+    pub mesh: Mesh,
     /// The port that takes its traffic. A job has none, and admits its callers on any.
     pub port: Option<i64>,
     pub udp: bool,
@@ -104,9 +108,10 @@ pub fn build(draft: &mut Draft, endpoint: &Endpoint) {
     let mut egress = Vec::from_iter(external::cloud_sql(draft, endpoint));
     if let Some(outbound) = endpoint.policy.and_then(|policy| policy.outbound.as_ref()) {
         egress.extend(internal::outbound(draft, &outbound.rules));
-        egress.extend(external::rules(draft, endpoint.entry_prefix, &outbound.external));
+        egress.extend(external::rules(draft, endpoint, &outbound.external));
     }
     add_policy(draft, endpoint.app, endpoint.app, ingress, egress);
+    mutual_tls::check(draft, endpoint);
 }
 
 /// Where no default-deny policy is kept, this rule may be all that isolates the pods. There the label
@@ -126,11 +131,13 @@ fn admits_scraper(draft: &Draft, endpoint: &Endpoint) -> bool {
 fn with_callers(draft: &mut Draft, endpoint: &Endpoint, platform: Vec<Value>) -> Vec<Value> {
     let callers = internal::checked_callers(draft, endpoint.policy);
     let rules = |honour_ports| [platform.clone(), internal::inbound(draft, endpoint, &callers, honour_ports)].concat();
-    let exact = rules(true);
+    let tunnel = Vec::from_iter(internal::tunnel_from_ambient(draft, &callers));
+    let exact = [rules(true), tunnel.clone()].concat();
     let live = draft.live(&NETWORK_POLICY, endpoint.app).filter(|_| callers.iter().any(|rule| !rule.ports.is_empty()));
     let Some(live) = live else { return exact };
-    let lax = rules(false);
-    if lax == exact || live.summary::<u64>() != digest(&json!(lax), &[]) || !draft.is_unedited(&live.id) {
+    let lax = [rules(false), tunnel].concat();
+    let is_lax = [&lax, &rules(false)].iter().any(|form| live.summary::<u64>() == digest(&json!(form), &[]));
+    if lax == exact || !is_lax || !draft.is_unedited(&live.id) {
         return exact;
     }
     let message = "ports are not applied, as under Skiperator 2.18; the next edit applies them";

@@ -1,0 +1,43 @@
+//! What is kept of a ServiceEntry: the external rule that it was made from.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use skiperator_actors::Meta;
+
+use super::{items, text};
+
+/// On a ServiceEntry with a made-up host: the host in the rule.
+pub const RULE_HOST: &str = "skiperator.kartverket.no/host";
+/// Starts the name of a port that is there for another workload's sake.
+pub const BORROWED_PORT: &str = "for-neighbour-";
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ExternalEntry {
+    /// In lower case.
+    pub host: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ip: Option<String>,
+    /// Without the borrowed ones.
+    pub ports: Vec<EntryPort>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EntryPort {
+    pub name: String,
+    pub number: i64,
+    pub protocol: String,
+}
+
+pub fn rule_host(meta: &Meta, object: &Value) -> String {
+    meta.annotations.get(RULE_HOST).cloned().unwrap_or_else(|| text(&object["spec"]["hosts"][0])).to_lowercase()
+}
+
+pub fn service_entry(meta: &Meta, object: &Value) -> Value {
+    let ports = items(&object["spec"]["ports"]).filter_map(|port| EntryPort::deserialize(port).ok());
+    json!(ExternalEntry {
+        host: rule_host(meta, object),
+        ip: object["spec"]["addresses"][0].as_str().map(Into::into),
+        ports: ports.filter(|port| !port.name.starts_with(BORROWED_PORT)).collect(),
+    })
+}
