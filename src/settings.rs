@@ -53,6 +53,9 @@ pub struct Settings {
     /// Seconds for which the old provider serves open connections after a move; more than the gateways' drainDuration
     #[arg(long, env = "SKIPERATOR_HANDOVER_SECONDS", value_name = "SECONDS", default_value = "50")]
     pub handover_seconds: u16,
+    /// Seconds for which a stopping pod goes on serving, at most half its grace period; 0 for no pause
+    #[arg(long, env = "SKIPERATOR_DRAIN_SECONDS", value_name = "SECONDS", default_value = "5")]
+    pub drain_seconds: u16,
     #[arg(skip)]
     pub config: Config,
 }

@@ -59,6 +59,7 @@ settings:
   hostnameConflicts: warn
   # envoyFilters: auto
   # handoverSeconds: 50
+  # drainSeconds: 5
   # internalDomains: [corp.example]
   # egressRanges: []
   # clusterIssuer: cluster-issuer

@@ -2,6 +2,7 @@
 
 mod authorization;
 mod digdirator;
+mod drain;
 pub mod exposure;
 mod images;
 mod paths;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use skiperator_actors::strip_empty;
 use skiperator_crds::{ClaimTemplate, Stateful, StrategyType};
 
-use super::{App, exposure, images, replicas::Replicas, rollout, template::template};
+use super::{App, drain, exposure, images, replicas::Replicas, rollout, template::template};
 use crate::{
     build::{Draft, pod, quantity},
     cluster::{
@@ -36,6 +36,7 @@ pub(super) fn workload(draft: &mut Draft, app: &App) {
     let claims = fixed.map(|fixed| &fixed.claims[..]);
     let build = |draft: &Draft, dialect| template(draft, app, claims, &pins, dialect);
     spec["template"] = pod::settle(draft, &id, live.as_ref().map(|live| live.template), build);
+    drain::add_pause(&mut spec["template"], draft.settings.drain_seconds, live.as_ref());
     spec["selector"] = json!({"matchLabels": {"app": draft.name}});
     spec["revisionHistoryLimit"] = 2.into();
     // The autoscaler's count stands. It never scales up from zero, so it is given one pod to start from.

@@ -18,7 +18,7 @@ use crate::{
         connection::Connection,
         kinds::*,
         ownership::{MANAGER, identity},
-        summaries::template_digest,
+        summaries::templates_differ,
     },
     lookups::RegistryOptions,
 };
@@ -115,8 +115,9 @@ impl Outcome {
             return Ok(());
         }
         let merged = merge(child, body, &live, MANAGER);
-        let template = |object: &Value| template_digest(&object["spec"]["template"]);
-        if [&DEPLOYMENT, &STATEFUL_SET].contains(&id.kind) && template(&merged) != template(&live) {
+        if [&DEPLOYMENT, &STATEFUL_SET].contains(&id.kind)
+            && templates_differ(&merged["spec"]["template"], &live["spec"]["template"])
+        {
             self.restarts.push(id.to_string());
         }
         self.add(id, Some(live), Some(merged))

@@ -31,9 +31,18 @@ fn condition<'a>(holder: &'a Value, kind: &str) -> &'a Value {
     items(&holder["conditions"]).find(|condition| condition["type"] == kind).unwrap_or(&Value::Null)
 }
 
-/// A hash of a pod template, apart from the mark of `kubectl rollout restart`.
+const RESTARTED_AT: &str = "/metadata/annotations/kubectl.kubernetes.io~1restartedAt";
+
+/// A hash of a pod template, apart from the mark of `kubectl rollout restart` and the containers' pause before they stop.
 pub fn template_digest(template: &Value) -> u64 {
-    digest(template, &["/metadata/annotations/kubectl.kubernetes.io~1restartedAt"])
+    let containers = items(&template["spec"]["containers"]).map(|container| digest(container, &["/lifecycle"]));
+    let parts = containers.chain([digest(template, &[RESTARTED_AT, "/spec/containers"])]);
+    digest(&parts.map(|part| part.to_string()).collect(), &[])
+}
+
+/// Whether writing one template over the other replaces the pods.
+pub fn templates_differ(a: &Value, b: &Value) -> bool {
+    digest(a, &[RESTARTED_AT]) != digest(b, &[RESTARTED_AT])
 }
 
 /// What holds something up.
@@ -47,6 +56,8 @@ pub struct Workload {
     pub template: u64,
     /// Container name and image.
     pub images: Vec<(String, String)>,
+    /// The pause before its containers are stopped.
+    pub drain_seconds: i64,
     /// The template was made for a namespace with sidecars.
     pub meshed: bool,
     /// Its controller has seen the current spec.
@@ -88,6 +99,7 @@ pub(super) fn workload(meta: &Meta, object: &Value) -> Value {
         replicas: spec["replicas"].as_i64().unwrap_or(1),
         template: template_digest(&spec["template"]),
         images: containers.map(|container| (text(&container["name"]), text(&container["image"]))).collect(),
+        drain_seconds: pod["containers"][0]["lifecycle"]["preStop"]["sleep"]["seconds"].as_i64().unwrap_or(0),
         meshed: items(&pod["containers"][0]["ports"]).any(|port| port["name"] == METRICS_PORT.0),
         observed: status["observedGeneration"].as_i64().is_some_and(|seen| seen >= meta.generation),
         pods: ["replicas", "updatedReplicas", "readyReplicas", "availableReplicas"]
