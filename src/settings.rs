@@ -1,7 +1,7 @@
 //! What shapes the generated objects: our own flags, and the `config.json` of Skiperator 2.18.
 
 use anyhow::{Context, ensure};
-use clap::{Args, FromArgMatches, ValueEnum};
+use clap::{ArgAction, Args, FromArgMatches, ValueEnum};
 use ipnet::IpNet;
 use serde::Deserialize;
 use skiperator_actors::Labels;
@@ -56,6 +56,10 @@ pub struct Settings {
     /// Seconds for which a stopping pod goes on serving, at most half its grace period; 0 for no pause
     #[arg(long, env = "SKIPERATOR_DRAIN_SECONDS", value_name = "SECONDS", default_value = "5")]
     pub drain_seconds: u16,
+    /// Enforce access rules in the mesh too, in every namespace that is not excluded
+    #[arg(long, env = "SKIPERATOR_STRICT_ACCESS", value_name = "BOOL", action = ArgAction::Set)]
+    #[arg(num_args = 0..=1, require_equals = true, default_value = "false", default_missing_value = "true")]
+    pub strict_access: bool,
     #[arg(skip)]
     pub config: Config,
 }

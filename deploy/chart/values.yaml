@@ -60,6 +60,7 @@ settings:
   # envoyFilters: auto
   # handoverSeconds: 50
   # drainSeconds: 5
+  # strictAccess: false
   # internalDomains: [corp.example]
   # egressRanges: []
   # clusterIssuer: cluster-issuer

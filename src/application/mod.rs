@@ -65,6 +65,7 @@ impl Blueprint for Application {
         &AUTHORIZATION_POLICY,
         &ENVOY_FILTER,
         &SERVICE_ENTRY,
+        &SIDECAR,
         &GATEWAY,
         &VIRTUAL_SERVICE,
         &TELEMETRY,

@@ -1,6 +1,9 @@
 //! `skiperator diff`. It only reads.
 
-use std::{collections::HashSet, path::PathBuf};
+use std::{
+    collections::{BTreeSet, HashSet},
+    path::PathBuf,
+};
 
 use clap::Args;
 use serde::Serialize;
@@ -9,6 +12,7 @@ use similar::TextDiff;
 use skiperator_actors::{Api, Child, Id, merge};
 
 use super::{
+    losses,
     output::{self, BOLD, Format, GREEN, PLAIN, RED, Terminal},
     render::mask,
     sources::{self, Sources},
@@ -47,8 +51,14 @@ struct Outcome {
     changes: Vec<Change>,
     /// What the operator would report as errors.
     problems: Vec<String>,
+    /// What it would warn of.
+    warnings: Vec<String>,
     unresolved_images: Vec<String>,
     restarts: Vec<String>,
+    /// The calls that switching strict access on would end.
+    lost_access: Vec<String>,
+    #[serde(skip)]
+    created: BTreeSet<Id>,
 }
 
 #[derive(Serialize)]
@@ -81,6 +91,7 @@ impl Diff {
                 };
                 list.push(format!("{id}: {error}"));
             }
+            outcome.warnings.extend(findings.warnings.iter().map(|warning| format!("{id}: {warning}")));
             let visible = |child: &&Child| world.view().unavailable(child.id.kind).is_none();
             for child in plan.children.iter().filter(|child| world.written.contains_key(&child.id)).filter(visible) {
                 outcome.write(&cluster.0, id, child).await?;
@@ -95,6 +106,7 @@ impl Diff {
                 outcome.add(&stale.id, cluster.0.get_json(&stale.id).await?, None)?;
             }
         }
+        outcome.lost_access = losses::of_strict_access(world, &cluster.0, &outcome.created).await?;
         loaded.world.notes.iter().for_each(|note| output::note("note", note));
         match self.output {
             Some(format) => out.data(format, &outcome)?,
@@ -132,6 +144,7 @@ impl Outcome {
         } else {
             "update"
         };
+        self.created.extend(old.is_none().then(|| id.clone()));
         if before != after {
             let diff = TextDiff::from_lines(&before, &after).unified_diff().to_string();
             self.changes.push(Change { object: id.to_string(), action, diff });
@@ -157,6 +170,11 @@ impl Outcome {
             out.line(PLAIN, "")?;
         }
         self.problems.iter().try_for_each(|problem| out.line(RED, &format!("error: {problem}")))?;
+        self.warnings.iter().try_for_each(|warning| out.line(PLAIN, &format!("warning: {warning}")))?;
+        if !self.lost_access.is_empty() {
+            out.line(BOLD, &format!("Access lost under strict access: {}", self.lost_access.len()))?;
+            self.lost_access.iter().try_for_each(|loss| out.line(PLAIN, &format!("  {loss}")))?;
+        }
         out.line(BOLD, &format!("Objects changed: {}", self.changes.len()))?;
         for (title, list) in
             [("Images not resolved", &self.unresolved_images), ("Workloads whose pods would restart", &self.restarts)]

@@ -3,6 +3,7 @@
 mod check;
 mod diff;
 mod graph;
+mod losses;
 mod output;
 mod pods;
 mod render;

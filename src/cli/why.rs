@@ -170,10 +170,12 @@ fn external(network: &Network, from: &Workload, host: &str) -> Verdict {
     let mut entries: Vec<_> =
         entries.filter(|(_, spec)| items(&spec["hosts"]).chain(items(&spec["addresses"])).any(covers)).collect();
     entries.sort_by_key(|(owner, _)| *owner != from.id);
+    let lender = entries.first().map(|(owner, _)| owner);
+    entries.retain(|(owner, _)| *owner == from.id || !from.has_strict_access);
     let address = host.parse::<IpAddr>().ok().or_else(|| entries.first()?.1["addresses"][0].as_str()?.parse().ok());
     let egress = network.rules(from, "Egress");
     let is_restricted = from.mesh == Mesh::Sidecar
-        && egress.as_ref().is_some_and(|rules| rules.iter().any(|rule| rule["ports"].is_null()));
+        && (from.has_strict_access || egress.iter().flatten().any(|rule| rule["ports"].is_null()));
 
     let mut verdict = Verdict::default();
     let any = || network::ports(&Value::Null, None);
@@ -205,11 +207,16 @@ fn external(network: &Network, from: &Workload, host: &str) -> Verdict {
         verdict.ports = network::tidy(
             numbers.filter(open).map(|first| Ports { protocol: "TCP".into(), first, last: first }).collect(),
         );
-        verdict.reasons.push(match entries.first() {
+        verdict.reasons.push(match lender {
             None => format!("{} has no external rule for {host}, and its sidecar lets only listed hosts out", from.id),
-            Some((owner, _)) if *owner == from.id => format!("{owner} has an external rule for it"),
-            Some((owner, _)) => {
-                format!("{owner} has an external rule for it, which serves the whole namespace while it lasts")
+            Some(owner) if *owner == from.id => format!("{owner} has an external rule for it"),
+            Some(owner) if from.has_strict_access => {
+                format!("only {owner} has an external rule for it, and under strict access that serves no neighbour")
+            }
+            Some(owner) => {
+                format!(
+                    "{owner} has an external rule for it, which serves the whole namespace until strict access is on"
+                )
             }
         });
     }

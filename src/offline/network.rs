@@ -15,11 +15,14 @@ use crate::{
     application::ports::ingress_port,
     build::{
         Mesh,
-        access::{Scope, TUNNEL_PORT},
+        access::{STRICT_SUFFIX, Scope, TUNNEL_PORT},
         mesh::PodMarks,
         observability::METRICS_PORT,
     },
-    cluster::{kinds::*, summaries::items},
+    cluster::{
+        kinds::*,
+        summaries::{egress::RULE_HOST, items},
+    },
     skipjob::app_name,
 };
 
@@ -31,6 +34,7 @@ pub struct Workload {
     pub name: Name,
     pub policy: Option<AccessPolicy>,
     pub mesh: Mesh,
+    pub has_strict_access: bool,
     /// The port that takes its traffic; a job has none.
     pub port: Option<i64>,
     /// Container ports, by name and protocol.
@@ -41,7 +45,7 @@ pub struct Workload {
 impl Workload {
     /// Whether it takes calls only from within the mesh.
     pub fn needs_identity(&self) -> bool {
-        self.mesh != Mesh::Outside && self.id.kind == &APPLICATION
+        self.mesh != Mesh::Outside && (self.id.kind == &APPLICATION || self.has_strict_access)
     }
 }
 
@@ -102,12 +106,17 @@ impl Network {
     /// Takes in a resource and its planned children.
     pub fn add(&mut self, world: &World, id: &Id, children: &[skiperator_actors::Child]) {
         let (namespace, mut named_ports) = (id.tenant().to_owned(), HashMap::new());
-        for (kind, spec) in children.iter().filter_map(|child| Some((child.id.kind, &child.body.as_ref()?["spec"]))) {
+        for (kind, body) in children.iter().filter_map(|child| Some((child.id.kind, child.body.as_ref()?))) {
+            let spec = &body["spec"];
             if kind == &NETWORK_POLICY {
                 let app = spec["podSelector"]["matchLabels"]["app"].as_str().unwrap_or_default();
                 self.policies.entry((namespace.clone(), app.into())).or_default().push(spec.clone());
             } else if kind == &SERVICE_ENTRY {
-                self.entries.entry(namespace.clone()).or_default().push((id.clone(), spec.clone()));
+                let mut spec = spec.clone();
+                if let Some(host) = body["metadata"]["annotations"].get(RULE_HOST) {
+                    spec["hosts"][0] = host.clone();
+                }
+                self.entries.entry(namespace.clone()).or_default().push((id.clone(), spec));
             }
             let pod = &spec.pointer("/jobTemplate/spec").unwrap_or(spec)["template"]["spec"];
             for port in items(&pod["containers"]).flat_map(|container| items(&container["ports"])) {
@@ -129,9 +138,11 @@ impl Network {
         let home = world.store().resource(&NAMESPACE.id("", &namespace));
         if let Some(((app, port, marks, policy), home)) = described.zip(home) {
             let (name, mesh) = ((namespace, app), marks.mesh(Some(&home)));
+            let strict = AUTHORIZATION_POLICY.id(&name.0, &format!("{}{STRICT_SUFFIX}", name.1));
+            let has_strict_access = children.iter().any(|child| child.id == strict);
             self.workloads.insert(
                 name.clone(),
-                Workload { id: id.clone(), name, policy, mesh, port, named_ports, namespace: home },
+                Workload { id: id.clone(), name, policy, mesh, has_strict_access, port, named_ports, namespace: home },
             );
         }
     }

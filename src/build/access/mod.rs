@@ -4,11 +4,13 @@ mod external;
 mod internal;
 mod mutual_tls;
 mod service_entry;
+mod strict;
 
 pub use internal::{Scope, principals};
 use serde_json::{Value, json};
 use skiperator_actors::{Event, Labels, digest};
 use skiperator_crds::{AccessPolicy, CloudSqlProxy, Status};
+pub use strict::STRICT_SUFFIX;
 
 use super::{Draft, Mesh, observability::METRICS_PORT};
 use crate::{
@@ -112,6 +114,7 @@ pub fn build(draft: &mut Draft, endpoint: &Endpoint) {
     }
     add_policy(draft, endpoint.app, endpoint.app, ingress, egress);
     mutual_tls::check(draft, endpoint);
+    strict::build(draft, endpoint);
 }
 
 /// Where no default-deny policy is kept, this rule may be all that isolates the pods. There the label

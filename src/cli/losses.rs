@@ -1,0 +1,77 @@
+//! Who would lose access when strict access is switched on, for `skiperator diff`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+use skiperator_actors::{Api, Id};
+
+use crate::{
+    build::{Mesh, access::STRICT_SUFFIX},
+    cluster::{kinds::*, summaries::items},
+    offline::{
+        network::{Name, Network, Workload},
+        world::World,
+    },
+};
+
+/// `created` holds the objects that the change would make.
+pub async fn of_strict_access(world: &World, api: &Api, created: &BTreeSet<Id>) -> anyhow::Result<Vec<String>> {
+    let policies = created.iter().filter(|id| id.kind == &AUTHORIZATION_POLICY);
+    let name = |id: &Id| Some((id.namespace().to_owned(), id.name().strip_suffix(STRICT_SUFFIX)?.to_owned()));
+    let mut switched: BTreeSet<Name> = policies.filter_map(name).collect();
+    // A workload that is new has nothing to lose.
+    switched.retain(|(namespace, app)| !created.contains(&SERVICE_ACCOUNT.id(namespace, app)));
+    if switched.is_empty() {
+        return Ok(Vec::new());
+    }
+    let resources = [&APPLICATION, &SKIPJOB].into_iter().flat_map(|kind| world.store().resources(kind));
+    let network = Network::of(world, &resources.map(|resource| resource.id.clone()).collect::<Vec<_>>());
+
+    let mut losses: Vec<_> = switched
+        .iter()
+        .filter_map(|name| network.workloads.get(name))
+        .flat_map(|it| borrowed_hosts(&network, it))
+        .collect();
+    for edge in network.edges(world).iter().filter(|edge| switched.contains(&edge.to)) {
+        let ((namespace, caller), (target_namespace, target)) = (&edge.from, &edge.to);
+        let condition = match network.workloads.get(&edge.from) {
+            Some(caller) if caller.mesh == Mesh::Outside => "since it is outside the mesh".to_owned(),
+            Some(_) => continue,
+            None => format!("unless its pods are in the mesh and run as the ServiceAccount {caller}"),
+        };
+        losses.push(format!("{namespace}/{caller} to {target_namespace}/{target}, {condition}"));
+    }
+    for namespace in switched.iter().map(|(namespace, _)| namespace).collect::<BTreeSet<_>>() {
+        for name in foreign_admissions(api, namespace).await? {
+            losses
+                .push(format!("callers that only the NetworkPolicy {namespace}/{name} admits, to our workloads there"));
+        }
+    }
+    Ok(losses)
+}
+
+/// The hosts that the workload reaches only because a neighbour lists them.
+fn borrowed_hosts(network: &Network, workload: &Workload) -> Vec<String> {
+    let entries =
+        network.entries.get(&workload.name.0).filter(|_| workload.mesh == Mesh::Sidecar).into_iter().flatten();
+    let mut listers: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (owner, spec) in entries {
+        listers.entry(spec["hosts"][0].as_str().unwrap_or_default().to_lowercase()).or_default().push(owner);
+    }
+    listers.retain(|_, owners| !owners.contains(&&workload.id));
+    let (namespace, name) = &workload.name;
+    listers.iter().map(|(host, owners)| format!("{namespace}/{name} to {host}, which {} lists", owners[0])).collect()
+}
+
+/// The NetworkPolicies of other makers that let something in.
+async fn foreign_admissions(api: &Api, namespace: &str) -> anyhow::Result<Vec<String>> {
+    let mut names = Vec::new();
+    let note = |text: &str| {
+        let policy: Value = serde_json::from_str(text).unwrap_or_default();
+        if items(&policy["spec"]["ingress"]).next().is_some() {
+            names.extend(policy["metadata"]["name"].as_str().map(str::to_owned));
+        }
+    };
+    api.list(&NETWORK_POLICY, "app.kubernetes.io/managed-by!=skiperator", namespace, note).await?;
+    Ok(names)
+}
