@@ -7,7 +7,7 @@ use skiperator_actors::{ApiKind, Id, Kind, Pass, Plan, Report, Resource, Store, 
 
 use crate::{
     application::Application,
-    build::Draft,
+    build::{Draft, revocation},
     claims::Claims,
     cluster::kinds::*,
     failures::FailureTable,
@@ -66,6 +66,7 @@ impl Planner {
             kind if kind == &NAMESPACE => Namespace::draw(&mut draft),
             _ => SharedHostname::draw(&mut draft),
         }
+        revocation::narrow_refused_policies(&mut draft);
         draft.findings.schema = self.schemas.get(resource.id.kind).map(|schema| *schema).unwrap_or_default();
         draft.finish()
     }

@@ -9,6 +9,7 @@ mod paths;
 pub mod ports;
 mod replicas;
 mod report;
+mod revocation;
 mod rollout;
 mod scaling;
 mod service;
@@ -83,28 +84,36 @@ impl Blueprint for Application {
 
     fn draw(draft: &mut Draft) {
         let Some(spec) = draft.spec::<ApplicationSpec>() else { return };
-        let Some(app) = check(draft, &spec) else { return };
-        if draft.patch.is_some() && draft.view.patches_first() {
-            return draft.wait();
+        if let Some(app) = check(draft, &spec) {
+            if draft.patch.is_some() && draft.view.patches_first() {
+                return draft.wait();
+            }
+            children(draft, &app);
         }
-        gcp::identity(draft, draft.name, spec.gcp.as_ref());
-        digdirator::clients(draft, &app);
-        authorization::policies(draft, &spec);
-        let hosts = hosts_to_serve(draft, &app);
-        network(draft, &spec, [true, false].map(|internal| hosts.iter().any(|host| host.internal == internal)));
-        service::services(draft, &app);
-        observability::telemetry(draft, &format!("{}-application", draft.name), &spec.istio_settings.telemetry);
-        monitor(draft, &spec);
-        scaling::disruption_budget(draft, &app);
-        workload::workload(draft, &app);
-        scaling::autoscaler(draft, &app);
-        routes(draft, &spec, hosts);
-        labels::check_kinds(draft);
+        revocation::revoke(draft, &spec);
     }
 
     fn report(resource: &Resource, findings: &Findings, pass: &Pass) -> Report {
         report::report(resource, findings, pass)
     }
+}
+
+fn children(draft: &mut Draft, app: &App) {
+    let spec = app.spec;
+    gcp::identity(draft, draft.name, spec.gcp.as_ref());
+    digdirator::clients(draft, app);
+    authorization::policies(draft, spec);
+    let hosts = hosts_to_serve(draft, app);
+    let gateways = [true, false].map(|internal| hosts.iter().any(|host| host.internal == internal));
+    network(draft, spec, ingress_port(spec), gateways);
+    service::services(draft, app);
+    observability::telemetry(draft, &format!("{}-application", draft.name), &spec.istio_settings.telemetry);
+    monitor(draft, spec);
+    scaling::disruption_budget(draft, app);
+    workload::workload(draft, app);
+    scaling::autoscaler(draft, app);
+    routes(draft, spec, hosts);
+    labels::check_kinds(draft);
 }
 
 /// Finds all that would refuse the spec, and adds the defaults that it lacks.
@@ -190,12 +199,12 @@ fn hosts_to_serve(draft: &mut Draft, app: &App) -> Vec<Host> {
     hosts
 }
 
-fn network(draft: &mut Draft, spec: &ApplicationSpec, gateways: [bool; 2]) {
+fn network(draft: &mut Draft, spec: &ApplicationSpec, port: i64, gateways: [bool; 2]) {
     let endpoint = access::Endpoint {
         app: draft.name,
         policy: spec.access_policy.as_ref(),
         mesh: PodMarks::of_application(spec).mesh(draft.home.as_deref()),
-        port: Some(ingress_port(spec)),
+        port: Some(port),
         udp: spec.app_protocol == AppProtocol::Udp,
         gateways,
         entry_prefix: draft.name,

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use skiperator_actors::{ApiKind, Child, Event, Id, Labels, Plan, Record, Resource, View};
 use skiperator_crds::Status;
 
-use super::{Mesh, labels::Labelling, limits::SPEC_BYTES};
+use super::{Mesh, labels::Labelling, limits::SPEC_BYTES, revocation::Revocation};
 use crate::{
     cluster::kinds::*,
     findings::{Finding, Findings},
@@ -32,6 +32,7 @@ pub struct Draft<'a> {
     pub findings: Findings,
     pub patch: Option<Value>,
     pub watch: Option<&'static ApiKind>,
+    pub revocation: Revocation,
     children: Vec<Child>,
 }
 
@@ -54,8 +55,14 @@ impl<'a> Draft<'a> {
             findings: Findings { silent: absent, abandoned: absent, ..Findings::default() },
             patch: None,
             watch: None,
+            revocation: Revocation::default(),
             children: Vec::new(),
         }
+    }
+
+    /// An empty draft for the same resource, in which to see what a builder would make.
+    pub fn scratch(&self) -> Self {
+        Self { labels: self.labels.clone(), ..Self::new(self.planner, self.resource, self.view) }
     }
 
     /// The spec, unless it cannot be read; then the resource is refused.
@@ -96,6 +103,12 @@ impl<'a> Draft<'a> {
             }]);
         }
         self.children.push_mut(Child::new(id, body))
+    }
+
+    /// Puts a child in the place of the planned one of that name.
+    pub fn replace(&mut self, child: Child) {
+        self.children.retain(|planned| planned.id != child.id);
+        self.children.push(child);
     }
 
     /// Leaves a child as it is, whether or not it exists.
@@ -169,7 +182,7 @@ impl<'a> Draft<'a> {
                 self.fail("ResourceDependencyNotFound", "spec", format!("cannot be applied: {cause}"));
                 None
             }
-            Answer::Digest(_) => None,
+            Answer::Digest(_) | Answer::Object(_) => None,
         }
     }
 
@@ -185,7 +198,7 @@ impl<'a> Draft<'a> {
         (self.findings.silent, self.findings.abandoned) = (self.findings.errors.is_empty(), true);
     }
 
-    /// Refuses the whole resource. Its children stay as they are.
+    /// Refuses the whole resource. Its children stay as they are, but for a [`Revocation`].
     pub fn refuse(&mut self, field: impl Into<String>, message: impl Into<String>) {
         let reason = match self.resource.id.kind.kind {
             "Application" => "InvalidApplication",
@@ -215,7 +228,12 @@ impl<'a> Draft<'a> {
 
     pub fn finish(mut self) -> Plan<Findings> {
         if self.findings.abandoned {
-            return Plan { patch: self.patch, ..Plan::idle(self.findings) };
+            let Revocation { written: mut children, deleted } = self.revocation;
+            let prune = !deleted.is_empty();
+            let mut others = if prune { self.view.children(&self.resource.id) } else { Vec::new() };
+            others.retain(|live| !deleted.contains(&live.id) && !children.iter().any(|child| child.id == live.id));
+            children.extend(others.iter().map(|live| Child::held(live.id.clone())));
+            return Plan { patch: self.patch, children, prune, watch: None, findings: self.findings };
         }
         let mut planned = HashSet::new();
         self.children.retain(|child| planned.insert(child.id.clone()));

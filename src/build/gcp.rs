@@ -12,6 +12,8 @@ use crate::cluster::kinds::{CONFIG_MAP, SERVICE_ACCOUNT};
 const TOKEN_FOLDER: &str = "/var/run/secrets/tokens/gcp-ksa";
 const CREDENTIALS_FILE: &str = "google-application-credentials.json";
 pub const CLOUD_SQL_PORT: i64 = 3307;
+/// The end of the made-up host of a database.
+pub const PROXY_DOMAIN: &str = ".cloudsql";
 
 /// The Google service account that the pods act as.
 pub fn account(gcp: Option<&Gcp>) -> Option<&str> {
@@ -94,5 +96,5 @@ pub fn proxy_container(draft: &Draft, proxy: &CloudSqlProxy) -> Value {
 /// The made-up host under which the mesh knows the database.
 pub fn proxy_host(name: &str, image: &str) -> String {
     let hash = names::hash(image);
-    format!("{}-{hash}.cloudsql", &name[..name.floor_char_boundary(62 - hash.len())])
+    format!("{}-{hash}{PROXY_DOMAIN}", &name[..name.floor_char_boundary(62 - hash.len())])
 }

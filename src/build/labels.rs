@@ -13,6 +13,7 @@ pub fn of(pairs: &[(&str, &str)]) -> Labels {
     pairs.iter().map(|&(key, value)| (key.into(), value.into())).collect()
 }
 
+#[derive(Clone)]
 pub struct Labelling {
     pub identity: Labels,
     /// `spec.labels`.
@@ -78,8 +79,14 @@ pub fn adopt(draft: &mut Draft, common: &Labels, by_kind: &BTreeMap<String, Labe
     if let Some(team) = pod.get("team").filter(|team| !names::is_label_value(team)) {
         draft.refuse("spec.team", format!("{team:?} is not a valid label value"));
     }
-    draft.labels.common.clone_from(common);
-    draft.labels.by_kind.clone_from(by_kind);
+    // A policy that takes access away is written even for a refused spec.
+    let valid = |labels: &Labels| {
+        let mut labels = labels.clone();
+        labels.retain(|key, value| names::is_label(key, value));
+        labels
+    };
+    draft.labels.common = valid(common);
+    draft.labels.by_kind = by_kind.iter().map(|(kind, labels)| (kind.clone(), valid(labels))).collect();
 }
 
 /// Warns of `resourceLabels` that reach nothing. Call it once all children are planned.

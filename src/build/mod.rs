@@ -13,6 +13,7 @@ pub mod names;
 pub mod observability;
 pub mod pod;
 pub mod quantity;
+pub mod revocation;
 
 pub use draft::Draft;
 pub use mesh::Mesh;

@@ -1,4 +1,4 @@
-//! Facts that no watch brings: the contents of named Secrets, and the digests of images.
+//! Facts that no watch brings: the contents of named Secrets and children, and the digests of images.
 //!
 //! A plan reads the answers that there are, and lists the questions that it has. Each question is looked up once for
 //! all who ask it, outside any reconcile, and its askers are woken when the answer changes.
@@ -29,6 +29,8 @@ const LINGER: Duration = Duration::from_secs(600);
 pub enum Question {
     /// The values of `keys`, as of this version or later.
     Secret { id: Id, version: u64, keys: Vec<String> },
+    /// A whole child, as of this version or later. Its record has too little to edit it by.
+    Object { id: Id, version: u64 },
     /// The credentials are part of the question, so no answer is shared across different ones.
     Digest { image: String, credentials: Vec<Credential> },
 }
@@ -44,6 +46,7 @@ pub struct Credential {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Answer {
     Secret(Arc<SecretFacts>),
+    Object(Arc<serde_json::Value>),
     /// Without a digest, the image is left as typed.
     Digest(Option<String>),
     Failed(String),

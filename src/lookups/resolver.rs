@@ -13,7 +13,7 @@ use super::{
 };
 use crate::build::image::Image;
 
-/// Reads of Secrets in flight.
+/// Reads of objects in flight.
 const MAX_READS: usize = 8;
 
 pub struct Resolver {
@@ -48,6 +48,7 @@ impl Resolver {
             Question::Secret { id, keys, .. } => {
                 self.secret(id, keys).await.map(|facts| Answer::Secret(Arc::new(facts)))
             }
+            Question::Object { id, .. } => self.object(id).await.map(|object| Answer::Object(Arc::new(object))),
             Question::Digest { image, credentials } => {
                 self.digest(image, credentials).await.map(Some).map(Answer::Digest)
             }
@@ -58,10 +59,14 @@ impl Resolver {
         })
     }
 
-    async fn secret(&self, id: &Id, keys: &[String]) -> Result<SecretFacts, String> {
+    async fn object(&self, id: &Id) -> Result<Value, String> {
         let _permit = self.reads.acquire().await;
-        let secret = self.api.get_json(id).await.map_err(|error| format!("cannot read {id}: {error}"))?;
-        Ok(SecretFacts::of(&secret.ok_or_else(|| format!("{id} is gone"))?, keys))
+        let object = self.api.get_json(id).await.map_err(|error| format!("cannot read {id}: {error}"))?;
+        object.ok_or_else(|| format!("{id} is gone"))
+    }
+
+    async fn secret(&self, id: &Id, keys: &[String]) -> Result<SecretFacts, String> {
+        Ok(SecretFacts::of(&self.object(id).await?, keys))
     }
 
     async fn digest(&self, image: &str, sources: &[Credential]) -> Result<String, String> {

@@ -39,7 +39,7 @@ pub struct World {
     pub written: BTreeMap<Id, Id>,
     /// Take a Secret that is not there to exist.
     pub assume_secrets: bool,
-    /// Answers from a cluster; with false, for Secrets only.
+    /// Answers from a cluster; with false, not for images.
     pub resolver: Option<(Resolver, bool)>,
     secrets: HashMap<Id, Value>,
 }
@@ -187,9 +187,8 @@ impl World {
                 (Question::Secret { id, keys, .. }, _) if self.secrets.contains_key(id) => {
                     Answer::Secret(Arc::new(SecretFacts::of(&self.secrets[id], keys)))
                 }
-                (question @ Question::Secret { .. }, Some((resolver, _))) | (question, Some((resolver, true))) => {
-                    resolver.resolve(question).await
-                }
+                (question @ (Question::Secret { .. } | Question::Object { .. }), Some((resolver, _)))
+                | (question, Some((resolver, true))) => resolver.resolve(question).await,
                 _ => {
                     self.notes.insert("images are left as typed; the operator adds their digests".into());
                     Answer::Digest(None)

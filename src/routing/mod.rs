@@ -14,6 +14,7 @@ use crate::{
         ingress::{self, Host, Served, Site, Target},
         limits, names,
         observability::METRICS_PORT,
+        revocation::Revocation,
     },
     cluster::{kinds::*, ownership::SHARED_FINALIZER},
     findings::Findings,
@@ -51,21 +52,17 @@ impl Blueprint for Routing {
         ingress::check_mesh(draft, spec.routing_provider);
         let host = Host::parse(&spec.hostname, "spec.hostname".into(), &draft.settings.internal_domains);
         let Ok(host) = host.map_err(|message| draft.refuse("spec.hostname", message)) else { return };
+        if let Some(mut revocation) = Revocation::begin(draft) {
+            revocation.narrow_network(draft, |wanted| drop(admit_gateway(wanted, &spec, &host)));
+            draft.revocation = revocation;
+        }
         if draft.is_refused() {
             return;
         }
-        let (served, routes) = (Served::of(draft), spec.routes.iter().enumerate());
-        let is_served = |route: &Route| served.has_route(&host, &route.path_prefix, &route.target_app);
-        let resolved: Vec<_> = routes.filter_map(|(at, route)| resolve(draft, at, route, is_served(route))).collect();
-        for app in names::distinct(resolved.iter().map(|(target, _)| target.service)) {
-            let ports = resolved.iter().filter(|(target, _)| target.service == app).map(|(_, port)| port);
-            let ports = names::distinct(ports).into_iter().map(|port| access::port(*port, "TCP")).collect();
-            let rule = access::admit_gateway(draft, host.internal, ports);
-            access::add_policy(draft, &format!("{}-{app}-istio-ingress", draft.name), app, vec![rule], Vec::new());
-        }
+        let targets = admit_gateway(draft, &spec, &host);
         let site = Site {
             hosts: vec![host],
-            targets: resolved.into_iter().map(|(target, _)| target).collect(),
+            targets,
             provider: spec.routing_provider,
             redirect: spec.redirect_to_https,
             shared,
@@ -89,6 +86,20 @@ fn follow_ownership(draft: &mut Draft, shared: bool) {
         finalizers.extend(shared.then_some(SHARED_FINALIZER));
         draft.patch = Some(json!({"metadata": {"finalizers": Value::from(finalizers)}}));
     }
+}
+
+/// Lets the gateway in to each target that it may be pointed at, and returns those.
+fn admit_gateway<'a>(draft: &mut Draft, spec: &'a RoutingSpec, host: &Host) -> Vec<Target<'a>> {
+    let (served, routes) = (Served::of(draft), spec.routes.iter().enumerate());
+    let is_served = |route: &Route| served.has_route(host, &route.path_prefix, &route.target_app);
+    let resolved: Vec<_> = routes.filter_map(|(at, route)| resolve(draft, at, route, is_served(route))).collect();
+    for app in names::distinct(resolved.iter().map(|(target, _)| target.service)) {
+        let ports = resolved.iter().filter(|(target, _)| target.service == app).map(|(_, port)| port);
+        let ports = names::distinct(ports).into_iter().map(|port| access::port(*port, "TCP")).collect();
+        let rule = access::admit_gateway(draft, host.internal, ports);
+        access::add_policy(draft, &format!("{}-{app}-istio-ingress", draft.name), app, vec![rule], Vec::new());
+    }
+    resolved.into_iter().map(|(target, _)| target).collect()
 }
 
 /// Where a route leads, and the pod's port behind that. A route that leads nowhere fails alone.

@@ -16,6 +16,7 @@ use crate::{
         names, observability,
         pod::{self, Dialect},
         quantity,
+        revocation::Revocation,
     },
     cluster::{kinds::*, ownership::FINALIZER},
     container_parts,
@@ -59,22 +60,15 @@ impl Blueprint for SkipJob {
         let (container, settings, app) = (&spec.container, &spec.settings, app_name(draft.name));
         let team = defaults::team(draft, &settings.team);
         check(draft, &spec, team.as_deref());
+        if let Some(mut revocation) = Revocation::begin(draft) {
+            revocation.narrow_network(draft, |wanted| network(wanted, &spec));
+            draft.revocation = revocation;
+        }
         if draft.is_refused() {
             return;
         }
         gcp::identity(draft, &app, container.gcp.as_ref());
-        let database = gcp::cloud_sql(container.gcp.as_ref());
-        let endpoint = access::Endpoint {
-            app: &app,
-            policy: container.access_policy.as_ref(),
-            mesh: PodMarks::of_job(&spec).mesh(draft.home.as_deref()),
-            port: None,
-            udp: false,
-            gateways: [false; 2],
-            entry_prefix: &format!("skipjob-{}", draft.name),
-            cloud_sql: database.map(|proxy| (proxy, gcp::proxy_host(draft.name, &container.image))),
-        };
-        access::build(draft, &endpoint);
+        network(draft, &spec);
         observability::telemetry(draft, &app, &settings.istio_settings.telemetry);
         monitors(draft, &app, &spec);
         workload::workload(draft, &spec, team.as_deref());
@@ -106,6 +100,22 @@ fn check(draft: &mut Draft, spec: &SkipJobSpec, team: Option<&str>) {
     limits::check_access(draft, container.access_policy.as_ref());
     gcp::check(draft, container.gcp.as_ref());
     container_parts!(draft.name, container).check(draft, "spec");
+}
+
+fn network(draft: &mut Draft, spec: &SkipJobSpec) {
+    let container = &spec.container;
+    let database = gcp::cloud_sql(container.gcp.as_ref());
+    let endpoint = access::Endpoint {
+        app: &app_name(draft.name),
+        policy: container.access_policy.as_ref(),
+        mesh: PodMarks::of_job(spec).mesh(draft.home.as_deref()),
+        port: None,
+        udp: false,
+        gateways: [false; 2],
+        entry_prefix: &format!("skipjob-{}", draft.name),
+        cloud_sql: database.map(|proxy| (proxy, gcp::proxy_host(draft.name, &container.image))),
+    };
+    access::build(draft, &endpoint);
 }
 
 /// The defaults that a spec lacks; the rest is null.

@@ -19,9 +19,11 @@ use crate::{
     build::{Draft, Mesh, access, mesh::NoSidecar, names::distinct},
     cluster::{GATEWAYS, kinds::*},
     failures::{Guards, ROUTES_WITHDRAWN, closing_policy},
+    findings::Finding,
 };
 
 const ACTUATOR: &str = "/actuator";
+const CLOSED_TO_GATEWAYS: &str = "ClosedToGateways";
 const UNGUARDED: &str = "nothing keeps /actuator paths from being served";
 
 pub(super) fn policies(draft: &mut Draft, spec: &ApplicationSpec) {
@@ -163,9 +165,13 @@ fn close_if_unguarded(draft: &mut Draft, has_sidecar: bool) {
     draft.add_at(closing_policy(&draft.resource.id), json!({"spec": spec}));
     let (reason, state) = match guards {
         Guards::Unclosable => (ROUTES_WITHDRAWN, "no route leads to it"),
-        _ => ("ClosedToGateways", "it refuses the gateways"),
+        _ => (CLOSED_TO_GATEWAYS, "it refuses the gateways"),
     };
     draft.warn(reason, "spec", format!("one of its policies cannot be written, so {state} until that is cured"));
+}
+
+pub(super) fn tells_of_closing(warning: &Finding) -> bool {
+    [CLOSED_TO_GATEWAYS, ROUTES_WITHDRAWN].contains(&warning.reason)
 }
 
 fn token_rule(issuer: &Issuer, admitted: &[PathSet]) -> Value {

@@ -3,10 +3,12 @@
 mod external;
 mod internal;
 mod mutual_tls;
+mod narrow;
 mod service_entry;
 mod strict;
 
 pub use internal::{Scope, principals};
+pub use narrow::narrowed;
 use serde_json::{Value, json};
 use skiperator_actors::{Event, Labels, digest};
 use skiperator_crds::{AccessPolicy, CloudSqlProxy, Status};
