@@ -1,0 +1,56 @@
+//! Real requests through a real mesh. See the README beside this folder.
+
+mod calls;
+mod disguises;
+mod evaluator;
+mod external;
+mod guards;
+mod hostnames;
+mod ingress;
+mod injection;
+mod moves;
+mod retries;
+mod rollouts;
+mod routes;
+mod strict;
+mod tenants;
+mod tokens;
+
+use skiperator_traffic::Test;
+
+const PROVIDERS: [&str; 2] = ["Legacy", "Standard"];
+
+macro_rules! tests {
+    ($core:literal: $($module:ident::$test:ident,)*) => {
+        [$(Test { name: concat!(stringify!($module), "::", stringify!($test)), core: $core, body: $module::$test }),*]
+    };
+}
+
+/// In each list the slowest come first, so that the run does not end on one of them alone.
+fn main() -> std::process::ExitCode {
+    let core = tests![true:
+        moves::a_move_between_providers_fails_no_request,
+        guards::a_workload_without_its_guard_is_closed,
+        tokens::a_protected_path_needs_its_token,
+        strict::strict_access_follows_identity,
+        injection::token_checks_without_a_sidecar_expose_nothing,
+        external::neighbours_can_list_the_same_host,
+        tenants::no_tenant_touches_anothers_traffic,
+        calls::taking_access_away_waits_for_nothing,
+        disguises::no_spelling_reaches_actuator,
+    ];
+    let rest = tests![false:
+        calls::a_call_needs_a_rule_on_both_sides,
+        hostnames::the_oldest_holder_keeps_a_hostname,
+        routes::routes_lead_where_they_say,
+        ingress::an_ingress_serves_its_hosts,
+        external::an_external_rule_opens_what_it_lists,
+        rollouts::edits_under_load_drop_no_request,
+        tokens::tokens_are_checked_as_the_manual_says,
+        evaluator::the_evaluator_agrees_with_the_sidecar,
+        routes::routings_share_a_hostname_by_prefix,
+        ingress::unusual_names_and_protocols_are_served,
+        retries::an_ingress_retries_as_asked,
+    ];
+    skiperator_traffic::run(&core.into_iter().chain(rest).collect::<Vec<_>>())
+}
