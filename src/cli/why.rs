@@ -153,11 +153,13 @@ fn internal(network: &Network, from: &Workload, to: &Workload) -> Verdict {
         let port = to_meet(&call.outbound).filter(|_| to.port.is_some());
         verdict.fixes.push(fix(to, "inbound", "rules", rule(to, from, port.as_ref().map(|(port, it)| (*port, &**it)))));
     }
+    verdict.ports = call.open;
     if from.mesh == Mesh::Outside && to.needs_identity() {
         verdict.reasons.push(format!("{} is outside the mesh, and {} takes only mutual TLS", from.id, to.id));
-        return verdict;
+        // Istio intercepts nothing but TCP.
+        verdict.ports.retain(|range| range.protocol != "TCP");
     }
-    Verdict { ports: call.open, ..verdict }
+    verdict
 }
 
 /// A sidecar lets only registered hosts out, and the NetworkPolicies only some addresses.

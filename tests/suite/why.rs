@@ -1,5 +1,7 @@
 //! `why` and `graph`.
 
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 use skiperator_testkit::items;
 
@@ -70,10 +72,10 @@ fn why_agrees_with_an_independent_reading_of_the_rendered_policies() {
         let mut random = fastrand::Rng::with_seed(seed);
         let zones = [("x", "north"), ("z", random.choice(["north", "south"]).unwrap())];
         let mesh = ["istio.io/rev: a", "istio.io/dataplane-mode: ambient", "mesh: none"];
-        let mut manifests: String = zones
-            .iter()
-            .map(|(name, zone)| namespace(name, &format!("zone: {zone}, {}", mesh[random.usize(..3)])))
-            .collect();
+        let modes = HashMap::from(zones.map(|(name, _)| (name, mesh[random.usize(..3)])));
+        let is_outside = |namespace| modes[namespace] == "mesh: none";
+        let mut manifests: String =
+            zones.iter().map(|(name, zone)| namespace(name, &format!("zone: {zone}, {}", modes[name]))).collect();
         for (home, name) in workloads {
             let policy = json!({"inbound": {"rules": random_rules(&mut random)}, "outbound": {"rules": random_rules(&mut random)}});
             let port = format!("port: {}, appProtocol: {}", random.u8(80..84), random.choice(["http", "udp"]).unwrap());
@@ -99,7 +101,8 @@ fn why_agrees_with_an_independent_reading_of_the_rendered_policies() {
                         && it["first"].as_i64() <= Some(port)
                         && Some(port) <= it["last"].as_i64()
                 };
-                let expected = passes(&objects, &zones, from, to, port, protocol);
+                let lacks_mutual_tls = protocol == "TCP" && to.1 == "a" && is_outside(from.0) && !is_outside(to.0);
+                let expected = passes(&objects, &zones, from, to, port, protocol) && !lacks_mutual_tls;
                 assert_eq!(
                     items(&verdict["ports"]).any(covers),
                     expected,
