@@ -29,7 +29,7 @@ fn a_port_name_that_the_api_server_would_refuse_costs_only_its_rule() {
         let manifest = app("a", &format!("accessPolicy: {{inbound: {{rules: {rules}}}}}"));
         let policy = render(&manifest)["NetworkPolicy/a"].to_string();
         assert!(policy.contains("good") && !policy.contains("bad"), "{name}: {policy}");
-        check(&manifest).expect(1, &["spec.accessPolicy.inbound.rules[0]"]);
+        check(&manifest).expect(1, &["spec.accessPolicy.inbound.rules[0]", name.trim_matches('\'')]);
     }
 }
 

@@ -70,8 +70,9 @@ fn flaw(rule: &InternalRule) -> Option<String> {
     {
         Some(format!("{key:?}: {value:?} is not a valid label"))
     } else {
-        let message = "a port must be 1 to 65535 or a port's name, not above endPort, over TCP, UDP or SCTP";
-        rule.ports.iter().any(bad_port).then(|| message.into())
+        let bad = rule.ports.iter().find(|given| bad_port(given))?;
+        let rules = "a port must be 1 to 65535 or a port's name, not above endPort, over TCP, UDP or SCTP";
+        Some(format!("{} is not valid; {rules}", json!(bad)))
     }
 }
 
