@@ -56,7 +56,9 @@ spec:
                 items:
                   properties:
                     pathPrefix:
-                      description: Requests whose path starts with this take the route.
+                      description: >-
+                        Requests whose path starts with this take the route. Standard routing compares
+                        whole segments, so there `/api` does not match `/apiary`.
                       minLength: 1
                       pattern: ^\/
                       type: string

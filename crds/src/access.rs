@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use crate::IntOrString;
 
 api_structs! {
-    /// Network access. Traffic that no rule allows is denied, and a call between two workloads needs a rule on both.
+    /// Network access. A call between two workloads needs a rule on both. With a sidecar, a host outside the cluster
+    /// needs a rule too; without one, as in ambient mode, every public address can be reached.
     pub struct AccessPolicy {
         /// The workloads that may call this one.
         pub inbound: Option<InboundPolicy>,

@@ -46,7 +46,7 @@ api_structs! {
         pub enabled: bool,
         /// Secret with the provider's issuer, key set address and client id. By default, that of the registered client.
         pub secret_name: Option<String>,
-        /// Pass the token on to the application.
+        /// Pass the token on to the application. A token in a cookie is always passed on.
         #[serde(default = "yes")]
         pub forward_jwt: bool,
         /// Where the token is: the `Authorization` header or the `BearerToken` cookie. ID-porten defaults to the
@@ -55,10 +55,11 @@ api_structs! {
         /// Claims to copy into request headers.
         #[schemars(length(max = 10))]
         pub output_claim_to_headers: Vec<ClaimToHeader>,
-        /// Paths that a token gives access to; all when unset. Paths that nothing lists are refused.
+        /// Paths that a token gives access to; all when unset. Paths that nothing lists are refused. A final `*`
+        /// matches any rest, `{*}` one segment and `{**}` many.
         #[schemars(length(max = 50), extend("x-kubernetes-list-type" = "set"))]
         pub paths: Vec<String>,
-        /// Paths that need no token.
+        /// Paths that this provider does not protect. They need no token, unless the other provider protects them.
         #[schemars(length(max = 50), extend("x-kubernetes-list-type" = "set"))]
         pub ignore_paths: Vec<String>,
     }

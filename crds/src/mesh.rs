@@ -40,7 +40,7 @@ api_structs! {
         /// How many times to retry; 2 when unset.
         #[schemars(range(min = 1))]
         pub attempts: Option<i32>,
-        /// Deadline of each try, such as `500ms`.
+        /// Deadline of each try, such as `500ms`. A try that takes longer is retried.
         #[schemars(extend("format" = "duration"))]
         pub per_try_timeout: Option<String>,
         /// Responses to retry, besides failures to connect.

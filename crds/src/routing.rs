@@ -47,7 +47,8 @@ api_structs! {
     }
 
     pub struct Route {
-        /// Requests whose path starts with this take the route.
+        /// Requests whose path starts with this take the route. Standard routing compares whole segments, so there
+        /// `/api` does not match `/apiary`.
         #[schemars(length(min = 1), regex(pattern = r"^\/"))]
         pub path_prefix: String,
         /// Name of an Application in this namespace.

@@ -47,8 +47,9 @@ spec:
             properties:
               accessPolicy:
                 description: >-
-                  Network access. Traffic that no rule allows is denied, and a call between two
-                  workloads needs a rule on both.
+                  Network access. A call between two workloads needs a rule on both. With a
+                  sidecar, a host outside the cluster needs a rule too; without one, as in ambient mode,
+                  every public address can be reached.
                 properties:
                   inbound:
                     description: The workloads that may call this one.
@@ -862,10 +863,12 @@ spec:
                         type: boolean
                       forwardJwt:
                         default: true
-                        description: Pass the token on to the application.
+                        description: Pass the token on to the application. A token in a cookie is always passed on.
                         type: boolean
                       ignorePaths:
-                        description: Paths that need no token.
+                        description: >-
+                          Paths that this provider does not protect. They need no token, unless the other
+                          provider protects them.
                         items:
                           type: string
                         maxItems: 50
@@ -894,7 +897,7 @@ spec:
                       paths:
                         description: >-
                           Paths that a token gives access to; all when unset. Paths that nothing lists
-                          are refused.
+                          are refused. A final `*` matches any rest, `{*}` one segment and `{**}` many.
                         items:
                           type: string
                         maxItems: 50
@@ -954,7 +957,7 @@ spec:
                         minimum: 1
                         type: integer
                       perTryTimeout:
-                        description: Deadline of each try, such as `500ms`.
+                        description: Deadline of each try, such as `500ms`. A try that takes longer is retried.
                         format: duration
                         type: string
                       retryOnHttpResponseCodes:
@@ -1075,10 +1078,12 @@ spec:
                         type: boolean
                       forwardJwt:
                         default: true
-                        description: Pass the token on to the application.
+                        description: Pass the token on to the application. A token in a cookie is always passed on.
                         type: boolean
                       ignorePaths:
-                        description: Paths that need no token.
+                        description: >-
+                          Paths that this provider does not protect. They need no token, unless the other
+                          provider protects them.
                         items:
                           type: string
                         maxItems: 50
@@ -1107,7 +1112,7 @@ spec:
                       paths:
                         description: >-
                           Paths that a token gives access to; all when unset. Paths that nothing lists
-                          are refused.
+                          are refused. A final `*` matches any rest, `{*}` one segment and `{**}` many.
                         items:
                           type: string
                         maxItems: 50

@@ -45,8 +45,9 @@ spec:
                 properties:
                   accessPolicy:
                     description: >-
-                      Network access. Traffic that no rule allows is denied, and a call between two
-                      workloads needs a rule on both.
+                      Network access. A call between two workloads needs a rule on both. With a
+                      sidecar, a host outside the cluster needs a rule too; without one, as in ambient mode,
+                      every public address can be reached.
                     properties:
                       inbound:
                         description: The workloads that may call this one.
@@ -855,8 +856,9 @@ spec:
             properties:
               accessPolicy:
                 description: >-
-                  Network access. Traffic that no rule allows is denied, and a call between two
-                  workloads needs a rule on both.
+                  Network access. A call between two workloads needs a rule on both. With a
+                  sidecar, a host outside the cluster needs a rule too; without one, as in ambient mode,
+                  every public address can be reached.
                 properties:
                   inbound:
                     description: The workloads that may call this one.
