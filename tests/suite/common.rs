@@ -116,8 +116,12 @@ pub fn render_with(flags: &[&str], manifests: &str) -> BTreeMap<String, Value> {
     items(&list["items"]).map(|child| (key(child), child.clone())).collect()
 }
 
+pub fn of_kind(kind: &str, manifests: &str) -> Vec<Value> {
+    render(manifests).into_values().filter(|child| child["kind"] == kind).collect()
+}
+
 pub fn launch(cluster: &Cluster) -> Launch<'_> {
-    cluster.operator(BINARY).env("SKIPERATOR_UNPINNED_IMAGES", IMAGE)
+    cluster.operator(BINARY).env("SKIPERATOR_UNPINNED_IMAGES", IMAGE).env("SKIPERATOR_HANDOVER_SECONDS", "3")
 }
 
 pub fn bare_cluster() -> Cluster {

@@ -65,13 +65,13 @@ fn certificates_whose_names_would_collide_each_keep_their_host() {
 }
 
 #[test]
-fn by_default_a_shared_legacy_host_is_served_and_reported() {
+fn by_default_a_legacy_newcomer_waits_with_its_gateway_and_is_reported() {
     let manifest = app("a", "ingresses: [both.example.com]");
     let cluster = given("warn-z", &manifest);
     cluster.wait_ready("warn-z/applications/a");
     given("warn-a", &manifest);
     assert_contains(
-        &cluster.wait_ready("warn-a/applications/a")["status"]["warnings"],
+        &cluster.wait_reason("warn-a/applications/a", "HostnameConflict")["status"]["warnings"],
         "already served by Application warn-z/a",
     );
     wait_event(cluster, "warn-a", "HostnameConflict");

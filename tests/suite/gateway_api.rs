@@ -35,6 +35,7 @@ fn approve_all(cluster: &Cluster, collections: &[&str], behind: i64) {
 fn a_migration_keeps_the_old_path_until_the_new_one_is_ready_in_both_directions() {
     let (cluster, name) = (given("moving", &app("a", "ingresses: [moving.example.com]")), "moving/applications/a");
     let standard = ["moving/certificates", "moving/listenersets", "moving/httproutes"];
+    let legacy_server = || cluster.list("moving/istio-gateways").remove(0);
     cluster.wait_ready(name);
     cluster.patch(name, spec("routingProvider: Standard"));
     assert!(cluster.wait_reason(name, "StandardRoutingNotReady")["status"]["migrationStartedAt"].is_string());
@@ -47,11 +48,17 @@ fn a_migration_keeps_the_old_path_until_the_new_one_is_ready_in_both_directions(
     cluster.wait_reason(name, "MigrationStalled");
     assert_eq!(SHARED.operator.metric("skiperator_routing_migration_stalled", ""), 1.0);
     assert_eq!(cluster.list("moving/virtualservices").len(), 1);
+    assert_eq!(legacy_server()["spec"]["servers"][1]["hosts"][0], "./moving.example.com", "spelled as the listener's");
     approve_all(cluster, &standard, 0);
+    // The old server frees the host, and keeps its routes for the connections that are open.
+    until("the old server to retire", || !legacy_server()["spec"].to_string().contains("moving.example.com"));
+    assert_contains(&cluster.get("istio-gateways/envoyfilters/moving.a.handover"), "moving.example.com");
+    assert_eq!(cluster.list("moving/virtualservices").len(), 1);
     cluster.wait(name, |app| {
         app["status"]["conditions"][0]["status"] == "True" && app["status"]["migrationStartedAt"].is_null()
     });
-    assert!(cluster.list("moving/virtualservices").is_empty());
+    until("the old routes to go", || cluster.list("moving/virtualservices").is_empty());
+    cluster.wait_gone("istio-gateways/envoyfilters/moving.a.handover");
     wait_event(cluster, "moving", "LeftoverSecret");
 
     cluster.patch(name, spec("routingProvider: Legacy"));

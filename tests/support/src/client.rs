@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::eventually;
 
 /// Plural and API version. `istio-gateways` stands for Istio's kind, and `gateways` for Gateway API's.
-const KINDS: [(&str, &str); 17] = [
+const KINDS: [(&str, &str); 18] = [
     ("namespaces services serviceaccounts configmaps secrets pods events resourcequotas", "v1"),
     ("applications routings", "skiperator.kartverket.no/v1alpha1"),
     ("skipjobs", "skiperator.kartverket.no/v1beta1"),
@@ -18,6 +18,7 @@ const KINDS: [(&str, &str); 17] = [
     ("poddisruptionbudgets", "policy/v1"),
     ("networkpolicies", "networking.k8s.io/v1"),
     ("serviceentries sidecars istio-gateways virtualservices", "networking.istio.io/v1"),
+    ("envoyfilters", "networking.istio.io/v1alpha3"),
     ("peerauthentications requestauthentications authorizationpolicies", "security.istio.io/v1"),
     ("telemetries", "telemetry.istio.io/v1"),
     ("certificates", "cert-manager.io/v1"),
