@@ -25,5 +25,5 @@ pub use mesh::{GATEWAYS, Mesh, mesh};
 pub use namespace::Namespace;
 pub use probe::{Probe, Want, settle};
 pub use resource::Resource;
-pub use runner::{Test, run};
+pub use runner::{Group, Test, run};
 pub use trial::Trial;

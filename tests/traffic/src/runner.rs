@@ -14,15 +14,24 @@ use crate::{
     wait,
 };
 
-const USAGE: &str = "usage: traffic [--jobs=N] [--patience=SECONDS] [--list] core | full | PART-OF-A-NAME...";
+const USAGE: &str =
+    "usage: traffic [--jobs=N] [--patience=SECONDS] [--list] core | full | hardened | PART-OF-A-NAME...";
 /// Tests mostly wait, but more than this many starve a cluster of two cores.
 const DEFAULT_JOBS: usize = 4;
 
 pub struct Test {
     pub name: &'static str,
-    /// Part of the security core.
-    pub core: bool,
+    pub group: Group,
     pub body: fn(&Trial),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Group {
+    /// The security core.
+    Core,
+    Rest,
+    /// These need other settings of the operator than all the others, and so a run of their own.
+    Hardened,
 }
 
 struct Options<'a> {
@@ -57,8 +66,8 @@ fn parse(tests: &[Test], args: impl Iterator<Item = String>) -> Result<Options<'
         }
     }
     let selects = |word: &str, test: &Test| match word {
-        "full" => true,
-        "core" => test.core,
+        "full" => test.group != Group::Hardened,
+        "core" => test.group == Group::Core,
         _ => test.name.contains(word),
     };
     if let Some(word) = words.iter().find(|word| !tests.iter().any(|test| selects(word, test))) {

@@ -90,7 +90,8 @@ pub fn a_call_needs_a_rule_on_both_sides(trial: &Trial) {
         team.apply("skiperator.kartverket.no/v1beta1", "SKIPJob", "report", json!({"spec": spec}));
         wait::long("the job to succeed", || {
             let jobs = kubectl::list(&team.name, "jobs.batch");
-            wait::require(jobs.iter().any(|job| job["status"]["succeeded"] == 1), json!(jobs)[0]["status"].take())
+            let statuses: Vec<_> = jobs.iter().map(|job| &job["status"]).collect();
+            wait::require(statuses.iter().any(|status| status["succeeded"] == 1), json!(statuses))
         });
     });
 

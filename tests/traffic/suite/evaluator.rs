@@ -12,7 +12,8 @@ use skiperator_traffic::{
 const SEEDS: std::ops::Range<u64> = 0..6;
 const PATTERNS: [&str; 12] =
     ["/*", "/a", "/a*", "/a/*", "/a/b", "/a/b/*", "/b/*", "/a/{*}", "/{*}/b", "/a/{**}", "/{**}/c", "/actuator/*"];
-/// Beside every path of up to three of `a`, `b` and `c`. Envoy's normalisation changes none of them.
+/// Beside every path of up to three of `a`, `b` and `c`. Envoy's normalisation changes none of them, and none
+/// disguises a listed path: that is for the EnvoyFilter to refuse, which the evaluator does not read.
 const ODD_PATHS: [&str; 16] = [
     "/",
     "/a/",
@@ -22,7 +23,7 @@ const ODD_PATHS: [&str; 16] = [
     "/a?b/c",
     "/a.js",
     "/a//c",
-    "/a/b;c",
+    "/a/x;y",
     "/a/b=c",
     "/a/*",
     "/a/[b]",

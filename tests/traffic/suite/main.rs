@@ -5,6 +5,7 @@ mod disguises;
 mod evaluator;
 mod external;
 mod guards;
+mod hardened;
 mod hostnames;
 mod ingress;
 mod injection;
@@ -16,19 +17,19 @@ mod strict;
 mod tenants;
 mod tokens;
 
-use skiperator_traffic::Test;
+use skiperator_traffic::{Group, Test};
 
 const PROVIDERS: [&str; 2] = ["Legacy", "Standard"];
 
 macro_rules! tests {
-    ($core:literal: $($module:ident::$test:ident,)*) => {
-        [$(Test { name: concat!(stringify!($module), "::", stringify!($test)), core: $core, body: $module::$test }),*]
+    ($group:ident: $($module:ident::$test:ident,)*) => {
+        [$(Test { name: concat!(stringify!($module), "::", stringify!($test)), group: Group::$group, body: $module::$test }),*]
     };
 }
 
 /// In each list the slowest come first, so that the run does not end on one of them alone.
 fn main() -> std::process::ExitCode {
-    let core = tests![true:
+    let core = tests![Core:
         moves::a_move_between_providers_fails_no_request,
         guards::a_workload_without_its_guard_is_closed,
         tokens::a_protected_path_needs_its_token,
@@ -39,7 +40,7 @@ fn main() -> std::process::ExitCode {
         calls::taking_access_away_waits_for_nothing,
         disguises::no_spelling_reaches_actuator,
     ];
-    let rest = tests![false:
+    let rest = tests![Rest:
         calls::a_call_needs_a_rule_on_both_sides,
         hostnames::the_oldest_holder_keeps_a_hostname,
         routes::routes_lead_where_they_say,
@@ -52,5 +53,9 @@ fn main() -> std::process::ExitCode {
         ingress::unusual_names_and_protocols_are_served,
         retries::an_ingress_retries_as_asked,
     ];
-    skiperator_traffic::run(&core.into_iter().chain(rest).collect::<Vec<_>>())
+    let hardened = tests![Hardened:
+        hardened::a_refused_conflict_changes_nothing_that_is_served,
+        hardened::an_excluded_public_range_is_closed,
+    ];
+    skiperator_traffic::run(&core.into_iter().chain(rest).chain(hardened).collect::<Vec<_>>())
 }

@@ -124,6 +124,22 @@ pub fn routings_share_a_hostname_by_prefix(trial: &Trial) {
         settle([door.wants("/both", ServedBy("two")), door.wants("/one", Status(404))]);
     });
 
+    trial.check("another host with the same hash gets nothing of this one's", || {
+        // Their FNV-1 hashes are equal, and stay so with any ending.
+        let [held, twin] = ["eeholbdnmjbapajg", "bdfpcligpcpgllkc"].map(|name| trial.host(name));
+        let sharing = |namespace: &Namespace, host: &str, route: Value| {
+            let spec =
+                json!({"hostname": host, "routingProvider": "Standard", "ownership": "Shared", "routes": [route]});
+            let routing = Resource::new(&namespace.name, "Routing", "twin", spec);
+            routing.apply(json!({}));
+            routing
+        };
+        sharing(&second, &held, to("two", "/")).await_ready();
+        sharing(&first, &twin, to("one", "/one")).await_not_ready(&["GatewayAPIConflict"]);
+        first.await_gateway(trial, "one");
+        settle([Client::ingress(&held).wants("/one", ServedBy("two")), Client::ingress(&twin).wants("/one", Closed)]);
+    });
+
     trial.check("turning the redirect off serves plain HTTP", || {
         younger.apply(json!({"routes": [to("two", "/")], "redirectToHTTPS": false}));
         settle([Client::plain_ingress(&host).wants("/", ServedBy("two"))]);
