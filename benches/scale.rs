@@ -20,7 +20,7 @@ use std::{
 use axum::body::Body;
 use http::{Method, Request, Response};
 use serde_json::{Value, json};
-use skiperator::{cluster::ownership::CONVENTIONS, operator, planner::Planner, settings::Settings};
+use skiperator::{cluster::ownership::CONVENTIONS, kinds::Planner, operator, settings::Settings};
 use skiperator_actors::{Api, Metrics, Options, Store};
 use skiperator_testkit::Process;
 

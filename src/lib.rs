@@ -3,27 +3,23 @@
 //! The product is the `skiperator` binary. This library exists for its tests and benchmarks, and none of it but
 //! [`main`] is a stable interface; the API types are in `skiperator-crds`.
 
-mod application;
-mod build;
-mod claims;
+mod builders;
 mod cli;
 #[doc(hidden)]
 pub mod cluster;
-mod failures;
-mod findings;
-mod lookups;
-mod namespace;
+mod compat;
+mod facts;
+#[doc(hidden)]
+pub mod kinds;
 #[doc(hidden)]
 pub mod offline;
 #[doc(hidden)]
 pub mod operator;
-#[doc(hidden)]
-pub mod planner;
-mod routing;
+mod plan;
 #[doc(hidden)]
 pub mod settings;
-mod skipjob;
 mod status;
+mod syntax;
 
 pub use cli::main;
 

@@ -6,7 +6,7 @@ use ipnet::IpNet;
 use serde::Deserialize;
 use skiperator_actors::Labels;
 
-use crate::build::names;
+use crate::syntax::names;
 
 #[derive(Clone, Debug, Args)]
 #[command(next_help_heading = "Platform settings")]

@@ -10,12 +10,13 @@ use super::{
 };
 use crate::{
     cluster::kinds::NAMESPACE,
-    findings::Finding,
     offline::{
         input::{Diagnostic, Severity},
         network::{Edge, Network, listed},
         rejections,
     },
+    plan::findings::Finding,
+    syntax::names,
 };
 
 #[derive(Args)]
@@ -76,7 +77,7 @@ impl Check {
 fn examine(loaded: &mut Loaded) {
     let mut network = Network::default();
     let homes = loaded.resources.iter().map(|id| NAMESPACE.id("", id.tenant()));
-    for id in crate::build::names::distinct(loaded.resources.iter().cloned().chain(homes)) {
+    for id in names::distinct(loaded.resources.iter().cloned().chain(homes)) {
         let plan = loaded.world.plan(&id);
         loaded.report(&id, &plan.findings);
         for finding in plan.children.iter().flat_map(rejections::of) {

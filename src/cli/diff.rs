@@ -24,7 +24,7 @@ use crate::{
         ownership::{MANAGER, identity},
         summaries::templates_differ,
     },
-    lookups::RegistryOptions,
+    facts::lookups::RegistryOptions,
 };
 
 #[derive(Args)]

@@ -6,8 +6,8 @@ use serde_json::Value;
 use skiperator_actors::{Api, Id};
 
 use crate::{
-    build::{Mesh, access::STRICT_SUFFIX},
-    cluster::{kinds::*, summaries::items},
+    builders::access::STRICT_SUFFIX,
+    cluster::{kinds::*, mesh::Mesh, summaries::items},
     offline::{
         network::{Name, Network, Workload},
         world::World,

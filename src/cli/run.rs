@@ -16,11 +16,11 @@ use super::{
     status::{GRACE, POLL},
 };
 use crate::{
-    build::Draft,
     cluster::{connection::Connection, kinds::*, summaries::items},
+    kinds::skipjob,
     offline::{snapshot, world::World},
+    plan::Draft,
     settings::Settings,
-    skipjob,
 };
 
 #[derive(Args)]

@@ -8,21 +8,21 @@ use skiperator_actors::{Api, ApiKind, Id};
 
 use super::output;
 use crate::{
-    build::names,
     cluster::{
         connection::{self, Connection},
         kinds::*,
         ownership::MANAGER,
     },
-    findings::Findings,
-    lookups::{RegistryOptions, Resolver},
+    facts::lookups::{RegistryOptions, Resolver},
     offline::{
         dependents::Dependents,
         input::{Input, Severity},
         manifest, snapshot,
         world::{AssumedMesh, World},
     },
+    plan::findings::Findings,
     settings::{Config, Settings},
+    syntax::names,
 };
 
 /// Findings that only say that something is not in the input.

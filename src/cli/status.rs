@@ -15,7 +15,10 @@ use super::{
     pods,
     sources::connect,
 };
-use crate::cluster::{connection::Connection, kinds::*, ownership::identity};
+use crate::{
+    cluster::{connection::Connection, kinds::*, ownership::identity},
+    compat::status_schema,
+};
 
 const KINDS: [&ApiKind; 3] = [&APPLICATION, &SKIPJOB, &ROUTING];
 pub const POLL: Duration = Duration::from_millis(500);
@@ -214,7 +217,7 @@ impl Seen {
             _ => (1, YELLOW),
         };
         let mut status = self.status.clone();
-        let warnings = crate::status::warnings(&mut status);
+        let warnings = status_schema::warnings(&mut status);
         out.line(BOLD, &self.id.to_string())?;
         if let Some(ready) = status.condition("Ready") {
             let line = format!("Ready: {} ({}): {}", ready.status.as_str(), ready.reason, ready.message);

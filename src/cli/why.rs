@@ -13,13 +13,12 @@ use super::{
     sources::Sources,
 };
 use crate::{
-    build::Mesh,
-    cluster::{connection::Connection, summaries::items},
+    cluster::{connection::Connection, mesh::Mesh, summaries::items},
+    kinds::skipjob::app_name,
     offline::{
         network::{self, Network, Ports, Workload, listed},
         schema::suggestion,
     },
-    skipjob::app_name,
 };
 
 #[derive(Args)]

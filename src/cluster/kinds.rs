@@ -2,7 +2,7 @@
 
 use skiperator_actors::{ApiKind, Phase, Scope};
 
-use super::{GATEWAYS, SYSTEM, summaries, terms};
+use super::{GATEWAYS, SYSTEM, index_keys, summaries};
 
 const ISTIO_NETWORKING: &str = "networking.istio.io/v1";
 const ISTIO_SECURITY: &str = "security.istio.io/v1";
@@ -24,10 +24,12 @@ const fn child(phase: Phase, api_version: &'static str, kind: &'static str, plur
 
 pub static APPLICATION: ApiKind = resource("skiperator.kartverket.no/v1alpha1", "Application", "applications");
 pub static SKIPJOB: ApiKind = resource("skiperator.kartverket.no/v1beta1", "SKIPJob", "skipjobs");
-pub static ROUTING: ApiKind =
-    ApiKind { terms: Some(terms::of_routing), ..resource("skiperator.kartverket.no/v1alpha1", "Routing", "routings") };
+pub static ROUTING: ApiKind = ApiKind {
+    terms: Some(index_keys::of_routing),
+    ..resource("skiperator.kartverket.no/v1alpha1", "Routing", "routings")
+};
 pub static NAMESPACE: ApiKind =
-    ApiKind { terms: Some(terms::of_namespace), ..resource("v1", "Namespace", "namespaces") };
+    ApiKind { terms: Some(index_keys::of_namespace), ..resource("v1", "Namespace", "namespaces") };
 /// A hostname that several Routings share. Its name is the hash of the host.
 pub static HOSTNAME: ApiKind = ApiKind { scope: Scope::Virtual, ..ApiKind::new("", "SharedHostname", "hostnames") };
 
@@ -97,14 +99,14 @@ pub static AUTHORIZATION_POLICY: ApiKind = ApiKind {
 };
 pub static SERVICE_ENTRY: ApiKind = ApiKind {
     summary: Some(summaries::egress::service_entry),
-    terms: Some(terms::of_service_entry),
+    terms: Some(index_keys::of_service_entry),
     ..ApiKind::new(ISTIO_NETWORKING, "ServiceEntry", "serviceentries")
 };
 pub static ENVOY_FILTER: ApiKind = ApiKind::new("networking.istio.io/v1alpha3", "EnvoyFilter", "envoyfilters");
 pub static SIDECAR: ApiKind = ApiKind::new(ISTIO_NETWORKING, "Sidecar", "sidecars");
 pub static GATEWAY: ApiKind = ApiKind {
     summary: Some(summaries::routing::gateway),
-    terms: Some(terms::of_gateway),
+    terms: Some(index_keys::of_gateway),
     ..child(Phase::Exposure, ISTIO_NETWORKING, "Gateway", "gateways")
 };
 pub static VIRTUAL_SERVICE: ApiKind = ApiKind {
@@ -124,12 +126,12 @@ pub static MASKINPORTEN_CLIENT: ApiKind =
     ApiKind { mounted: true, ..ApiKind::new("nais.io/v1", "MaskinportenClient", "maskinportenclients") };
 pub static LISTENER_SET: ApiKind = ApiKind {
     summary: Some(summaries::routing::listener_set),
-    terms: Some(terms::of_listener_set),
+    terms: Some(index_keys::of_listener_set),
     ..child(Phase::Exposure, GATEWAY_API, "ListenerSet", "listenersets")
 };
 pub static HTTP_ROUTE: ApiKind = ApiKind {
     summary: Some(summaries::routing::http_route),
-    terms: Some(terms::of_http_route),
+    terms: Some(index_keys::of_http_route),
     ..child(Phase::Exposure, GATEWAY_API, "HTTPRoute", "httproutes")
 };
 
@@ -150,7 +152,7 @@ pub static PARENT_GATEWAY: ApiKind = ApiKind {
 pub static POD: ApiKind = ApiKind {
     scope: Scope::OnDemand,
     summary: Some(summaries::pod),
-    terms: Some(terms::of_pod),
+    terms: Some(index_keys::of_pod),
     ..ApiKind::new("v1", "Pod", "pods")
 };
 pub static DEFINITION: ApiKind =

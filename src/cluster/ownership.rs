@@ -4,7 +4,7 @@ use serde::Deserialize;
 use skiperator_actors::{Conventions, Id, Labels, Meta, Resource};
 
 use super::{GATEWAYS, SYSTEM, kinds::*};
-use crate::build::names;
+use crate::syntax::names;
 
 pub const MANAGER: &str = "skiperator";
 pub const IGNORE: &str = "skiperator.kartverket.no/ignore";

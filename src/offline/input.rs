@@ -11,10 +11,10 @@ use super::{
     schema::{self, Admission, suggestion},
 };
 use crate::{
-    build::names,
     cluster::{SYSTEM, kinds::*},
-    findings::Finding,
+    plan::findings::Finding,
     settings::Config,
+    syntax::names,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]

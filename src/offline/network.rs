@@ -12,18 +12,17 @@ use skiperator_crds::{AccessPolicy, ApplicationSpec, SkipJobSpec};
 
 use super::world::World;
 use crate::{
-    application::ports::ingress_port,
-    build::{
-        Mesh,
+    builders::{
         access::{STRICT_SUFFIX, Scope, TUNNEL_PORT},
-        mesh::PodMarks,
         observability::METRICS_PORT,
+        ports::ingress_port,
     },
     cluster::{
         kinds::*,
+        mesh::{Mesh, PodMarks},
         summaries::{egress::RULE_HOST, items},
     },
-    skipjob::app_name,
+    kinds::skipjob::app_name,
 };
 
 /// A namespace, and the `app` label of pods in it.

@@ -7,9 +7,9 @@ use serde_json::Value;
 use skiperator_actors::Child;
 
 use crate::{
-    build::names,
     cluster::{kinds::*, summaries::items},
-    findings::Finding,
+    plan::findings::Finding,
+    syntax::names,
 };
 
 pub fn of(child: &Child) -> Vec<Finding> {

@@ -6,7 +6,7 @@ use kube::core::cel::{CompiledSchema, Validator, compile_schema};
 use regex::Regex;
 use serde_json::{Map, Value};
 
-use crate::{cluster::summaries::items, findings::Finding};
+use crate::{cluster::summaries::items, plan::findings::Finding, syntax::names};
 
 /// One version of one kind.
 pub struct Version {
@@ -183,9 +183,7 @@ impl Admission {
         {
             verdict.add("WrongForm", path, "must be a duration, such as 500ms or 2s".into());
         }
-        if schema["x-kubernetes-list-type"] == "set"
-            && crate::build::names::distinct(items(value)).len() < size as usize
-        {
+        if schema["x-kubernetes-list-type"] == "set" && names::distinct(items(value)).len() < size as usize {
             verdict.add("WrongForm", path, "must not list anything twice".into());
         }
     }

@@ -13,9 +13,9 @@ use skiperator_actors::{Child, Id, Plan, Store, View};
 use super::input::Input;
 use crate::{
     cluster::{SYSTEM, kinds::*, ownership::CONVENTIONS},
-    findings::{Finding, Findings},
-    lookups::{Answer, Question, Resolver, SecretFacts},
-    planner::Planner,
+    facts::lookups::{Answer, Question, Resolver, SecretFacts},
+    kinds::Planner,
+    plan::findings::{Finding, Findings},
     settings::{EnvoyFilters, Settings},
 };
 

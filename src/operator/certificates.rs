@@ -14,7 +14,7 @@ use skiperator_actors::{Api, ApiKind, Id};
 use super::tls::Identity;
 use crate::{
     cluster::{SYSTEM, kinds::*},
-    lookups::SecretFacts,
+    facts::lookups::SecretFacts,
 };
 
 static WEBHOOKS: ApiKind =

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use skiperator_actors::{Engine, Id, Resource};
 use skiperator_crds::{RoutingProvider, Status};
 
-use crate::{build::ingress::conflicts, cluster::kinds::*, status};
+use crate::{builders::ingress::conflicts, cluster::kinds::*, compat::status_schema};
 
 type Series = Family<Vec<(&'static str, String)>, Gauge>;
 
@@ -101,7 +101,10 @@ impl Gauges {
         if status.condition("StandardRoutingReady").is_some_and(|condition| condition.reason == "MigrationStalled") {
             count(&self.stalled, &owner);
         }
-        if status::warnings(&mut status).iter().any(|warning| conflicts::REASONS.contains(&warning.reason.as_str())) {
+        if status_schema::warnings(&mut status)
+            .iter()
+            .any(|warning| conflicts::REASONS.contains(&warning.reason.as_str()))
+        {
             count(&self.conflicts, &[("kind", kind.kind)]);
         }
     }

@@ -18,17 +18,16 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use self::{health::Health, telemetry::Telemetry};
 use crate::{
-    application::Application,
     cluster::{
         connection::{self, Connection},
         ownership::{CONVENTIONS, MANAGER},
     },
-    lookups::{RegistryOptions, Resolver},
-    namespace::Namespace,
-    planner::Planner,
-    routing::{Routing, SharedHostname},
+    facts::lookups::{RegistryOptions, Resolver},
+    kinds::{
+        Planner, application::Application, namespace::Namespace, routing::Routing, shared_hostname::SharedHostname,
+        skipjob::SkipJob,
+    },
     settings::Settings,
-    skipjob::SkipJob,
 };
 
 /// How long writes in flight may take at shutdown. A pod's grace period is 30 s.

@@ -7,9 +7,9 @@ use skiperator_actors::{Api, ApiError, ApiKind, Election, Id, backoff};
 
 use crate::{
     cluster::{SYSTEM, kinds::*, summaries::items},
-    planner::Planner,
+    compat::status_schema::StatusSchema,
+    kinds::Planner,
     settings::Config,
-    status::StatusSchema,
 };
 
 static RULES_REVIEW: ApiKind =

@@ -21,12 +21,13 @@ use super::{
     tls::{self, Identity},
 };
 use crate::{
-    build::{defaults::without_nulls, names},
+    builders::defaults::without_nulls,
     cluster::{
         kinds::SKIPJOB,
         ownership::{IGNORE, identity},
     },
-    skipjob,
+    kinds::skipjob,
+    syntax::names,
 };
 
 /// The API server converts a whole list in one request.

@@ -1,15 +1,13 @@
 //! From findings and outcomes to status and events. Nothing is reported twice, and a timestamp moves only with a change.
 
 mod routing;
-mod schema;
 
 use std::collections::BTreeMap;
 
-pub use schema::{StatusSchema, warnings};
 use skiperator_actors::{Event, Id, Outcome, Pass, Report, Resource};
 use skiperator_crds::{Condition, Status, StatusEntry, Truth, Warning};
 
-use crate::{build::ingress::conflicts, cluster::GATEWAYS, findings::Findings};
+use crate::{builders::ingress::conflicts, cluster::GATEWAYS, compat::status_schema, plan::findings::Findings};
 
 /// Bytes of one message. With the limits on children and warnings, this bounds a status.
 const MAX_MESSAGE: usize = 1024;
@@ -50,7 +48,7 @@ pub struct Composer<'a> {
 impl<'a> Composer<'a> {
     pub fn new(resource: &'a Resource, findings: &'a Findings, pass: &'a Pass<'a>) -> Self {
         let mut previous: Status = pass.previous.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
-        schema::unfold(&mut previous);
+        status_schema::unfold(&mut previous);
         let status = Status { access_policies: "Pending".into(), ..Status::default() };
         let mut composer =
             Self { resource, findings, pass, previous, status, notes: BTreeMap::new(), report: Report::default() };

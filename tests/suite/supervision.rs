@@ -10,7 +10,7 @@ use std::{
 
 use skiperator::{
     cluster::{connection, kinds::APPLICATION, ownership::CONVENTIONS},
-    planner::Planner,
+    kinds::Planner,
     settings::Settings,
 };
 use skiperator_actors::{Api, ApiKind, Engine, Kind, Metrics, Options, Pass, Plan, Report, Resource, Store, View};

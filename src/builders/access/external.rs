@@ -1,0 +1,136 @@
+//! Rules for hosts outside the cluster.
+
+use std::{collections::HashSet, net::IpAddr};
+
+use ipnet::IpNet;
+use serde_json::{Value, json};
+use skiperator_crds::{ExternalProtocol, ExternalRule};
+
+use super::{
+    Endpoint, port,
+    service_entry::{self, Destination},
+};
+use crate::{
+    builders::identity::gcp::CLOUD_SQL_PORT,
+    cluster::{
+        kinds::SERVICE_ENTRY,
+        mesh::Mesh,
+        summaries::egress::{BORROWED_PORT, EntryPort},
+    },
+    plan::{Draft, findings::Finding},
+    syntax::names,
+};
+
+/// A ServiceEntry is shown to the gateways, where one for a Service's name would compete with that Service.
+const CLUSTER_DOMAIN: &str = ".cluster.local";
+
+/// Adds the database's ServiceEntry, and returns its egress rule.
+pub(super) fn cloud_sql(draft: &mut Draft, endpoint: &Endpoint) -> Option<Value> {
+    let (proxy, host) = endpoint.cloud_sql.as_ref()?;
+    let ports = vec![EntryPort { name: "cloudsqlproxy".into(), number: CLOUD_SQL_PORT, protocol: "TCP".into() }];
+    let destination = Destination { host, ip: address(&proxy.ip), ports, field: "spec.gcp.cloudSqlProxy.ip".into() };
+    if let Some(message) = excluded(draft, &destination) {
+        leave_out(draft, &destination, message);
+        return None;
+    }
+    let egress = egress_rule(&destination);
+    register(draft, endpoint, destination);
+    egress
+}
+
+/// Adds a ServiceEntry for each valid rule, and returns the egress rules of those with an address.
+pub(super) fn rules(draft: &mut Draft, endpoint: &Endpoint, rules: &[ExternalRule]) -> Vec<Value> {
+    if endpoint.mesh == Mesh::Ambient && !rules.is_empty() {
+        let message = "ambient mode does not limit calls to the listed hosts; every public address can be reached";
+        draft.warn("PolicyNotEnforced", "spec.accessPolicy.outbound.external", message);
+    }
+    let (mut seen, mut egress) = (HashSet::new(), Vec::new());
+    for (index, rule) in rules.iter().enumerate() {
+        let destination = destination(rule, index);
+        let is_repeat = !seen.insert(rule.host.to_lowercase());
+        if let Some(message) = flaw(rule).or_else(|| excluded(draft, &destination)) {
+            leave_out(draft, &destination, message);
+            continue;
+        }
+        // Without a sidecar this alone lets the calls out, whatever Istio makes of the rest.
+        egress.extend(egress_rule(&destination));
+        if let Some(message) = refused_by_istio(&destination) {
+            leave_out(draft, &destination, message);
+            continue;
+        }
+        if is_repeat {
+            leave_out(draft, &destination, format!("{} is listed twice; give one rule all its ports", rule.host));
+        }
+        register(draft, endpoint, destination);
+    }
+    egress
+}
+
+fn leave_out(draft: &mut Draft, destination: &Destination, message: String) {
+    draft.findings.rules.external.push(Finding { reason: "InvalidRule", field: destination.field.clone(), message });
+}
+
+fn register(draft: &mut Draft, endpoint: &Endpoint, destination: Destination) {
+    let name = format!("{}-egress-{}", endpoint.entry_prefix, names::hash(destination.host));
+    service_entry::add(draft, SERVICE_ENTRY.id(draft.namespace, &name), destination);
+}
+
+fn address(text: &str) -> Option<IpAddr> {
+    text.parse::<IpAddr>().ok().map(|address| address.to_canonical())
+}
+
+fn destination(rule: &ExternalRule, index: usize) -> Destination<'_> {
+    let port = |name: &str, number, protocol: &str| EntryPort { name: name.into(), number, protocol: protocol.into() };
+    let mut ports: Vec<_> = rule.ports.iter().map(|it| port(&it.name, it.port, it.protocol.as_str())).collect();
+    ports.extend(ports.is_empty().then(|| port("https", 443, "HTTPS")));
+    let field = format!("spec.accessPolicy.outbound.external[{index}]");
+    Destination { host: &rule.host, ip: rule.ip.as_deref().and_then(address), ports, field }
+}
+
+fn flaw(rule: &ExternalRule) -> Option<String> {
+    let (host, ip) = (&rule.host, names::given(&rule.ip));
+    let is_under = |domain: &str| host.to_lowercase().ends_with(domain);
+    if let Some(ip) = ip.filter(|ip| address(ip).is_none()) {
+        Some(format!("{ip:?} is not an IP address"))
+    } else if !names::is_hostname(host.strip_prefix("*.").unwrap_or(host)) && ip != Some(host) {
+        Some(format!("{host:?} is not a hostname; leave out any scheme, port and path"))
+    } else if is_under(CLUSTER_DOMAIN) || is_under(names::MADE_UP_DOMAIN) {
+        Some(format!("{host} is inside the cluster; name its workload in outbound.rules"))
+    } else if ip.is_none() && rule.ports.iter().any(|port| port.protocol == ExternalProtocol::Tcp) {
+        Some(format!("a TCP port needs the ip of {host}; add it, or use the protocol TLS"))
+    } else {
+        let port = rule.ports.iter().find(|port| !(1..=65535).contains(&port.port))?;
+        Some(format!("the port {} is not between 1 and 65535", port.port))
+    }
+}
+
+/// Why istiod would refuse the ServiceEntry.
+fn refused_by_istio(destination: &Destination) -> Option<String> {
+    if address(destination.host).is_some() {
+        return Some(format!(
+            "Istio takes no address as a host; keep {} in ip, and give it any name",
+            destination.host
+        ));
+    }
+    let (mut seen_names, mut seen_numbers) = (HashSet::new(), HashSet::new());
+    destination.ports.iter().find_map(|EntryPort { name, number, .. }| {
+        if !names::is_dns_label(&name.to_ascii_lowercase()) || name.starts_with(BORROWED_PORT) {
+            Some(format!("{name:?} cannot name a port; use letters, digits and hyphens"))
+        } else if !seen_names.insert(name) {
+            Some(format!("two ports are named {name}; rename one"))
+        } else {
+            (!seen_numbers.insert(number)).then(|| format!("the port {number} is listed twice; remove one"))
+        }
+    })
+}
+
+fn excluded(draft: &Draft, destination: &Destination) -> Option<String> {
+    let address = destination.ip?;
+    let range = draft.settings.config.excluded_ranges.iter().find(|range| range.contains(&address))?;
+    Some(format!("{address} is in {range}, which belongs to a cluster's nodes and cannot be opened"))
+}
+
+fn egress_rule(destination: &Destination) -> Option<Value> {
+    let ports: Value = destination.ports.iter().map(|given| port(given.number, "TCP")).collect();
+    Some(json!({"to": [{"ipBlock": {"cidr": IpNet::from(destination.ip?)}}], "ports": ports}))
+}

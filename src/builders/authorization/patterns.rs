@@ -1,0 +1,65 @@
+//! Reading the path lists of a spec, and reporting what is wrong with them.
+
+use skiperator_crds::ApplicationSpec;
+
+use super::{
+    ACTUATOR,
+    paths::{PathRules, Pattern, Protection},
+};
+use crate::{builders::identity::digdirator::Provider, plan::Draft};
+
+/// The rules without their bad patterns, and whether that is all of them that token checks need.
+pub(super) fn read<'a>(draft: &mut Draft, spec: &'a ApplicationSpec) -> (PathRules<'a>, bool) {
+    let providers: Vec<_> = Provider::checking_tokens(spec).collect();
+    let mut reader = Reader { draft, checks_tokens: !providers.is_empty(), is_complete: true };
+    let allow_list = spec.authorization_settings.as_ref().map_or(&[][..], |settings| &settings.allow_list);
+    let allow_list = reader.list("spec.authorizationSettings.allowList", allow_list);
+    let protections = providers.iter().map(|(provider, given)| Protection {
+        paths: reader.list(&format!("{}.paths", provider.field()), &given.paths),
+        ignored: reader.list(&format!("{}.ignorePaths", provider.field()), &given.ignore_paths),
+    });
+    let rules = PathRules { allow_list, providers: protections.collect() };
+    let is_complete = reader.is_complete;
+
+    for (index, (provider, given)) in providers.iter().enumerate().filter(|_| is_complete) {
+        for position in rules.ignored_in_vain(index) {
+            let message = format!(
+                "{} still needs a token, since the other provider protects it; to open it, move it to allowList",
+                given.ignore_paths[position]
+            );
+            draft.warn("PathStillProtected", format!("{}.ignorePaths[{position}]", provider.field()), message);
+        }
+    }
+    (rules, is_complete)
+}
+
+struct Reader<'d, 'p> {
+    draft: &'d mut Draft<'p>,
+    checks_tokens: bool,
+    is_complete: bool,
+}
+
+impl Reader<'_, '_> {
+    fn list<'a>(&mut self, field: &str, texts: &'a [String]) -> Vec<Pattern<'a>> {
+        texts.iter().enumerate().filter_map(|(index, text)| self.pattern(format!("{field}[{index}]"), text)).collect()
+    }
+
+    fn pattern<'a>(&mut self, field: String, text: &'a str) -> Option<Pattern<'a>> {
+        match Pattern::parse(text) {
+            Ok(pattern) => {
+                if let Some(message) = pattern.surprise() {
+                    self.draft.warn("MistypedPath", field, message);
+                }
+                return Some(pattern);
+            }
+            Err(cause) if self.checks_tokens => {
+                self.is_complete = false;
+                self.draft.fail("InvalidPath", field, format!("{cause}; until then, ingress requests are refused"));
+            }
+            Err(cause) if text.starts_with(ACTUATOR) => self.draft.fail("InvalidPath", field, cause),
+            // Without token checks, the path is open whether or not it is listed.
+            Err(cause) => self.draft.warn("MistypedPath", field, cause),
+        }
+        None
+    }
+}

@@ -1,0 +1,132 @@
+//! Whether a gateway may be pointed at an Application, by its own hosts or by a Routing.
+
+use skiperator_actors::{Id, Resource};
+use skiperator_crds::ApplicationSpec;
+
+use super::{identity::digdirator::Provider, ports};
+use crate::{
+    cluster::{
+        index_keys,
+        kinds::{DEPLOYMENT, POD, STATEFUL_SET},
+        mesh::{Mesh, NoSidecar, PodMarks},
+        summaries::{Pod, Workload},
+    },
+    facts::failures::Guards,
+    plan::Draft,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    Served,
+    New,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// See [`Guards::Unclosable`].
+    Unguarded,
+    /// Tokens are required, and nothing would check them.
+    Unchecked(NoSidecar),
+    /// New pods get a sidecar, but some that are running have none.
+    OldPods,
+    /// The pods are being listed.
+    Unknown,
+}
+
+impl Obstacle {
+    /// Completes a sentence about the Application.
+    pub fn describe(self) -> String {
+        match self {
+            Self::Unguarded => "has an authorization policy that cannot be written".into(),
+            Self::Unchecked(cause) => format!("cannot check tokens: {}", cure(cause)),
+            Self::OldPods => "has pods without a sidecar, which cannot check tokens; restart them".into(),
+            Self::Unknown => "has pods that have yet to be seen to have a sidecar".into(),
+        }
+    }
+}
+
+pub fn cure(cause: NoSidecar) -> String {
+    match cause {
+        NoSidecar::Namespace => {
+            "tokens are checked only by a sidecar; label the namespace istio-injection=enabled, or istio.io/rev alone"
+                .into()
+        }
+        NoSidecar::TurnedOffBy(key) => format!("{key} keeps requests from passing through the sidecar; remove it"),
+    }
+}
+
+pub fn has_sidecar(draft: &Draft, spec: &ApplicationSpec) -> bool {
+    PodMarks::of_application(spec).mesh(draft.home.as_deref()) == Mesh::Sidecar
+}
+
+/// Why no sidecar would see the requests to a port of the Service.
+pub fn missing_sidecar(draft: &Draft, spec: &ApplicationSpec, port: i64) -> Option<NoSidecar> {
+    let port = ports::behind(spec, port).unwrap_or(port);
+    PodMarks::of_application(spec).interception(draft.home.as_deref(), port).err()
+}
+
+fn workload(draft: &Draft, application: &Id, spec: &ApplicationSpec) -> Workload {
+    let kind =
+        if spec.stateful.as_ref().is_some_and(|stateful| stateful.enabled) { &STATEFUL_SET } else { &DEPLOYMENT };
+    let record = draft.view.record(&kind.id(application.namespace(), application.name()));
+    record.map(|record| record.summary()).unwrap_or_default()
+}
+
+fn checks_tokens(spec: &ApplicationSpec) -> bool {
+    Provider::checking_tokens(spec).next().is_some()
+}
+
+/// Whether the namespace has stopped injecting the sidecars that checked the Application's tokens. Its pod template is
+/// the only record of that, and so is left as it is.
+pub fn has_lost_sidecars(draft: &Draft, application: &Id, spec: &ApplicationSpec) -> bool {
+    checks_tokens(spec)
+        && missing_sidecar(draft, spec, spec.port) == Some(NoSidecar::Namespace)
+        && workload(draft, application, spec).meshed
+}
+
+/// What keeps a route from leading to a port of the Application's Service. The draft may be a Routing's.
+pub fn obstacle(
+    draft: &mut Draft,
+    application: &Resource,
+    spec: &ApplicationSpec,
+    port: i64,
+    route: Route,
+) -> Option<Obstacle> {
+    let guards = draft.planner.failures.read(draft.view, application).guards;
+    if guards == Guards::Unclosable && has_sidecar(draft, spec) {
+        return Some(Obstacle::Unguarded);
+    }
+    if !checks_tokens(spec) {
+        return None;
+    }
+    match (missing_sidecar(draft, spec, port), route) {
+        // Nothing ever checked these requests, and the status has said so all along.
+        (Some(NoSidecar::Namespace), Route::Served) if !has_lost_sidecars(draft, &application.id, spec) => None,
+        (Some(cause), _) => Some(Obstacle::Unchecked(cause)),
+        (None, Route::Served) => None,
+        (None, Route::New) => old_pods(draft, &application.id, spec),
+    }
+}
+
+/// A gateway falls back to plain text for a pod without a sidecar.
+fn old_pods(draft: &mut Draft, application: &Id, spec: &ApplicationSpec) -> Option<Obstacle> {
+    let [expected, ..] = workload(draft, application, spec).pods;
+    if expected == 0 || draft.view.unavailable(&POD).is_some() {
+        return None;
+    }
+    draft.watch = Some(&POD);
+    let pods = draft.view.find_records(&index_keys::pods(application.namespace(), application.name()));
+    if pods.iter().any(|pod| !pod.terminating && pod.summary::<Pod>().unproxied) {
+        return Some(Obstacle::OldPods);
+    }
+    ((pods.len() as i64) < expected).then_some(Obstacle::Unknown)
+}
+
+/// Reports a route or a host that is left out.
+pub fn report(draft: &mut Draft, obstacle: Obstacle, field: &str, application: &str) {
+    let message = format!("is not served, since {application} {}", obstacle.describe());
+    match obstacle {
+        Obstacle::Unknown => draft.findings.pending = Some(format!("{field}: {message}")),
+        _ => draft.fail("PolicyNotEnforced", field, message),
+    }
+}

@@ -1,0 +1,4 @@
+//! Who a workload is to Google Cloud, ID-porten and Maskinporten.
+
+pub mod digdirator;
+pub mod gcp;

@@ -1,0 +1,166 @@
+//! Who may serve a hostname or present a TLS Secret. The oldest claim wins, and a conflict leaves what is being
+//! served as it is.
+
+use serde::Deserialize;
+use skiperator_actors::{Id, Record};
+use skiperator_crds::RoutingProvider;
+
+use super::{Host, Site, object_names::Names, sharing};
+use crate::{
+    cluster::{
+        GATEWAYS, index_keys,
+        kinds::*,
+        ownership::shared_hostname,
+        summaries::{
+            SHARED_WITH,
+            routing::{Server, Spelling},
+        },
+    },
+    facts::claims::Claim,
+    plan::Draft,
+    settings::Conflicts,
+};
+
+/// Legacy routing on a host that someone else holds. Also as a warning, it keeps the resource from being ready.
+pub const HOSTNAME_CONFLICT: &str = "HostnameConflict";
+/// The reasons that count as a conflict over a hostname.
+pub const REASONS: [&str; 3] = [HOSTNAME_CONFLICT, "GatewayAPIConflict", "TLSSecretConflict"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum HostVerdict {
+    Serve,
+    /// The live server stays, with the Secret that it has.
+    KeepAsIs,
+    Refuse,
+}
+
+impl HostVerdict {
+    fn in_conflict(is_served: bool) -> Self {
+        if is_served { Self::KeepAsIs } else { Self::Refuse }
+    }
+}
+
+/// What each provider may do with one of a resource's hosts.
+pub(super) struct Placement<'a> {
+    pub host: &'a Host,
+    pub legacy: HostVerdict,
+    pub standard: HostVerdict,
+    /// Someone else holds the host.
+    pub is_shadowed: bool,
+    /// Another's server, which has to go before the resource's own ListenerSet can be made; see [`Spelling`].
+    pub in_the_way: Option<Id>,
+}
+
+/// Whoever holds the host, if that is not `claimant` or one of its `allies`.
+pub fn holder(draft: &Draft, host: &str, claimant: &Id, allies: &[Id]) -> Result<Claim, Id> {
+    let ours = |owner: &Id| owner == claimant || allies.contains(owner);
+    let mut records = draft.view.find_records(&index_keys::serving(host));
+    records.retain(|record| record.owner.is_some());
+    // Creation times count whole seconds.
+    let oldest = records.iter().min_by_key(|record| (record.created, record.version));
+    let holder = match oldest {
+        Some(record) => record.owner.clone(),
+        None => draft.planner.claims.rival(draft.view, claimant, host, None),
+    };
+    match holder {
+        Some(holder) if !ours(&holder) => Err(holder),
+        holder => Ok(Claim { host: host.into(), prefix: None, live: holder.is_some() }),
+    }
+}
+
+/// Another owner's server for the host, which Istio would spell otherwise than one of the resource's own.
+pub fn clashing_server(draft: &Draft, host: &str, spelling: Spelling) -> Option<Id> {
+    let clashes = |record: &Record| match (record.summary::<Server>().spelling, spelling) {
+        (Spelling::Scoped, Spelling::Scoped) => record.id.namespace() != draft.namespace,
+        (theirs, ours) => theirs != ours,
+    };
+    let records = draft.view.find_records(&index_keys::serving(host));
+    let mut others = records.iter().filter(|it| it.owner.as_ref().is_some_and(|owner| *owner != draft.resource.id));
+    others.find(|record| clashes(record)).map(|record| record.id.clone())
+}
+
+pub(super) fn place<'a>(draft: &mut Draft, site: &Site, names: &Names, host: &'a Host) -> Placement<'a> {
+    let (me, shared) = (&draft.resource.id, shared_hostname(&host.name));
+    let sharers = if names.is_routing { sharing::sharers(draft, &host.name) } else { Vec::new() };
+    let claim = match site.shared {
+        true => sharing::check_hash(draft, &host.name).and_then(|()| holder(draft, &host.name, &shared, &sharers)),
+        // The last to leave a shared hostname takes it along.
+        false => holder(draft, &host.name, me, Vec::from_iter((sharers == [me.clone()]).then_some(shared)).as_slice()),
+    };
+    let mut placement = match claim {
+        Ok(claim) => {
+            draft.findings.claims.extend((!site.shared).then_some(claim));
+            let is_new = !site.shared && names.live_server(&LISTENER_SET, host).is_none();
+            let in_the_way = is_new.then(|| clashing_server(draft, &host.name, Spelling::Scoped)).flatten();
+            Placement { host, legacy: HostVerdict::Serve, standard: HostVerdict::Serve, is_shadowed: false, in_the_way }
+        }
+        Err(holder) => place_newcomer(draft, site, names, host, &holder),
+    };
+    if site.provider == RoutingProvider::Legacy
+        && let Some(objection) = check_secret(draft, host)
+    {
+        if draft.settings.hostname_conflicts == Conflicts::Warn {
+            draft.warn("TLSSecretConflict", &host.field, objection);
+        } else {
+            draft.fail("TLSSecretConflict", &host.field, objection);
+            if placement.legacy == HostVerdict::Serve {
+                placement.legacy = HostVerdict::in_conflict(names.live_server(&GATEWAY, host).is_some());
+            }
+        }
+    }
+    placement
+}
+
+/// The gateway serves only the holder. A newcomer's server is harmless as long as Istio spells both alike, and one
+/// that is not harmless is taken down.
+fn place_newcomer<'a>(draft: &mut Draft, site: &Site, names: &Names, host: &'a Host, holder: &Id) -> Placement<'a> {
+    let is_standard = site.provider == RoutingProvider::Standard;
+    let legacy = if wants_standard(draft, holder) || clashing_server(draft, &host.name, Spelling::Plain).is_some() {
+        HostVerdict::Refuse
+    } else if is_standard || draft.settings.hostname_conflicts == Conflicts::Refuse {
+        HostVerdict::in_conflict(names.live_server(&GATEWAY, host).is_some())
+    } else {
+        HostVerdict::Serve
+    };
+    let standard = HostVerdict::in_conflict(match site.shared {
+        true => sharing::is_attached(draft, &host.name),
+        false => {
+            names.live_server(&LISTENER_SET, host).is_some()
+                && clashing_server(draft, &host.name, Spelling::Scoped).is_none()
+        }
+    });
+    let holder = if holder.kind == &HOSTNAME { "Routings that share it".into() } else { holder.to_string() };
+    let message = format!("{} is already served by {holder}; use another hostname", host.name);
+    match legacy {
+        _ if is_standard => draft.fail("GatewayAPIConflict", &host.field, message),
+        HostVerdict::Serve => draft.warn(HOSTNAME_CONFLICT, &host.field, message),
+        _ => draft.fail(HOSTNAME_CONFLICT, &host.field, message),
+    }
+    Placement { host, legacy, standard, is_shadowed: true, in_the_way: None }
+}
+
+fn wants_standard(draft: &Draft, holder: &Id) -> bool {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Spec {
+        routing_provider: RoutingProvider,
+    }
+    let spec = || draft.view.resource(holder)?.spec::<Spec>().ok();
+    holder.kind == &HOSTNAME || spec().is_some_and(|spec| spec.routing_provider == RoutingProvider::Standard)
+}
+
+/// Warns if the user's own Secret is missing among the gateways'. Returns an objection if it is someone else's.
+fn check_secret(draft: &mut Draft, host: &Host) -> Option<String> {
+    let name = host.secret.as_ref()?;
+    let secret = draft.view.record(&ANY_SECRET.id(GATEWAYS, name));
+    if secret.is_none() {
+        let message = format!("the Secret {GATEWAYS}/{name} does not exist, so HTTPS fails; create it");
+        draft.warn("TLSSecretMissing", &host.field, message);
+    }
+    let owner = draft.view.record(&CERTIFICATE.id(GATEWAYS, name))?.owner.clone()?;
+    let grant = secret.and_then(|secret| secret.summary::<Option<String>>()).unwrap_or_default();
+    let granted = grant.split(',').any(|namespace| ["*", draft.namespace].contains(&namespace.trim()));
+    (owner != draft.resource.id && !granted).then(|| {
+        format!("the Secret {name} was issued for {owner}; to share it, annotate it {SHARED_WITH}={}", draft.namespace)
+    })
+}

@@ -1,0 +1,70 @@
+//! Hostnames as users write them: `host`, or `host+secret`.
+
+use crate::{plan::Draft, syntax::names};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Host {
+    /// In lower case.
+    pub name: String,
+    /// A TLS Secret to use instead of a certificate of ours.
+    pub secret: Option<String>,
+    pub internal: bool,
+    /// Where the spec names it.
+    pub field: String,
+}
+
+impl Host {
+    pub fn parse(entry: &str, field: String, internal_domains: &[String]) -> Result<Self, String> {
+        let (name, secret) = entry.split_once('+').map_or((entry, None), |(name, secret)| (name, Some(secret)));
+        let name = name.to_lowercase();
+        if !names::is_hostname(&name) {
+            return Err(format!("{name:?} is not a valid hostname; leave out any scheme, port, path and wildcard"));
+        }
+        if name.ends_with(names::MADE_UP_DOMAIN) {
+            return Err(format!("{name:?} is in a domain that the operator keeps for itself; use another"));
+        }
+        if let Some(secret) = secret.filter(|secret| !names::is_object_name(secret)) {
+            return Err(format!("{secret:?} is not the name of a Secret; write host+secret"));
+        }
+        let is_under =
+            |domain: &String| name.strip_suffix(&domain.to_lowercase()).is_some_and(|sub| sub.ends_with('.'));
+        Ok(Self { internal: internal_domains.iter().any(is_under), name, secret: secret.map(Into::into), field })
+    }
+
+    /// An Application's hosts are held to a stricter form than a Routing's.
+    fn is_plain(&self) -> bool {
+        let top = self.name.rsplit_once('.').map_or("", |(_, top)| top);
+        top.len() >= 2 && top.bytes().all(|byte| byte.is_ascii_lowercase()) && !self.name.contains("--")
+    }
+}
+
+/// An Application's `ingresses`, without repeats. A bad one refuses the resource.
+pub fn ingresses(draft: &mut Draft, entries: &[String]) -> Vec<Host> {
+    let mut hosts: Vec<Host> = Vec::new();
+    for (index, entry) in entries.iter().enumerate() {
+        let field = format!("spec.ingresses[{index}]");
+        let host = match Host::parse(entry, field.clone(), &draft.settings.internal_domains) {
+            Ok(host) if host.is_plain() => host,
+            Ok(Host { name, .. }) => {
+                draft.refuse(field, format!("{name:?} must end in a top-level domain of letters, and have no `--`"));
+                continue;
+            }
+            Err(message) => {
+                draft.refuse(field, message);
+                continue;
+            }
+        };
+        match hosts.iter_mut().find(|known| names::hash(&known.name) == names::hash(&host.name)) {
+            Some(known) if known.name != host.name => {
+                let message = format!("{} would give its objects the names of {}'s; remove one", host.name, known.name);
+                draft.refuse(field, message);
+            }
+            Some(known) if known.secret.is_some() => {
+                draft.refuse(field, format!("{} is listed already, with a Secret; remove one", host.name));
+            }
+            Some(known) => known.secret = host.secret,
+            None => hosts.push(host),
+        }
+    }
+    hosts
+}

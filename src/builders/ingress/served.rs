@@ -1,0 +1,39 @@
+//! What a resource's live routes serve, and keeping a host without serving it.
+
+use super::{Host, object_names::Names};
+use crate::{
+    cluster::{GATEWAYS, kinds::*, summaries::routing::Routes},
+    plan::Draft,
+};
+
+pub struct Served(Vec<Routes>);
+
+impl Served {
+    pub fn of(draft: &Draft) -> Self {
+        let mut routes = draft.view.children(&draft.resource.id);
+        routes.retain(|child| [&VIRTUAL_SERVICE, &HTTP_ROUTE].contains(&child.id.kind) && !child.terminating);
+        Self(routes.iter().map(|route| route.summary()).collect())
+    }
+
+    pub fn has_host(&self, host: &Host) -> bool {
+        self.0.iter().any(|routes| routes.hosts.contains(&host.name))
+    }
+
+    pub fn has_route(&self, host: &Host, prefix: &str, service: &str) -> bool {
+        let mut backends = self.0.iter().flat_map(|routes| &routes.backends);
+        self.has_host(host) && backends.any(|backend| backend.0 == prefix && backend.1 == service)
+    }
+}
+
+/// The host's servers and certificates stay, so that nobody else takes it while it has no routes.
+pub fn withhold(draft: &mut Draft, host: &Host) {
+    let names = Names::of(draft);
+    for (kind, secret_namespace) in [(&GATEWAY, GATEWAYS), (&LISTENER_SET, draft.namespace)] {
+        let Some(live) = names.live_server(kind, host).filter(|live| live.server.retired.is_none()) else { continue };
+        draft.hold(live.record.id.clone());
+        let certificate = CERTIFICATE.id(secret_namespace, &live.server.secret);
+        if draft.view.child(&draft.resource.id, &certificate).is_some() {
+            draft.hold(certificate);
+        }
+    }
+}

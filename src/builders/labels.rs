@@ -1,0 +1,104 @@
+//! The labels of children and pods. Users' labels never override those that selectors and ownership rest on.
+
+use std::collections::BTreeMap;
+
+use skiperator_actors::{Id, Labels};
+
+use super::pod::Dialect;
+use crate::{
+    cluster::ownership::{IGNORE, identity},
+    plan::Draft,
+    syntax::names,
+};
+
+pub const VERSION: &str = "app.kubernetes.io/version";
+
+pub fn of(pairs: &[(&str, &str)]) -> Labels {
+    pairs.iter().map(|&(key, value)| (key.into(), value.into())).collect()
+}
+
+#[derive(Clone)]
+pub struct Labelling {
+    pub identity: Labels,
+    /// `spec.labels`.
+    common: Labels,
+    /// `spec.resourceLabels`.
+    by_kind: BTreeMap<String, Labels>,
+}
+
+impl Labelling {
+    pub fn new(owner: &Id) -> Self {
+        Self { identity: identity(owner), common: Labels::new(), by_kind: BTreeMap::new() }
+    }
+
+    fn for_kind(&self, kind: &str) -> impl Iterator<Item = (&String, &String)> {
+        self.by_kind.iter().filter(move |(key, _)| key.eq_ignore_ascii_case(kind)).flat_map(|(_, labels)| labels)
+    }
+
+    /// A child's own `app` label stands, since monitors select by it.
+    pub fn of_child(&self, kind: &str, own: Labels) -> Labels {
+        self.layer(kind, own, &["app"])
+    }
+
+    /// `spec.labels` and the identity, as the resource itself gets them.
+    pub fn of_resource(&self) -> Labels {
+        let mut labels = self.layer("", Labels::new(), &[]);
+        labels.retain(|key, value| names::is_label(key, value));
+        labels
+    }
+
+    pub fn of_pod(&self, own: Labels, dialect: Dialect) -> Labels {
+        if dialect != Dialect::Peer {
+            return self.layer("Pod", own, &["app", "team"]);
+        }
+        let is_job = self.identity.contains_key("skiperator.kartverket.no/skipjob");
+        let layers = if is_job { [&self.identity, &own, &self.common] } else { [&own, &self.common, &self.identity] };
+        let pod = self.by_kind.get("Pod").into_iter().flatten();
+        layers.into_iter().flatten().chain(pod).map(|(key, value)| (key.clone(), value.clone())).collect()
+    }
+
+    fn layer(&self, kind: &str, mut labels: Labels, reserved: &[&str]) -> Labels {
+        let fixed: Vec<_> = reserved.iter().filter_map(|key| labels.remove_entry(*key)).collect();
+        let users = self.common.iter().chain(self.for_kind(kind)).filter(|(key, _)| *key != IGNORE);
+        labels.extend(users.chain(&self.identity).map(|(key, value)| (key.clone(), value.clone())).chain(fixed));
+        labels
+    }
+}
+
+/// Checks the user's labels, and has the draft's children carry them. `pod` holds the pods' own labels.
+pub fn adopt(draft: &mut Draft, common: &Labels, by_kind: &BTreeMap<String, Labels>, pod: &Labels) {
+    let by_field = by_kind.iter().map(|(kind, labels)| (format!("spec.resourceLabels.{kind}"), labels, kind.as_str()));
+    for (field, labels, kind) in [("spec.labels".to_owned(), common, "Pod")].into_iter().chain(by_field) {
+        for (key, value) in labels {
+            let selects = key == "app" && ["Pod", "Service"].iter().any(|known| known.eq_ignore_ascii_case(kind));
+            let own = pod.get(key).filter(|_| selects || (key == "team" && kind.eq_ignore_ascii_case("Pod")));
+            if !names::is_label(key, value) {
+                let cure = "use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end";
+                draft.refuse(&field, format!("{key:?}: {value:?} is not a valid label; {cure}"));
+            } else if key == IGNORE || draft.labels.identity.get(key).or(own).is_some_and(|ours| ours != value) {
+                draft.warn("ReservedLabel", &field, format!("the label {key} is the operator's to set; remove it"));
+            }
+        }
+    }
+    if let Some(team) = pod.get("team").filter(|team| !names::is_label_value(team)) {
+        draft.refuse("spec.team", format!("{team:?} is not a valid label value"));
+    }
+    // A policy that takes access away is written even for a refused spec.
+    let valid = |labels: &Labels| {
+        let mut labels = labels.clone();
+        labels.retain(|key, value| names::is_label(key, value));
+        labels
+    };
+    draft.labels.common = valid(common);
+    draft.labels.by_kind = by_kind.iter().map(|(kind, labels)| (kind.clone(), valid(labels))).collect();
+}
+
+/// Warns of `resourceLabels` that reach nothing. Call it once all children are planned.
+pub fn check_kinds(draft: &mut Draft) {
+    let planned = |kind: &str| draft.planned().iter().any(|child| child.id.kind.kind.eq_ignore_ascii_case(kind));
+    let unused = draft.labels.by_kind.keys().filter(|kind| !kind.eq_ignore_ascii_case("Pod") && !planned(kind));
+    for kind in unused.cloned().collect::<Vec<_>>() {
+        let message = format!("this Application has no child of the kind {kind:?}; correct the kind or remove it");
+        draft.warn("MistypedLabel", format!("spec.resourceLabels.{kind}"), message);
+    }
+}

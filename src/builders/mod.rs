@@ -1,0 +1,19 @@
+//! The builders that kinds share. Each adds children to a [`Draft`], in the form in which the API server stores them.
+
+pub mod access;
+pub mod authorization;
+pub mod defaults;
+pub mod exposure;
+pub mod identity;
+pub mod ingress;
+pub mod labels;
+pub mod limits;
+pub mod observability;
+pub mod pod;
+pub mod ports;
+pub mod revocation;
+
+use crate::cluster::GATEWAYS;
+
+/// Where Istio objects are visible.
+const EXPORT_TO: [&str; 3] = [".", "istio-system", GATEWAYS];

@@ -1,0 +1,94 @@
+//! The terms under which plans find objects that they do not know by name.
+
+use serde_json::Value;
+use skiperator_actors::Meta;
+
+use super::{
+    GATEWAYS,
+    ownership::APP_NAME,
+    summaries::{
+        egress, items,
+        routing::{self, Server},
+    },
+};
+use crate::syntax::names;
+
+/// Namespaces that have a label.
+pub fn labelled(key: &str, value: &str) -> String {
+    format!("label:{key}={value}")
+}
+
+/// Gateways and ListenerSets that serve a host.
+pub fn serving(host: &str) -> String {
+    format!("host:{host}")
+}
+
+/// Gateways and ListenerSets that present the certificate in a Secret.
+pub fn presenting(namespace: &str, secret: &str) -> String {
+    format!("tls:{namespace}/{secret}")
+}
+
+/// Routings that want to share the host with this hash, and HTTPRoutes that are attached to its listener.
+pub fn sharing(hash: &str) -> String {
+    format!("shared:{hash}")
+}
+
+/// Routings that have a route to an Application.
+pub fn routing_to(namespace: &str, application: &str) -> String {
+    format!("routed:{namespace}/{application}")
+}
+
+/// The ServiceEntries in a namespace for an external host, in lower case.
+pub fn reaching(namespace: &str, host: &str) -> String {
+    format!("egress:{namespace}/{host}")
+}
+
+/// The pods of an Application.
+pub fn pods(namespace: &str, application: &str) -> String {
+    format!("pod:{namespace}/{application}")
+}
+
+pub(super) fn of_namespace(meta: &Meta, _: &Value) -> Vec<String> {
+    meta.labels.iter().map(|(key, value)| labelled(key, value)).collect()
+}
+
+pub(super) fn of_routing(meta: &Meta, object: &Value) -> Vec<String> {
+    let host = object["spec"]["hostname"].as_str().filter(|_| object["spec"]["ownership"] == "Shared");
+    let targets = items(&object["spec"]["routes"]).map(|route| &route["targetApp"]);
+    let mut terms = distinct(targets, |target| routing_to(&meta.namespace, target));
+    terms.extend(host.map(|host| sharing(&names::hash(&host.to_lowercase()))));
+    terms
+}
+
+pub(super) fn of_gateway(meta: &Meta, object: &Value) -> Vec<String> {
+    of_server(GATEWAYS, &routing::gateway_server(meta, object))
+}
+
+pub(super) fn of_listener_set(meta: &Meta, object: &Value) -> Vec<String> {
+    of_server(&meta.namespace, &routing::listener_set_server(meta, object))
+}
+
+fn of_server(secret_namespace: &str, server: &Server) -> Vec<String> {
+    vec![serving(&server.host), presenting(secret_namespace, &server.secret)]
+}
+
+pub(super) fn of_http_route(_: &Meta, object: &Value) -> Vec<String> {
+    let parents = items(&object["spec"]["parentRefs"]).filter(|parent| parent["namespace"] == GATEWAYS);
+    let mut hashes = parents.filter_map(|parent| parent["name"].as_str()?.strip_prefix("shared-listener-"));
+    hashes.next().map(sharing).into_iter().collect()
+}
+
+pub(super) fn of_service_entry(meta: &Meta, object: &Value) -> Vec<String> {
+    vec![reaching(&meta.namespace, &egress::rule_host(meta, object))]
+}
+
+pub(super) fn of_pod(meta: &Meta, _: &Value) -> Vec<String> {
+    meta.labels.get(APP_NAME).map(|application| pods(&meta.namespace, application)).into_iter().collect()
+}
+
+fn distinct<'a>(texts: impl Iterator<Item = &'a Value>, term: impl Fn(&str) -> String) -> Vec<String> {
+    let mut terms: Vec<_> = texts.filter_map(Value::as_str).map(term).collect();
+    terms.sort();
+    terms.dedup();
+    terms
+}

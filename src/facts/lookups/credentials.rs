@@ -1,0 +1,147 @@
+//! Logins for a registry: from pull secrets, and from the operator's own Docker config.
+
+use std::{env, path::PathBuf};
+
+use base64::{
+    Engine, alphabet,
+    engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
+};
+use docker_credential::DockerCredential;
+use serde_json::Value;
+
+use crate::syntax::image::{Image, canonical_registry};
+
+/// Only tests can print one, so that none reaches a log.
+#[derive(Clone, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(Debug))]
+pub enum Login {
+    Anonymous,
+    /// A user name and its password.
+    Password(String, String),
+    /// An OAuth 2 refresh token, which the token service exchanges.
+    IdentityToken(String),
+    /// A token that the registry takes as it is.
+    RegistryToken(String),
+}
+
+/// The kubelet decodes with Go, which needs no padding and ignores spare bits.
+const LENIENT_BASE64: GeneralPurpose = GeneralPurpose::new(
+    &alphabet::STANDARD,
+    GeneralPurposeConfig::new()
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
+        .with_decode_allow_trailing_bits(true),
+);
+
+/// The `base64` command wraps a long login, and Go's decoder skips the line breaks.
+fn unwrap_lines(encoded: &str) -> String {
+    encoded.trim().replace(['\r', '\n'], "")
+}
+
+/// From `user:password` in base64.
+pub fn from_token(token: &str) -> Option<Login> {
+    let text = String::from_utf8(LENIENT_BASE64.decode(unwrap_lines(token)).ok()?).ok()?;
+    text.split_once(':').map(|(user, password)| Login::Password(user.into(), password.into()))
+}
+
+/// The entries of a pull secret that cover an image, most specific first, as the kubelet matches them. A tenant's
+/// config is only data here: its credential helpers are never run.
+pub fn from_docker_config(text: &str, image: &Image) -> Vec<Login> {
+    let config: Value = serde_json::from_str(text).unwrap_or_default();
+    let entries = config.get("auths").unwrap_or(&config).as_object().into_iter().flatten();
+    let mut covering: Vec<_> = entries.filter(|(key, _)| covers(key, image)).collect();
+    covering.sort_by_key(|(key, _)| std::cmp::Reverse(key.len()));
+    let logins = |entry: &Value| {
+        let pair = || Some(Login::Password(entry["username"].as_str()?.into(), entry["password"].as_str()?.into()));
+        let bearer = || entry["registrytoken"].as_str().map(|token| Login::RegistryToken(token.into()));
+        let identity = entry["identitytoken"].as_str().filter(|token| !token.is_empty());
+        // Beside an identity token, `auth` often holds a user name and no password, so it is tried second.
+        [
+            identity.map(|token| Login::IdentityToken(token.into())),
+            entry["auth"].as_str().and_then(from_token).or_else(pair).or_else(bearer),
+        ]
+    };
+    covering.into_iter().flat_map(|(_, entry)| logins(entry)).flatten().collect()
+}
+
+/// Whether a login under this key of a Docker config is for the image.
+pub fn covers(key: &str, Image { registry, repository, .. }: &Image) -> bool {
+    let key = key.split_once("://").map_or(key, |(_, rest)| rest).trim_end_matches('/');
+    let (host, path) = key.split_once('/').unwrap_or((key, ""));
+    let path = if ["v1", "v2"].contains(&path) { "" } else { path };
+    let (pattern, actual): (Vec<_>, Vec<_>) =
+        (canonical_registry(host).split('.').collect(), registry.split('.').collect());
+    pattern.len() == actual.len()
+        && pattern.iter().zip(actual).all(|(pattern, label)| *pattern == "*" || *pattern == label)
+        && repository.starts_with(path)
+}
+
+/// From the operator's Docker config, credential helpers included.
+pub async fn from_own_config(registry: &str) -> Option<Login> {
+    let server = if registry == "docker.io" { "https://index.docker.io/v1/" } else { registry }.to_owned();
+    let in_home = || env::home_dir().map(|home| home.join(".docker"));
+    let folder = env::var_os("DOCKER_CONFIG").map(PathBuf::from).or_else(in_home)?;
+    let text = tokio::fs::read_to_string(folder.join("config.json")).await.ok()?;
+    tokio::task::spawn_blocking(move || from_trusted_config(&text, &server)).await.ok()?
+}
+
+/// Blocks while a credential helper runs.
+fn from_trusted_config(text: &str, server: &str) -> Option<Login> {
+    let mut config: Value = serde_json::from_str(text).ok()?;
+    let entries = config.get_mut("auths").and_then(Value::as_object_mut);
+    for entry in entries.into_iter().flat_map(|entries| entries.values_mut()) {
+        if let Some(Value::String(auth)) = entry.get_mut("auth") {
+            *auth = unwrap_lines(auth);
+        }
+    }
+    match docker_credential::get_credential_from_reader(config.to_string().as_bytes(), server).ok()? {
+        DockerCredential::UsernamePassword(user, password) => Some(Login::Password(user, password)),
+        DockerCredential::IdentityToken(token) => Some(Login::IdentityToken(token)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_login_goes_only_to_the_registry_and_path_that_it_is_for() {
+        let entry = |user: &str| json!({"username": user, "password": "p"});
+        let config = json!({"credHelpers": {"r.example": "evil"}, "auths": {
+            "r.example": entry("host"), "https://r.example/team": entry("path"), "*.wild.example": entry("wild"),
+            "https://index.docker.io/v1/": entry("hub"), "r.example:5000": entry("port"),
+        }});
+        let users = |image: &str| {
+            let logins = from_docker_config(&config.to_string(), &Image::parse(image).unwrap()).into_iter();
+            logins
+                .filter_map(|login| if let Login::Password(user, _) = login { Some(user) } else { None })
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(users("r.example/team/app"), ["path", "host"]);
+        assert_eq!(users("r.example/other"), ["host"]);
+        assert_eq!(users("eu.wild.example/app"), ["wild"]);
+        assert_eq!(users("nginx"), ["hub"]);
+        assert!(users("r.example.evil.test/app").is_empty());
+    }
+
+    #[test]
+    fn auth_may_be_wrapped_or_lack_its_padding() {
+        let (image, login) =
+            (Image::parse("r.example/app").unwrap(), Login::Password("user".into(), "password".into()));
+        for auth in ["dXNlcjpwYXNzd29yZA==", "dXNlcjpwYXNzd29yZA", "dXNlcjpw\nYXNzd29y\r\nZA==\n"] {
+            let config = json!({"auths": {"r.example": {"auth": auth}}}).to_string();
+            assert_eq!(from_docker_config(&config, &image).first(), Some(&login), "{auth:?}");
+            assert_eq!(from_trusted_config(&config, "r.example").as_ref(), Some(&login), "{auth:?}");
+        }
+        assert_eq!(from_token("dXNlcjpw*YXNzd29yZA=="), None);
+    }
+
+    #[test]
+    fn an_identity_token_comes_before_the_user_name_beside_it() {
+        let config = json!({"auths": {"r.example": {"auth": "dXNlcjo=", "identitytoken": "i"}}}).to_string();
+        let logins = [Login::IdentityToken("i".into()), Login::Password("user".into(), String::new())];
+        assert_eq!(from_docker_config(&config, &Image::parse("r.example/app").unwrap()), logins);
+        assert_eq!(from_trusted_config(&config, "r.example").as_ref(), logins.first());
+    }
+}

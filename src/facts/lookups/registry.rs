@@ -1,0 +1,112 @@
+//! Asking a registry for the digest of a tag.
+
+mod auth;
+mod client;
+mod connections;
+mod expiring;
+mod failure;
+mod gke;
+mod manifest;
+mod policy;
+mod session;
+#[cfg(test)]
+mod tests;
+mod zone;
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Weak},
+    time::Duration,
+};
+
+use clap::Args;
+use hyper_util::client::proxy::matcher::Matcher;
+use parking_lot::Mutex;
+use tokio::{sync::Semaphore, time::timeout};
+
+use self::{client::RegistryClient, failure::Failure};
+use super::credentials::{self, Login};
+use crate::syntax::image::Image;
+
+const DEADLINE: Duration = Duration::from_secs(20);
+/// Lookups in flight to one registry. A slow one holds up no other.
+const PER_REGISTRY: usize = 8;
+
+#[derive(Clone, Debug, Default, Args)]
+#[command(next_help_heading = "Registries")]
+pub struct RegistryOptions {
+    /// A registry to reach over plain HTTP, as host:port
+    #[arg(
+        long = "insecure-registry",
+        env = "SKIPERATOR_INSECURE_REGISTRIES",
+        value_name = "HOST",
+        value_delimiter = ','
+    )]
+    pub insecure_registries: Vec<String>,
+    /// A host at a private address that any registry may name as its token service or redirect to. Once this is
+    /// set, even to nothing, no other is allowed
+    #[arg(
+        long = "private-token-service",
+        env = "SKIPERATOR_PRIVATE_TOKEN_SERVICES",
+        value_name = "HOST",
+        value_delimiter = ','
+    )]
+    pub private_token_services: Vec<String>,
+    /// Log in to Google's registries with the operator's own GKE workload identity
+    #[arg(long, env = "SKIPERATOR_GKE_WORKLOAD_IDENTITY")]
+    pub gke_workload_identity: bool,
+    /// Where that identity's token is fetched
+    #[arg(long, env = "GCE_METADATA_HOST", value_name = "HOST", default_value = "metadata.google.internal")]
+    pub gke_metadata_host: String,
+}
+
+pub(super) struct Registries {
+    options: RegistryOptions,
+    client: RegistryClient,
+    permits: Mutex<HashMap<String, Weak<Semaphore>>>,
+}
+
+impl Registries {
+    pub fn new(options: RegistryOptions) -> Self {
+        let client = RegistryClient::new(options.clone(), Matcher::from_system());
+        Self { options, client, permits: Mutex::default() }
+    }
+
+    /// Tries the pod's logins, then the operator's own, then none.
+    pub async fn digest(&self, image: &Image, logins: Vec<Login>) -> Result<String, String> {
+        let registry = &image.registry;
+        let permits = self.permits(registry);
+        let _permit = permits.acquire().await;
+        let attempts = async {
+            let mut first_failure = None;
+            for login in logins.into_iter().chain(self.own_logins(registry).await).chain([Login::Anonymous]) {
+                match self.client.digest(image, &login).await {
+                    Ok(digest) => return Ok(digest),
+                    Err(failure) => first_failure = first_failure.or(Some(failure)),
+                }
+            }
+            Err(first_failure.unwrap_or(Failure::Refused).to_string())
+        };
+        timeout(DEADLINE, attempts).await.unwrap_or_else(|_| Err(format!("{registry} did not answer in {DEADLINE:?}")))
+    }
+
+    async fn own_logins(&self, registry: &str) -> Vec<Login> {
+        let mut logins = Vec::from_iter(credentials::from_own_config(registry).await);
+        if self.options.gke_workload_identity && gke::is_googles(registry) {
+            let login = gke::from_metadata_server(&self.options.gke_metadata_host).await;
+            logins
+                .extend(login.inspect_err(|error| tracing::warn!(%error, "cannot get the workload identity's token")));
+        }
+        logins
+    }
+
+    fn permits(&self, registry: &str) -> Arc<Semaphore> {
+        let mut all = self.permits.lock();
+        all.get(registry).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let permits = Arc::new(Semaphore::new(PER_REGISTRY));
+            all.retain(|_, permits| permits.strong_count() > 0);
+            all.insert(registry.into(), Arc::downgrade(&permits));
+            permits
+        })
+    }
+}

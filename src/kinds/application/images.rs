@@ -1,0 +1,96 @@
+//! Pinning images to digests. A tag is resolved when the image's text changes, and at no other time.
+
+use std::collections::BTreeMap;
+
+use jiff::SignedDuration;
+
+use super::App;
+use crate::{
+    builders::{identity::gcp, pod::PULL_SECRET},
+    cluster::{SYSTEM, kinds::*, summaries::Workload},
+    facts::lookups::{Answer, Credential, Question, covers},
+    kinds::namespace,
+    plan::Draft,
+    syntax::image::Image,
+};
+
+/// `<image as typed>@<digest>`, by container.
+pub(super) type Pins = BTreeMap<String, String>;
+
+/// An answer this much older than an edit still serves it, so that one `kubectl apply` of many resources shares one.
+const SAME_APPLY: SignedDuration = SignedDuration::from_secs(5);
+
+/// `None` while a digest is unknown.
+pub(super) fn pin(draft: &mut Draft, app: &App, live: Option<&Workload>) -> Option<Pins> {
+    let mut images = vec![(draft.name.to_owned(), app.spec.image.clone(), "spec.image".to_owned())];
+    if let Some(proxy) = gcp::cloud_sql(app.spec.gcp.as_ref()) {
+        let container = gcp::proxy_container(draft, proxy);
+        let [name, image] = ["name", "image"].map(|field| container[field].as_str().unwrap_or_default().to_owned());
+        images.push((name, image, "spec.gcp.cloudSqlProxy.version".into()));
+    }
+    for (index, extra) in app.spec.extra_containers.iter().enumerate() {
+        images.push((extra.name.clone(), extra.image.clone(), format!("spec.extraContainers[{index}].image")));
+    }
+    let settings = draft.settings;
+    if settings.config.enable_locally_built_images
+        || images.iter().any(|(_, image, _)| settings.unpinned_images.contains(image))
+    {
+        return Some(Pins::new());
+    }
+
+    let (mut pins, mut complete) = (Pins::new(), true);
+    for (container, image, field) in images.into_iter().filter(|(_, image, _)| !image.contains('@')) {
+        let mut running = live.iter().flat_map(|live| &live.images).filter(|(name, _)| *name == container);
+        if let Some((_, kept)) = running.find(|(_, live)| live.split_once('@').is_some_and(|(typed, _)| typed == image))
+        {
+            pins.insert(container, kept.clone());
+            continue;
+        }
+        let question = Question::Digest { credentials: credentials(draft, &image), image: image.clone() };
+        match draft.ask(question, draft.resource.seen.saturating_sub(SAME_APPLY).unwrap_or_default()) {
+            Some(Answer::Digest(digest)) => pins.extend(digest.map(|digest| (container, format!("{image}@{digest}")))),
+            Some(Answer::Failed(cause)) => {
+                let message =
+                    format!("cannot resolve {image}: {cause}. The workload stays as it is, and this is retried");
+                draft.fail("ContainerImageNotFound", field, message);
+                complete = false;
+            }
+            _ => (draft.findings.silent, complete) = (true, false),
+        }
+    }
+    complete.then_some(pins)
+}
+
+/// The Secrets that the kubelet would try, in order.
+fn credentials(draft: &Draft, image: &str) -> Vec<Credential> {
+    let view = draft.view;
+    let secret = |namespace: &str, name: &str| view.record(&ANY_SECRET.id(namespace, name));
+    let mut names =
+        draft.live(&SERVICE_ACCOUNT, draft.name).map(|account| account.summary::<Vec<String>>()).unwrap_or_default();
+    let mut credentials = Vec::new();
+    // Our own copy is the same in every namespace. Naming its source lets namespaces share a lookup.
+    let is_ours = match view.record(&SECRET.id(draft.namespace, PULL_SECRET)) {
+        Some(copy) => copy.owner.is_some() && !copy.ignored,
+        None => secret(draft.namespace, PULL_SECRET).is_none(),
+    };
+    if is_ours && namespace::is_managed(view, draft.home.as_deref()) {
+        let image = Image::parse(image).unwrap_or_default();
+        let sources = draft.settings.config.registry_secret_refs.iter();
+        for source in sources.filter(|source| covers(&source.registry, &image)) {
+            credentials.extend(secret(SYSTEM, &source.secret_name).map(|record| Credential {
+                secret: record.id.clone(),
+                version: record.version,
+                token_key: Some(source.secret_key.clone()),
+            }));
+        }
+    } else {
+        names.insert(0, PULL_SECRET.into());
+    }
+    let own = names.iter().filter_map(|name| secret(draft.namespace, name));
+    credentials.extend(own.map(|record| Credential {
+        secret: record.id.clone(),
+        version: record.version,
+        token_key: None,
+    }));
+    credentials
+}

@@ -1,0 +1,245 @@
+//! The `Application` kind.
+
+mod drain;
+mod images;
+mod replicas;
+mod report;
+mod revocation;
+mod rollout;
+mod scaling;
+mod service;
+mod template;
+mod workload;
+
+use serde_json::{Value, json};
+use skiperator_actors::{ApiKind, Pass, Report, Resource};
+use skiperator_crds::{AppProtocol, ApplicationSpec, Stateful, Status, StrategyType};
+
+use self::replicas::Replicas;
+use super::Blueprint;
+use crate::{
+    builders::{
+        access, authorization, defaults,
+        exposure::{self, Route},
+        identity::{digdirator, gcp},
+        ingress::{self, Host, Served, Site, Target},
+        labels, limits, observability,
+        pod::{self, Dialect},
+        ports::ingress_port,
+    },
+    cluster::{
+        kinds::*,
+        mesh::{Mesh, PodMarks},
+        ownership::FINALIZER,
+    },
+    container_parts,
+    plan::{Draft, findings::Findings},
+    syntax::names,
+};
+
+pub struct Application;
+
+/// A spec that has been checked, with what follows from it.
+pub struct App<'a> {
+    pub spec: &'a ApplicationSpec,
+    pub hosts: Vec<Host>,
+    team: Option<String>,
+    replicas: Replicas,
+    stateful: Option<&'a Stateful>,
+}
+
+impl Blueprint for Application {
+    const API: &'static ApiKind = &APPLICATION;
+    const FINALIZERS: &'static [&'static str] = &[FINALIZER];
+    const USES: &'static [&'static ApiKind] = &[
+        &NAMESPACE,
+        &ROUTING,
+        &DEPLOYMENT,
+        &STATEFUL_SET,
+        &SERVICE,
+        &SERVICE_ACCOUNT,
+        &CONFIG_MAP,
+        &AUTOSCALER,
+        &DISRUPTION_BUDGET,
+        &NETWORK_POLICY,
+        &PEER_AUTHENTICATION,
+        &REQUEST_AUTHENTICATION,
+        &AUTHORIZATION_POLICY,
+        &ENVOY_FILTER,
+        &SERVICE_ENTRY,
+        &SIDECAR,
+        &GATEWAY,
+        &VIRTUAL_SERVICE,
+        &TELEMETRY,
+        &CERTIFICATE,
+        &SERVICE_MONITOR,
+        &IDPORTEN_CLIENT,
+        &MASKINPORTEN_CLIENT,
+        &LISTENER_SET,
+        &HTTP_ROUTE,
+        &SECRET,
+        &ANY_SECRET,
+        &EXCLUSIONS,
+        &PARENT_GATEWAY,
+    ];
+
+    fn draw(draft: &mut Draft) {
+        let Some(spec) = draft.spec::<ApplicationSpec>() else { return };
+        if let Some(app) = check(draft, &spec) {
+            if draft.patch.is_some() && draft.view.patches_first() {
+                return draft.wait();
+            }
+            children(draft, &app);
+        }
+        revocation::revoke(draft, &spec);
+    }
+
+    fn report(resource: &Resource, findings: &Findings, pass: &Pass) -> Report {
+        report::report(resource, findings, pass)
+    }
+}
+
+fn children(draft: &mut Draft, app: &App) {
+    let spec = app.spec;
+    gcp::identity(draft, draft.name, spec.gcp.as_ref());
+    digdirator::clients(draft, app);
+    authorization::policies(draft, spec);
+    let hosts = hosts_to_serve(draft, app);
+    let gateways = [true, false].map(|internal| hosts.iter().any(|host| host.internal == internal));
+    network(draft, spec, ingress_port(spec), gateways);
+    service::services(draft, app);
+    observability::telemetry(draft, &format!("{}-application", draft.name), &spec.istio_settings.telemetry);
+    monitor(draft, spec);
+    scaling::disruption_budget(draft, app);
+    workload::workload(draft, app);
+    scaling::autoscaler(draft, app);
+    routes(draft, spec, hosts);
+    labels::check_kinds(draft);
+}
+
+/// Finds all that would refuse the spec, and adds the defaults that it lacks.
+fn check<'a>(draft: &mut Draft, spec: &'a ApplicationSpec) -> Option<App<'a>> {
+    let stateful = spec.stateful.as_ref().filter(|stateful| stateful.enabled);
+    match stateful {
+        Some(_) => limits::check_name(draft, 54, "the Service of a stateful Application"),
+        None => limits::check_name(draft, 63, "a label"),
+    }
+    if draft.name.contains('.') {
+        draft.refuse("metadata.name", "cannot have a dot, since it names a container and a Service");
+    }
+    let team = defaults::team(draft, &spec.team);
+    let own = pod::own_labels(draft.name, &spec.image, team.as_deref(), Dialect::Current);
+    labels::adopt(draft, &spec.labels, &spec.resource_labels, &own);
+    defaults::write_back(draft, missing_fields(spec, stateful, team.as_deref()), Some(FINALIZER));
+
+    limits::check(draft, "spec.ingresses", spec.ingresses.len(), limits::HOSTS);
+    limits::check_access(draft, spec.access_policy.as_ref());
+    let open_paths = spec.authorization_settings.as_ref().map_or(0, |settings| settings.allow_list.len());
+    limits::check(draft, "spec.authorizationSettings.allowList", open_paths, limits::OPEN_PATHS);
+    let hosts = ingress::ingresses(draft, &spec.ingresses[..spec.ingresses.len().min(limits::HOSTS)]);
+    ingress::check_mesh(draft, spec.routing_provider);
+    gcp::check(draft, spec.gcp.as_ref());
+    container_parts!(draft.name, spec).check(draft, "spec");
+    for (index, extra) in spec.extra_containers.iter().enumerate() {
+        let field = format!("spec.extraContainers[{index}]");
+        container_parts!(&extra.name, extra).check(draft, &field);
+        if extra.name == draft.name {
+            draft.refuse(format!("{field}.name"), "is the name of the main container; choose another");
+        }
+    }
+    let replicas = replicas::read(draft, spec.replicas.as_ref(), stateful.is_some());
+    check_workload_kind(draft, spec, stateful);
+    Some(App { spec, hosts, team, replicas: replicas?, stateful }).filter(|_| !draft.is_refused())
+}
+
+fn check_workload_kind(draft: &mut Draft, spec: &ApplicationSpec, stateful: Option<&Stateful>) {
+    let wanted = if stateful.is_some() { STATEFUL_SET.kind } else { DEPLOYMENT.kind };
+    let running = draft.resource.status::<Status>().and_then(|status| status.application_kind);
+    if let Some(running) = running.filter(|running| !running.is_empty() && running != wanted) {
+        let message = format!("cannot change a {running} into a {wanted}; delete the Application first");
+        draft.refuse("spec.stateful.enabled", message);
+    }
+    let Some(stateful) = stateful else { return };
+    if stateful.volume_claim_templates.is_empty() {
+        draft.refuse("spec.stateful.volumeClaimTemplates", "a stateful Application requires at least one");
+    }
+    if spec.strategy.as_ref().is_some_and(|strategy| strategy.kind == StrategyType::Recreate) {
+        draft.refuse("spec.strategy.type", "Recreate is not supported for a stateful Application; remove it");
+    }
+}
+
+fn missing_fields(spec: &ApplicationSpec, stateful: Option<&Stateful>, team: Option<&str>) -> Value {
+    let range = json!({"min": 2, "max": 5, "targetCpuUtilization": 80, "targetMemoryUtilization": 80});
+    let stateful_fields = stateful.map(|given| {
+        json!({
+            "podManagementPolicy": given.pod_management_policy.is_none().then_some("OrderedReady"),
+            "pvcRetentionWhenDeleted": given.pvc_retention_when_deleted.is_none().then_some("Retain"),
+            "pvcRetentionWhenScaled": given.pvc_retention_when_scaled.is_none().then_some("Retain"),
+        })
+    });
+    json!({
+        "replicas": spec.replicas.is_none().then(|| if stateful.is_some() { json!(1) } else { range }),
+        "strategy": spec.strategy.is_none().then(|| json!({"type": "RollingUpdate"})),
+        "team": team.filter(|_| names::given(&spec.team).is_none()),
+        "stateful": stateful_fields,
+    })
+}
+
+/// The hosts that may lead to the pods. The others are reported.
+fn hosts_to_serve(draft: &mut Draft, app: &App) -> Vec<Host> {
+    let (served, mut hosts) = (Served::of(draft), app.hosts.clone());
+    hosts.retain(|host| {
+        let route = if served.has_host(host) { Route::Served } else { Route::New };
+        let Some(obstacle) = exposure::obstacle(draft, draft.resource, app.spec, app.spec.port, route) else {
+            return true;
+        };
+        exposure::report(draft, obstacle, &host.field, "the Application");
+        ingress::withhold(draft, host);
+        false
+    });
+    hosts
+}
+
+fn network(draft: &mut Draft, spec: &ApplicationSpec, port: i64, gateways: [bool; 2]) {
+    let endpoint = access::Endpoint {
+        app: draft.name,
+        policy: spec.access_policy.as_ref(),
+        mesh: PodMarks::of_application(spec).mesh(draft.home.as_deref()),
+        port: Some(port),
+        udp: spec.app_protocol == AppProtocol::Udp,
+        gateways,
+        entry_prefix: draft.name,
+        cloud_sql: gcp::cloud_sql(spec.gcp.as_ref()).map(|proxy| (proxy, gcp::proxy_host(draft.name, &spec.image))),
+    };
+    access::build(draft, &endpoint);
+}
+
+fn monitor(draft: &mut Draft, spec: &ApplicationSpec) {
+    let is_known = |name: &str| name == "main" || spec.additional_ports.iter().any(|port| port.name == name);
+    observability::warn_if_unscraped(draft, spec.prometheus.as_ref(), is_known);
+    // Without Prometheus's kinds, only those who asked for metrics need to hear of it.
+    let possible = spec.prometheus.is_some() || draft.view.unavailable(&SERVICE_MONITOR).is_none();
+    if draft.mesh == Mesh::Sidecar && possible {
+        observability::monitor(draft, &SERVICE_MONITOR, draft.name, draft.name, spec.prometheus.as_ref());
+    }
+}
+
+fn routes(draft: &mut Draft, spec: &ApplicationSpec, hosts: Vec<Host>) {
+    let (service, field) = (draft.name, "spec.port".into());
+    let site = Site {
+        hosts,
+        targets: vec![Target {
+            name: "default-app-route",
+            prefix: None,
+            service,
+            port: spec.port,
+            rewrite: false,
+            field,
+        }],
+        provider: spec.routing_provider,
+        redirect: spec.redirect_to_https,
+        shared: false,
+        retries: spec.istio_settings.retries.as_ref(),
+    };
+    ingress::build(draft, &site);
+}

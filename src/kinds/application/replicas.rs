@@ -1,0 +1,66 @@
+//! Reading `spec.replicas`, which is a number or a range.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::plan::Draft;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Replicas {
+    Fixed(u32),
+    Scaled { min: u32, max: u32, cpu: u32, memory: u32 },
+}
+
+impl Replicas {
+    pub fn least(self) -> u32 {
+        match self {
+            Self::Fixed(count) | Self::Scaled { min: count, .. } => count,
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Range {
+    min: Option<u32>,
+    max: Option<u32>,
+    target_cpu_utilization: Option<u32>,
+    target_memory_utilization: Option<u32>,
+    #[serde(flatten)]
+    unknown: serde_json::Map<String, Value>,
+}
+
+const FIELD: &str = "spec.replicas";
+
+pub fn read(draft: &mut Draft, given: Option<&Value>, stateful: bool) -> Option<Replicas> {
+    let read = match given {
+        None if stateful => Ok(Replicas::Fixed(1)),
+        None => Ok(range(draft, &Range::default())),
+        Some(Value::Object(_)) if stateful => {
+            draft.refuse(FIELD, "a stateful Application cannot autoscale; give a number");
+            return None;
+        }
+        Some(fields @ Value::Object(_)) => Range::deserialize(fields).map(|given| range(draft, &given)),
+        Some(number) => u32::deserialize(number).map(Replicas::Fixed),
+    };
+    let cure = "write a whole number without quotes, or a range with min and max";
+    read.map_err(|error| draft.refuse_as("InternalError", FIELD, format!("{error}; {cure}"))).ok()
+}
+
+fn range(draft: &mut Draft, given: &Range) -> Replicas {
+    for key in given.unknown.keys() {
+        let known = "min, max, targetCpuUtilization and targetMemoryUtilization";
+        draft.warn("SettingNotApplied", FIELD, format!("{key:?} is not used; a range has {known}"));
+    }
+    let (min, max) = (given.min.unwrap_or(2), given.max.unwrap_or(5));
+    if min == 0 && max > 0 {
+        draft.warn("SettingNotApplied", FIELD, "min is 0, which stops the Application whatever max is; set it to 1");
+    }
+    if min == 0 || min >= max {
+        return Replicas::Fixed(min);
+    }
+    match (given.target_cpu_utilization.unwrap_or(0), given.target_memory_utilization.unwrap_or(0)) {
+        (0, 0) => Replicas::Scaled { min, max, cpu: 80, memory: 80 },
+        (cpu, memory) => Replicas::Scaled { min, max, cpu, memory },
+    }
+}

@@ -1,0 +1,37 @@
+//! An Application's status.
+
+use skiperator_actors::{Outcome, Pass, Report, Resource};
+
+use super::rollout::rollout;
+use crate::{
+    cluster::{
+        kinds::{DEPLOYMENT, STATEFUL_SET},
+        summaries::Cause,
+    },
+    plan::findings::Findings,
+    status::Composer,
+};
+
+pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass) -> Report {
+    let mut composer = Composer::new(resource, findings, pass);
+    composer.access_rules(true);
+    composer.routing();
+
+    let was_stateful = composer.previous.application_kind.as_deref() == Some(STATEFUL_SET.kind);
+    let last = || (if was_stateful { &STATEFUL_SET } else { &DEPLOYMENT }.id(resource.namespace(), resource.name()), 0);
+    let (workload, held_back) = findings.workload.clone().unwrap_or_else(last);
+    let outcome = pass.outcomes.iter().find(|(id, _)| *id == workload).map(|(_, outcome)| outcome);
+    let obstacle = match outcome {
+        Some(Outcome::Failed(error)) => {
+            Some(Cause("ProcessorFailure".into(), format!("{} {error}", workload.kind.kind)))
+        }
+        None | Some(Outcome::Held) => {
+            findings.errors.first().map(|error| Cause(error.reason.into(), error.to_string()))
+        }
+        _ => None,
+    };
+    let written = matches!(outcome, Some(Outcome::Synced)).then(|| workload.kind.kind.to_owned());
+    composer.status.application_kind = composer.previous.application_kind.clone().or(written);
+    composer.status.rollout = Some(rollout(resource, pass.view, &workload, held_back, obstacle));
+    composer.finish()
+}

@@ -1,0 +1,60 @@
+//! What a refused edit of an Application still takes away.
+
+use skiperator_crds::{ApplicationSpec, IntOrString};
+
+use super::network;
+use crate::{
+    builders::{
+        authorization,
+        exposure::{self, Route},
+        ingress, limits,
+        observability::METRICS_PORT,
+        ports::ingress_port,
+        revocation::Revocation,
+    },
+    cluster::{
+        kinds::*,
+        summaries::{ServicePort, routing::Server},
+    },
+    plan::Draft,
+};
+
+pub(super) fn revoke(draft: &mut Draft, spec: &ApplicationSpec) {
+    let Some(mut revocation) = Revocation::begin(draft) else { return };
+    let is_closed = exposure::obstacle(draft, draft.resource, spec, spec.port, Route::Served).is_some();
+    let (port, is_exposed) =
+        (running_port(draft).unwrap_or(ingress_port(spec)), !is_closed && !spec.ingresses.is_empty());
+    revocation.narrow_network(draft, |wanted| network(wanted, spec, port, [is_exposed; 2]));
+
+    let mut wanted = draft.scratch();
+    authorization::policies(&mut wanted, spec);
+    draft.findings.wants.append(&mut wanted.findings.wants);
+    // A Secret that cannot be read is no reason to close what its earlier contents protect.
+    let is_protected = draft.live(&AUTHORIZATION_POLICY, &format!("{}-jwt-auth", draft.name)).is_some();
+    if !wanted.is_refused() || !(is_protected || wanted.findings.silent) {
+        revocation.update_guards(draft, &wanted);
+    }
+    draft.findings.warnings.extend(wanted.findings.warnings.into_iter().filter(authorization::tells_of_closing));
+
+    // A host that cannot be read may be a typing error in one that is served.
+    let mut parsed = draft.scratch();
+    let hosts = ingress::ingresses(&mut parsed, spec.ingresses.get(..limits::HOSTS).unwrap_or(&spec.ingresses));
+    let is_complete = !parsed.is_refused() && spec.ingresses.len() <= limits::HOSTS;
+    for child in draft.view.children(&draft.resource.id) {
+        let is_removed = || is_complete && hosts.iter().all(|host| host.name != child.summary::<Server>().host);
+        let is_route = [&VIRTUAL_SERVICE, &HTTP_ROUTE].contains(&child.id.kind);
+        if (is_route && is_closed) || ([&GATEWAY, &LISTENER_SET].contains(&child.id.kind) && is_removed()) {
+            revocation.deleted.push(child.id.clone());
+        }
+    }
+    draft.revocation = revocation;
+}
+
+/// The port that the pods take traffic on. It is the Service's last, before that for metrics.
+fn running_port(draft: &Draft) -> Option<i64> {
+    let ports: Vec<ServicePort> = draft.live(&SERVICE, draft.name)?.summary();
+    match ports.into_iter().rfind(|(port, ..)| *port != METRICS_PORT.1)? {
+        (_, IntOrString::Int(port), _) => Some(port),
+        _ => None,
+    }
+}

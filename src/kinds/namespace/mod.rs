@@ -1,0 +1,63 @@
+//! What every namespace gets: a default-deny policy, a Sidecar that limits egress, and the pull Secret.
+
+mod isolation;
+mod pull_secret;
+
+use serde_json::json;
+use skiperator_actors::{ApiKind, Event, Outcome, Pass, Report, Resource, View};
+
+use super::Blueprint;
+use crate::{
+    builders::pod::PULL_SECRET,
+    cluster::{GATEWAYS, SYSTEM, kinds::*},
+    plan::{Draft, findings::Findings},
+};
+
+/// Left alone while there is no `namespace-exclusions`: denying their traffic would take the cluster down.
+pub const SYSTEM_NAMESPACES: [&str; 8] =
+    ["cert-manager", "default", GATEWAYS, "istio-system", "kube-node-lease", "kube-public", "kube-system", SYSTEM];
+
+pub struct Namespace;
+
+/// Whether the operator keeps this namespace's objects.
+pub fn is_managed(view: &View, namespace: Option<&Resource>) -> bool {
+    let Some(namespace) = namespace.filter(|namespace| !namespace.ignored) else { return false };
+    match view.record(&EXCLUSIONS.id(SYSTEM, "namespace-exclusions")) {
+        Some(exclusions) => !exclusions.summary::<Vec<String>>().iter().any(|name| name == namespace.name()),
+        None => !SYSTEM_NAMESPACES.contains(&namespace.name()) && view.unavailable(&EXCLUSIONS).is_none(),
+    }
+}
+
+impl Blueprint for Namespace {
+    const API: &'static ApiKind = &NAMESPACE;
+    const USES: &'static [&'static ApiKind] = &[&NETWORK_POLICY, &SIDECAR, &SECRET, &ANY_SECRET, &EXCLUSIONS];
+
+    fn draw(draft: &mut Draft) {
+        if !is_managed(draft.view, Some(draft.resource)) {
+            if draft.live(&SECRET, PULL_SECRET).is_some() {
+                let message =
+                    format!("is excluded, but still has the registry credentials; delete the Secret {PULL_SECRET}");
+                draft.warn("Leftovers", "metadata.name", message);
+            }
+            draft.findings.abandoned = true;
+            return;
+        }
+        isolation::default_deny(draft);
+        // Registered hosts only is the mode's zero value, which Istio does not store.
+        draft.add(&SIDECAR, "sidecar", json!({"spec": {"outboundTrafficPolicy": {}}}));
+        pull_secret::pull_secret(draft);
+    }
+
+    /// A namespace's status is Kubernetes's own, so all is told in events.
+    fn report(_: &Resource, findings: &Findings, pass: &Pass) -> Report {
+        let failures = pass.outcomes.iter().filter_map(|(id, outcome)| match outcome {
+            Outcome::Failed(error) => Some(("ReconcileEndFail", format!("{id} {error}"))),
+            _ => None,
+        });
+        let found =
+            findings.warnings.iter().map(|warning| (warning.reason, format!("The namespace {}", warning.message)));
+        let events =
+            failures.chain(found).map(|(reason, message)| Event { warning: true, reason: reason.into(), message });
+        Report { events: events.collect(), ..Report::default() }
+    }
+}

@@ -1,0 +1,41 @@
+//! Each namespace's copy of the registry credentials.
+
+use std::collections::BTreeMap;
+
+use base64::prelude::*;
+use serde_json::json;
+
+use crate::{
+    builders::pod::PULL_SECRET,
+    cluster::{SYSTEM, kinds::SECRET},
+    plan::Draft,
+};
+
+pub(super) fn pull_secret(draft: &mut Draft) {
+    let (sources, mut auths, mut complete) = (&draft.settings.config.registry_secret_refs, BTreeMap::new(), true);
+    for source in sources {
+        let (name, key) = (&source.secret_name, &source.secret_key);
+        let token = draft.secret(SYSTEM, name, vec![key.clone()]).map(|secret| {
+            secret?.values.get(key).cloned().ok_or_else(|| format!("the Secret {SYSTEM}/{name} has no key {key}"))
+        });
+        match token {
+            Some(Ok(token)) => {
+                auths.insert(&source.registry, json!({"auth": token.strip_suffix('\n').unwrap_or(&token)}));
+            }
+            Some(Err(cause)) => {
+                draft.warn(
+                    "RegistryCredentialsMissing",
+                    "",
+                    format!("keeps its {PULL_SECRET} as it is, since {cause}"),
+                );
+                complete = false;
+            }
+            None => complete = false,
+        }
+    }
+    if !complete {
+        return draft.hold(SECRET.id(draft.namespace, PULL_SECRET));
+    }
+    let data = json!({".dockerconfigjson": BASE64_STANDARD.encode(format!("{}\n", json!({"auths": auths})))});
+    draft.add(&SECRET, PULL_SECRET, json!({"type": "kubernetes.io/dockerconfigjson", "data": data}));
+}

@@ -1,0 +1,91 @@
+//! A SKIPJob's status, which follows its newest Job.
+
+use skiperator_actors::{Pass, Report, Resource};
+use skiperator_crds::{Status, Truth};
+
+use super::runs;
+use crate::{
+    cluster::{kinds::JOB, summaries::Job},
+    plan::findings::Findings,
+    status::Composer,
+};
+
+enum State {
+    Pending,
+    Suspended,
+    Running,
+    Finished,
+    Failed(String),
+    /// It ran and expired while nobody watched.
+    Expired,
+}
+
+impl State {
+    fn of(job: Job) -> Self {
+        match job {
+            Job { failure: Some(cause), .. } => Self::Failed(cause),
+            Job { ended: Some(_), .. } => Self::Finished,
+            Job { suspended: true, .. } => Self::Suspended,
+            _ => Self::Running,
+        }
+    }
+
+    /// What is remembered of a one-off job whose Job is gone.
+    fn remembered(status: &Status) -> Self {
+        if let Some(failed) = status.condition("Failed").filter(|_| status.holds("Failed")) {
+            Self::Failed(failed.message.split_once(": ").map_or("", |(_, cause)| cause).into())
+        } else if status.holds("Finished") {
+            Self::Finished
+        } else if status.holds("Running") || runs::note(status).is_some() {
+            Self::Expired
+        } else {
+            Self::Pending
+        }
+    }
+}
+
+pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass) -> Report {
+    let mut composer = Composer::new(resource, findings, pass);
+    let own = JOB.id(resource.namespace(), resource.name());
+    let is_one_off = pass.outcomes.iter().any(|(id, _)| *id == own);
+    let mut jobs = pass.view.children(&resource.id);
+    jobs.extend(pass.view.departed(&resource.id).map(|(record, _)| record));
+    jobs.retain(|job| job.id.kind == &JOB && (job.indirect || !job.controlled_by_other_than(resource)));
+
+    let kept = || runs::note(&composer.previous).map(|(key, note)| (key.clone(), note.clone()));
+    let note = jobs.iter().find(|job| job.id == own && !job.indirect).map(|job| runs::note_of(job)).or_else(kept);
+    // The Job is released by the pass that finds its note stored.
+    let stored = |key: &String| resource.status::<Status>().is_some_and(|status| status.subresources.contains_key(key));
+    let awaits_note = !findings.abandoned && note.as_ref().is_some_and(|(key, _)| !stored(key));
+    composer.notes.extend(note);
+
+    let state = match jobs.iter().max_by_key(|job| (job.created, job.id.clone())) {
+        Some(job) => State::of(job.summary()),
+        None if is_one_off || findings.abandoned => State::remembered(&composer.previous),
+        None => State::Pending,
+    };
+    let (ready, reason, message) = match &state {
+        State::Pending => (Truth::Unknown, "JobPending", "Job has not started yet"),
+        State::Suspended => (Truth::Unknown, "JobPending", "Job is suspended"),
+        State::Running => (Truth::Unknown, "JobRunning", "Job is running"),
+        State::Finished => (Truth::True, "JobFinished", "Job has completed"),
+        State::Failed(cause) => (Truth::False, "JobFailed", cause.as_str()),
+        State::Expired => {
+            (Truth::Unknown, "JobExpired", "Job expired before its result was seen, and is not run again")
+        }
+    };
+    if composer.is_healthy() {
+        composer.set_ready(ready, reason, message);
+    }
+    let cause = if let State::Failed(cause) = &state { format!(": {cause}") } else { String::new() };
+    composer.condition("Failed", !cause.is_empty(), "JobFailed", &format!("Job failed previous run{cause}"));
+    composer.condition(
+        "Running",
+        matches!(state, State::Running),
+        "JobRunning",
+        "Job has been created and is now running",
+    );
+    composer.condition("Finished", matches!(state, State::Finished), "JobFinished", "Job has finished");
+    composer.access_rules(false);
+    Report { wake_when_stored: awaits_note, ..composer.finish() }
+}

@@ -1,0 +1,6 @@
+//! A plan in the making, and what it finds out on the way.
+
+mod builder;
+pub mod findings;
+
+pub use builder::Draft;
