@@ -8,7 +8,7 @@ use std::hint::black_box;
 use criterion::{Criterion, criterion_group, criterion_main};
 use skiperator::{
     cluster::kinds::{APPLICATION, NAMESPACE},
-    offline::world::World,
+    offline::simulation::Simulation,
     settings::Settings,
 };
 
@@ -20,21 +20,21 @@ fn per_resource(criterion: &mut Criterion) {
     for (name, index) in [("minimal", 0), ("full", 9)] {
         let (home, mut settings) = (fleet::home(index), Settings::from_flags(&[]).unwrap());
         settings.config.enable_locally_built_images = true;
-        let (mut world, id) = (World::new(settings), APPLICATION.id(&home, &format!("app-{index}")));
-        world.put(&NAMESPACE.id("", &home), &fleet::namespace(&home));
-        world.put(&id, &fleet::application(index, &home, "registry.example"));
-        futures::executor::block_on(world.settle(std::slice::from_ref(&id)));
+        let (mut simulation, id) = (Simulation::new(settings), APPLICATION.id(&home, &format!("app-{index}")));
+        simulation.put(&NAMESPACE.id("", &home), &fleet::namespace(&home));
+        simulation.put(&id, &fleet::application(index, &home, "registry.example"));
+        futures::executor::block_on(simulation.run_to_rest(std::slice::from_ref(&id)));
 
-        let (children, view) = (world.plan(&id).children, world.view());
+        let (children, view) = (simulation.plan(&id).children, simulation.view());
         let texts: Vec<_> =
             children.iter().filter_map(|it| Some((it.id.kind, it.body.as_ref()?.to_string()))).collect();
         let mut group = criterion.benchmark_group(name);
-        group.bench_function("plan", |bencher| bencher.iter(|| world.plan(black_box(&id))));
+        group.bench_function("plan", |bencher| bencher.iter(|| simulation.plan(black_box(&id))));
         group.bench_function("compare", |bencher| {
             bencher.iter(|| assert!(children.iter().all(|it| view.is_current(it))))
         });
         group.bench_function("record", |bencher| {
-            bencher.iter(|| texts.iter().for_each(|(kind, text)| drop(world.store().put(kind, text).unwrap())));
+            bencher.iter(|| texts.iter().for_each(|(kind, text)| drop(simulation.store().put(kind, text).unwrap())));
         });
     }
 }

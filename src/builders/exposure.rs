@@ -12,7 +12,7 @@ use crate::{
         summaries::{Pod, Workload},
     },
     facts::failures::Guards,
-    plan::Draft,
+    plan::PlanBuilder,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,17 +55,17 @@ pub fn cure(cause: NoSidecar) -> String {
     }
 }
 
-pub fn has_sidecar(draft: &Draft, spec: &ApplicationSpec) -> bool {
+pub fn has_sidecar(draft: &PlanBuilder, spec: &ApplicationSpec) -> bool {
     PodMarks::of_application(spec).mesh(draft.home.as_deref()) == Mesh::Sidecar
 }
 
 /// Why no sidecar would see the requests to a port of the Service.
-pub fn missing_sidecar(draft: &Draft, spec: &ApplicationSpec, port: i64) -> Option<NoSidecar> {
+pub fn missing_sidecar(draft: &PlanBuilder, spec: &ApplicationSpec, port: i64) -> Option<NoSidecar> {
     let port = ports::behind(spec, port).unwrap_or(port);
     PodMarks::of_application(spec).interception(draft.home.as_deref(), port).err()
 }
 
-fn workload(draft: &Draft, application: &Id, spec: &ApplicationSpec) -> Workload {
+fn workload(draft: &PlanBuilder, application: &Id, spec: &ApplicationSpec) -> Workload {
     let kind =
         if spec.stateful.as_ref().is_some_and(|stateful| stateful.enabled) { &STATEFUL_SET } else { &DEPLOYMENT };
     let record = draft.view.record(&kind.id(application.namespace(), application.name()));
@@ -78,7 +78,7 @@ fn checks_tokens(spec: &ApplicationSpec) -> bool {
 
 /// Whether the namespace has stopped injecting the sidecars that checked the Application's tokens. Its pod template is
 /// the only record of that, and so is left as it is.
-pub fn has_lost_sidecars(draft: &Draft, application: &Id, spec: &ApplicationSpec) -> bool {
+pub fn has_lost_sidecars(draft: &PlanBuilder, application: &Id, spec: &ApplicationSpec) -> bool {
     checks_tokens(spec)
         && missing_sidecar(draft, spec, spec.port) == Some(NoSidecar::Namespace)
         && workload(draft, application, spec).meshed
@@ -86,7 +86,7 @@ pub fn has_lost_sidecars(draft: &Draft, application: &Id, spec: &ApplicationSpec
 
 /// What keeps a route from leading to a port of the Application's Service. The draft may be a Routing's.
 pub fn obstacle(
-    draft: &mut Draft,
+    draft: &mut PlanBuilder,
     application: &Resource,
     spec: &ApplicationSpec,
     port: i64,
@@ -109,7 +109,7 @@ pub fn obstacle(
 }
 
 /// A gateway falls back to plain text for a pod without a sidecar.
-fn old_pods(draft: &mut Draft, application: &Id, spec: &ApplicationSpec) -> Option<Obstacle> {
+fn old_pods(draft: &mut PlanBuilder, application: &Id, spec: &ApplicationSpec) -> Option<Obstacle> {
     let [expected, ..] = workload(draft, application, spec).pods;
     if expected == 0 || draft.view.unavailable(&POD).is_some() {
         return None;
@@ -123,7 +123,7 @@ fn old_pods(draft: &mut Draft, application: &Id, spec: &ApplicationSpec) -> Opti
 }
 
 /// Reports a route or a host that is left out.
-pub fn report(draft: &mut Draft, obstacle: Obstacle, field: &str, application: &str) {
+pub fn report(draft: &mut PlanBuilder, obstacle: Obstacle, field: &str, application: &str) {
     let message = format!("is not served, since {application} {}", obstacle.describe());
     match obstacle {
         Obstacle::Unknown => draft.findings.pending = Some(format!("{field}: {message}")),

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use skiperator_actors::{Id, Labels};
 
-use super::pod::Dialect;
+use super::pod::Compat;
 use crate::{
     cluster::ownership::{IGNORE, identity},
-    plan::Draft,
+    plan::PlanBuilder,
     syntax::names,
 };
 
@@ -47,8 +47,8 @@ impl Labelling {
         labels
     }
 
-    pub fn of_pod(&self, own: Labels, dialect: Dialect) -> Labels {
-        if dialect != Dialect::Peer {
+    pub fn of_pod(&self, own: Labels, compat: Compat) -> Labels {
+        if compat != Compat::V2_18 {
             return self.layer("Pod", own, &["app", "team"]);
         }
         let is_job = self.identity.contains_key("skiperator.kartverket.no/skipjob");
@@ -66,7 +66,7 @@ impl Labelling {
 }
 
 /// Checks the user's labels, and has the draft's children carry them. `pod` holds the pods' own labels.
-pub fn adopt(draft: &mut Draft, common: &Labels, by_kind: &BTreeMap<String, Labels>, pod: &Labels) {
+pub fn adopt(draft: &mut PlanBuilder, common: &Labels, by_kind: &BTreeMap<String, Labels>, pod: &Labels) {
     let by_field = by_kind.iter().map(|(kind, labels)| (format!("spec.resourceLabels.{kind}"), labels, kind.as_str()));
     for (field, labels, kind) in [("spec.labels".to_owned(), common, "Pod")].into_iter().chain(by_field) {
         for (key, value) in labels {
@@ -94,7 +94,7 @@ pub fn adopt(draft: &mut Draft, common: &Labels, by_kind: &BTreeMap<String, Labe
 }
 
 /// Warns of `resourceLabels` that reach nothing. Call it once all children are planned.
-pub fn check_kinds(draft: &mut Draft) {
+pub fn check_kinds(draft: &mut PlanBuilder) {
     let planned = |kind: &str| draft.planned().iter().any(|child| child.id.kind.kind.eq_ignore_ascii_case(kind));
     let unused = draft.labels.by_kind.keys().filter(|kind| !kind.eq_ignore_ascii_case("Pod") && !planned(kind));
     for kind in unused.cloned().collect::<Vec<_>>() {

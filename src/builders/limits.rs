@@ -2,7 +2,7 @@
 
 use skiperator_crds::AccessPolicy;
 
-use crate::plan::Draft;
+use crate::plan::PlanBuilder;
 
 pub const HOSTS: usize = 100;
 pub const ROUTES: usize = 200;
@@ -13,13 +13,13 @@ pub const EXTERNAL_RULES: usize = 250;
 /// Bytes of a spec, as JSON.
 pub const SPEC_BYTES: usize = 512 * 1024;
 
-pub fn check(draft: &mut Draft, field: &str, count: usize, limit: usize) {
+pub fn check(draft: &mut PlanBuilder, field: &str, count: usize, limit: usize) {
     if count > limit {
         draft.refuse(field, format!("has {count} entries, and the limit is {limit}; split the resource"));
     }
 }
 
-pub fn check_access(draft: &mut Draft, policy: Option<&AccessPolicy>) {
+pub fn check_access(draft: &mut PlanBuilder, policy: Option<&AccessPolicy>) {
     if let Some(inbound) = policy.and_then(|policy| policy.inbound.as_ref()) {
         check(draft, "spec.accessPolicy.inbound.rules", inbound.rules.len(), RULES);
     }
@@ -30,7 +30,7 @@ pub fn check_access(draft: &mut Draft, policy: Option<&AccessPolicy>) {
 }
 
 /// Refuses a name that some child, or a label, could not carry.
-pub fn check_name(draft: &mut Draft, limit: usize, why: &str) {
+pub fn check_name(draft: &mut PlanBuilder, limit: usize, why: &str) {
     if draft.name.len() > limit {
         draft.refuse("metadata.name", format!("has {} characters, but {why} allows {limit}", draft.name.len()));
     }

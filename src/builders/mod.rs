@@ -1,4 +1,4 @@
-//! The builders that kinds share. Each adds children to a [`Draft`], in the form in which the API server stores them.
+//! The builders that kinds share. Each adds children to a [`PlanBuilder`], in the form in which the API server stores them.
 
 pub mod access;
 pub mod authorization;

@@ -10,7 +10,7 @@ use crate::{
         kinds::{POD_MONITOR, TELEMETRY},
         mesh::Mesh,
     },
-    plan::Draft,
+    plan::PlanBuilder,
 };
 
 /// Where the sidecar serves its own metrics, merged with the application's.
@@ -18,7 +18,7 @@ pub const METRICS_PORT: (&str, i64) = ("istio-metrics", 15020);
 const HISTOGRAMS: &str =
     "istio_request_bytes_bucket|istio_response_bytes_bucket|istio_request_duration_milliseconds_bucket";
 
-pub fn telemetry(draft: &mut Draft, name: &str, telemetry: &Telemetry) {
+pub fn telemetry(draft: &mut PlanBuilder, name: &str, telemetry: &Telemetry) {
     let tracing = telemetry.tracing.iter().map(|tracing| {
         json!({"providers": [{"name": "otel-tracing"}], "randomSamplingPercentage": tracing.random_sampling_percentage})
     });
@@ -27,7 +27,13 @@ pub fn telemetry(draft: &mut Draft, name: &str, telemetry: &Telemetry) {
 }
 
 /// A ServiceMonitor or PodMonitor for whatever has the label `app: <app>`.
-pub fn monitor(draft: &mut Draft, kind: &'static ApiKind, name: &str, app: &str, prometheus: Option<&Prometheus>) {
+pub fn monitor(
+    draft: &mut PlanBuilder,
+    kind: &'static ApiKind,
+    name: &str,
+    app: &str,
+    prometheus: Option<&Prometheus>,
+) {
     let interval = prometheus.map(|prometheus| prometheus.scrape_interval.as_str()).filter(|text| !text.is_empty());
     let dropped = (!prometheus.is_some_and(|prometheus| prometheus.allow_all_metrics))
         .then(|| json!([{"action": "drop", "regex": HISTOGRAMS, "sourceLabels": ["__name__"]}]));
@@ -57,7 +63,7 @@ pub fn scrape_annotations(prometheus: &Prometheus, main: Option<i64>, others: &[
 }
 
 /// `is_known` tells the names that [`scrape_annotations`] can turn into numbers.
-pub fn warn_if_unscraped(draft: &mut Draft, prometheus: Option<&Prometheus>, is_known: impl Fn(&str) -> bool) {
+pub fn warn_if_unscraped(draft: &mut PlanBuilder, prometheus: Option<&Prometheus>, is_known: impl Fn(&str) -> bool) {
     let Some(prometheus) = prometheus else { return };
     if draft.mesh != Mesh::Sidecar {
         let message = "is not applied, since metrics are scraped through the sidecar; label the namespace istio.io/rev";

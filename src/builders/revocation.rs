@@ -15,8 +15,8 @@ use crate::{
         kinds::*,
         summaries::{egress::ExternalEntry, items},
     },
-    facts::lookups::{Answer, Question},
-    plan::Draft,
+    facts::lookups::{LookupKey, LookupResult},
+    plan::PlanBuilder,
 };
 
 /// What is done for a refused resource.
@@ -28,13 +28,13 @@ pub struct Revocation {
 
 impl Revocation {
     /// Unset unless the resource is refused, and has children from an earlier spec.
-    pub fn begin(draft: &Draft) -> Option<Self> {
+    pub fn begin(draft: &PlanBuilder) -> Option<Self> {
         let is_refused = draft.is_refused() && !draft.findings.silent;
         (is_refused && !draft.view.children(&draft.resource.id).is_empty()).then(Self::default)
     }
 
     /// Closes what the policies and ServiceEntries from `build` no longer open.
-    pub fn narrow_network(&mut self, draft: &mut Draft, build: impl FnOnce(&mut Draft)) {
+    pub fn narrow_network(&mut self, draft: &mut PlanBuilder, build: impl FnOnce(&mut PlanBuilder)) {
         let mut wanted = draft.scratch();
         build(&mut wanted);
         // It could not see some kind, and so lacks rules that the spec has.
@@ -61,7 +61,7 @@ impl Revocation {
     }
 
     /// Writes the guards in `wanted` whose rules are not the live ones.
-    pub fn update_guards(&mut self, draft: &mut Draft, wanted: &Draft) {
+    pub fn update_guards(&mut self, draft: &mut PlanBuilder, wanted: &PlanBuilder) {
         let differs = |child: &&Child| {
             let live = draft.view.child(&draft.resource.id, &child.id).map(|live| live.summary::<u64>());
             child.body.as_ref().is_some_and(|body| live != Some(digest(&body["spec"], &[])))
@@ -73,7 +73,7 @@ impl Revocation {
 }
 
 /// While a NetworkPolicy is refused, its removals are written alone. The whole is tried again after that.
-pub fn narrow_refused_policies(draft: &mut Draft) {
+pub fn narrow_refused_policies(draft: &mut PlanBuilder) {
     let policies: Vec<_> = draft.planned().iter().filter(|child| child.id.kind == &NETWORK_POLICY).collect();
     let is_stale =
         |child: &&Child| draft.view.child(&draft.resource.id, &child.id).is_some() && !draft.view.is_current(child);
@@ -95,7 +95,12 @@ pub fn narrow_refused_policies(draft: &mut Draft) {
 }
 
 /// Unset if there is nothing to take away, or the live policy is still being read.
-fn narrowed_policy(draft: &mut Draft, live: &Record, planned: Option<&Child>, keeps_database: bool) -> Option<Child> {
+fn narrowed_policy(
+    draft: &mut PlanBuilder,
+    live: &Record,
+    planned: Option<&Child>,
+    keeps_database: bool,
+) -> Option<Child> {
     if planned.is_some_and(|planned| draft.view.is_current(planned)) {
         return None;
     }
@@ -109,9 +114,9 @@ fn narrowed_policy(draft: &mut Draft, live: &Record, planned: Option<&Child>, ke
     has_changed.then(|| draft.scratch().add_at(live.id.clone(), json!({"spec": spec})).clone())
 }
 
-fn read(draft: &mut Draft, record: &Record) -> Option<Arc<Value>> {
-    match draft.ask(Question::Object { id: record.id.clone(), version: record.version }, Timestamp::MIN)? {
-        Answer::Object(object) => Some(object),
+fn read(draft: &mut PlanBuilder, record: &Record) -> Option<Arc<Value>> {
+    match draft.ask(LookupKey::Object { id: record.id.clone(), version: record.version }, Timestamp::MIN)? {
+        LookupResult::Object(object) => Some(object),
         _ => None,
     }
 }

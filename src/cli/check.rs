@@ -78,14 +78,14 @@ fn examine(loaded: &mut Loaded) {
     let mut network = Network::default();
     let homes = loaded.resources.iter().map(|id| NAMESPACE.id("", id.tenant()));
     for id in names::distinct(loaded.resources.iter().cloned().chain(homes)) {
-        let plan = loaded.world.plan(&id);
+        let plan = loaded.simulation.plan(&id);
         loaded.report(&id, &plan.findings);
         for finding in plan.children.iter().flat_map(rejections::of) {
             loaded.input.report(&id, Severity::Error, &finding);
         }
-        network.add(&loaded.world, &id, &plan.children);
+        network.add(&loaded.simulation, &id, &plan.children);
     }
-    for Edge { from, to, rule: (owner, field), call } in network.edges(&loaded.world) {
+    for Edge { from, to, rule: (owner, field), call } in network.edges(&loaded.simulation) {
         let Some(call) = call.filter(|call| call.open.is_empty()) else { continue };
         let (from, to) = (format!("{}/{}", from.0, from.1), format!("{}/{}", to.0, to.1));
         let cause = match (&call.outbound[..], &call.inbound[..]) {

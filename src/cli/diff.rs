@@ -47,7 +47,7 @@ pub struct Diff {
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Outcome {
+struct Preview {
     changes: Vec<Change>,
     /// What the operator would report as errors.
     problems: Vec<String>,
@@ -77,46 +77,47 @@ impl Diff {
             self.sources.online(&cluster, &watched().collect::<Vec<_>>(), &[], Some(self.registries)).await?;
         loaded.refuse_bad_input()?;
         loaded.resources.retain(|id| only.as_ref().is_none_or(|namespace| id.tenant() == namespace));
-        loaded.settle().await;
+        loaded.run_to_rest().await;
 
-        let (mut outcome, world) = (Outcome::default(), &loaded.world);
+        let (mut preview, simulation) = (Preview::default(), &loaded.simulation);
         for id in &loaded.resources {
-            let plan = world.plan(id);
+            let plan = simulation.plan(id);
             let findings = &plan.findings;
             for error in findings.errors.iter().chain(&findings.rules.internal).chain(&findings.rules.external) {
                 let list = if error.reason == "ContainerImageNotFound" {
-                    &mut outcome.unresolved_images
+                    &mut preview.unresolved_images
                 } else {
-                    &mut outcome.problems
+                    &mut preview.problems
                 };
                 list.push(format!("{id}: {error}"));
             }
-            outcome.warnings.extend(findings.warnings.iter().map(|warning| format!("{id}: {warning}")));
-            let visible = |child: &&Child| world.view().unavailable(child.id.kind).is_none();
-            for child in plan.children.iter().filter(|child| world.written.contains_key(&child.id)).filter(visible) {
-                outcome.write(&cluster.0, id, child).await?;
+            preview.warnings.extend(findings.warnings.iter().map(|warning| format!("{id}: {warning}")));
+            let visible = |child: &&Child| simulation.view().unavailable(child.id.kind).is_none();
+            for child in plan.children.iter().filter(|child| simulation.written.contains_key(&child.id)).filter(visible)
+            {
+                preview.write(&cluster.0, id, child).await?;
             }
             let planned: HashSet<_> = plan.children.iter().map(|child| &child.id).collect();
-            for stale in world
+            for stale in simulation
                 .store()
                 .children(id)
                 .iter()
                 .filter(|it| plan.prune && it.is_prunable() && !planned.contains(&it.id))
             {
-                outcome.add(&stale.id, cluster.0.get_json(&stale.id).await?, None)?;
+                preview.add(&stale.id, cluster.0.get_json(&stale.id).await?, None)?;
             }
         }
-        outcome.lost_access = losses::of_strict_access(world, &cluster.0, &outcome.created).await?;
-        loaded.world.notes.iter().for_each(|note| output::note("note", note));
+        preview.lost_access = losses::of_strict_access(simulation, &cluster.0, &preview.created).await?;
+        loaded.simulation.notes.iter().for_each(|note| output::note("note", note));
         match self.output {
-            Some(format) => out.data(format, &outcome)?,
-            None => outcome.print(out)?,
+            Some(format) => out.data(format, &preview)?,
+            None => preview.print(out)?,
         }
-        Ok(outcome.changes.is_empty() && outcome.unresolved_images.is_empty())
+        Ok(preview.changes.is_empty() && preview.unresolved_images.is_empty())
     }
 }
 
-impl Outcome {
+impl Preview {
     async fn write(&mut self, api: &Api, owner: &Id, child: &Child) -> anyhow::Result<()> {
         let (id, Some(body)) = (&child.id, &child.body) else { return Ok(()) };
         let Some(live) = api.get_json(id).await? else { return self.add(id, None, Some(body.clone())) };

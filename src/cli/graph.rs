@@ -63,9 +63,9 @@ impl Graph {
         self.sources.files.extend(self.paths);
         let everything = self.all_namespaces || !self.sources.files.is_empty();
         let (loaded, namespace) = self.sources.either(&self.connection, &[]).await?;
-        let network = Network::of(&loaded.world, &loaded.resources);
+        let network = Network::of(&loaded.simulation, &loaded.resources);
         let shown = |name: &Name| everything || name.0 == namespace;
-        let mut arrows: Vec<_> = network.edges(&loaded.world).into_iter().map(arrow).collect();
+        let mut arrows: Vec<_> = network.edges(&loaded.simulation).into_iter().map(arrow).collect();
         for workload in network.workloads.values() {
             let entries =
                 network.entries.get(&workload.name.0).into_iter().flatten().filter(|(owner, _)| *owner == workload.id);

@@ -10,12 +10,16 @@ use crate::{
     cluster::{kinds::*, mesh::Mesh, summaries::items},
     offline::{
         network::{Name, Network, Workload},
-        world::World,
+        simulation::Simulation,
     },
 };
 
 /// `created` holds the objects that the change would make.
-pub async fn of_strict_access(world: &World, api: &Api, created: &BTreeSet<Id>) -> anyhow::Result<Vec<String>> {
+pub async fn of_strict_access(
+    simulation: &Simulation,
+    api: &Api,
+    created: &BTreeSet<Id>,
+) -> anyhow::Result<Vec<String>> {
     let policies = created.iter().filter(|id| id.kind == &AUTHORIZATION_POLICY);
     let name = |id: &Id| Some((id.namespace().to_owned(), id.name().strip_suffix(STRICT_SUFFIX)?.to_owned()));
     let mut switched: BTreeSet<Name> = policies.filter_map(name).collect();
@@ -24,15 +28,15 @@ pub async fn of_strict_access(world: &World, api: &Api, created: &BTreeSet<Id>) 
     if switched.is_empty() {
         return Ok(Vec::new());
     }
-    let resources = [&APPLICATION, &SKIPJOB].into_iter().flat_map(|kind| world.store().resources(kind));
-    let network = Network::of(world, &resources.map(|resource| resource.id.clone()).collect::<Vec<_>>());
+    let resources = [&APPLICATION, &SKIPJOB].into_iter().flat_map(|kind| simulation.store().resources(kind));
+    let network = Network::of(simulation, &resources.map(|resource| resource.id.clone()).collect::<Vec<_>>());
 
     let mut losses: Vec<_> = switched
         .iter()
         .filter_map(|name| network.workloads.get(name))
         .flat_map(|it| borrowed_hosts(&network, it))
         .collect();
-    for edge in network.edges(world).iter().filter(|edge| switched.contains(&edge.to)) {
+    for edge in network.edges(simulation).iter().filter(|edge| switched.contains(&edge.to)) {
         let ((namespace, caller), (target_namespace, target)) = (&edge.from, &edge.to);
         let condition = match network.workloads.get(&edge.from) {
             Some(caller) if caller.mesh == Mesh::Outside => "since it is outside the mesh".to_owned(),

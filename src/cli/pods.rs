@@ -4,7 +4,7 @@ use skiperator_actors::Api;
 
 use crate::cluster::{
     kinds::POD,
-    summaries::{self, Cause},
+    summaries::{self, Trouble},
 };
 
 /// The cause, and whether waiting is unlikely to cure it. A user who may not list pods is told nothing.
@@ -13,7 +13,7 @@ pub async fn obstacle(api: &Api, namespace: &str, selector: &str) -> Option<(Str
     let each = |text: &str| troubles.extend(serde_json::from_str(text).ok().as_ref().and_then(summaries::pod_trouble));
     api.list(&POD, selector, namespace, each).await.ok()?;
     // Crashes count towards the Job's backoff limit, so the Job itself ends those.
-    troubles.retain(|(Cause(reason, _), _)| reason != "CrashLoopBackOff");
-    let (Cause(reason, message), lasting) = troubles.into_iter().max_by_key(|(_, lasting)| *lasting)?;
+    troubles.retain(|(Trouble(reason, _), _)| reason != "CrashLoopBackOff");
+    let (Trouble(reason, message), lasting) = troubles.into_iter().max_by_key(|(_, lasting)| *lasting)?;
     Some((format!("{reason}: {message}"), lasting))
 }

@@ -40,7 +40,7 @@ impl Render {
         let mut loaded = self.sources.offline(self.paths).await?;
         let mut items = Vec::new();
         for id in loaded.resources.clone() {
-            let plan = loaded.world.plan(&id);
+            let plan = loaded.simulation.plan(&id);
             loaded.report(&id, &plan.findings);
             for mut body in plan.children.into_iter().filter_map(|child| child.body) {
                 mask(&mut body, None);

@@ -18,8 +18,8 @@ use super::{
 use crate::{
     cluster::{connection::Connection, kinds::*, summaries::items},
     kinds::skipjob,
-    offline::{snapshot, world::World},
-    plan::Draft,
+    offline::{simulation::Simulation, snapshot},
+    plan::PlanBuilder,
     settings::Settings,
 };
 
@@ -67,15 +67,16 @@ impl Run {
 async fn job(api: &Api, id: &Id, mut settings: Settings) -> anyhow::Result<Value> {
     let (config, assumed) = snapshot::config(api).await?;
     settings.config = config;
-    let world = World::new(settings);
+    let simulation = Simulation::new(settings);
     for id in [id, &NAMESPACE.id("", id.namespace())] {
         match api.get(id).await {
             Err(error) if error.code() == 403 && id.kind == &NAMESPACE => {}
-            read => drop(world.store().put(id.kind, &read?.with_context(|| format!("found no {id}"))?)?),
+            read => drop(simulation.store().put(id.kind, &read?.with_context(|| format!("found no {id}"))?)?),
         }
     }
-    let (resource, view) = (world.store().resource(id).with_context(|| format!("found no {id}"))?, world.view());
-    let mut draft = Draft::new(&world.planner, &resource, &view);
+    let (resource, view) =
+        (simulation.store().resource(id).with_context(|| format!("found no {id}"))?, simulation.view());
+    let mut draft = PlanBuilder::new(&simulation.planner, &resource, &view);
     let Some(mut job) = skipjob::manual_run(&mut draft) else {
         bail!(
             "{id} cannot run: {}",

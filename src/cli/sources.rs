@@ -17,8 +17,9 @@ use crate::{
     offline::{
         dependents::Dependents,
         input::{Input, Severity},
-        manifest, snapshot,
-        world::{AssumedMesh, World},
+        manifest,
+        simulation::{AssumedMesh, Simulation},
+        snapshot,
     },
     plan::findings::Findings,
     settings::{Config, Settings},
@@ -55,7 +56,7 @@ pub struct Sources {
 /// What a command works on.
 pub struct Loaded {
     pub input: Input,
-    pub world: World,
+    pub simulation: Simulation,
     /// The resources to plan.
     pub resources: Vec<Id>,
     dependents: Dependents,
@@ -96,14 +97,14 @@ impl Sources {
         let config = self.config(&input)?;
         let assumed = config.is_none().then(|| format!("assumed the defaults of {}", Config::NAME));
         self.settings.config = config.unwrap_or_default();
-        let mut world = World::new(self.settings);
-        world.notes.extend(assumed);
-        world.assume_secrets = !self.complete;
-        world.assume_no_envoy_filters();
-        world.load(&input, self.mesh);
-        let resources = world.with_shared(&input.resources());
-        world.settle(&resources).await;
-        Ok(Loaded { input, world, resources, dependents: Dependents::default(), complete: self.complete })
+        let mut simulation = Simulation::new(self.settings);
+        simulation.notes.extend(assumed);
+        simulation.assume_secrets = !self.complete;
+        simulation.assume_no_envoy_filters();
+        simulation.load(&input, self.mesh);
+        let resources = simulation.with_shared(&input.resources());
+        simulation.run_to_rest(&resources).await;
+        Ok(Loaded { input, simulation, resources, dependents: Dependents::default(), complete: self.complete })
     }
 
     /// Reads `kinds` from a cluster and lays the files over them. The resources are those of the files, or else all.
@@ -121,24 +122,24 @@ impl Sources {
             None => snapshot::config(api).await?,
         };
         self.settings.config = config;
-        let mut world = World::new(self.settings);
-        world.notes.extend(assumed);
+        let mut simulation = Simulation::new(self.settings);
+        simulation.notes.extend(assumed);
         let resolve_images = registries.is_some();
-        world.resolver = Some((Resolver::new(api.clone(), registries.unwrap_or_default()), resolve_images));
+        simulation.resolver = Some((Resolver::new(api.clone(), registries.unwrap_or_default()), resolve_images));
         let mut resources = input.resources();
         let namespaces: BTreeSet<_> =
             resources.iter().map(Id::tenant).chain(self.namespace.as_deref()).chain(also.iter().copied()).collect();
-        snapshot::load(&mut world, api, kinds, &namespaces).await?;
+        snapshot::load(&mut simulation, api, kinds, &namespaces).await?;
         let dependents =
-            if self.files.is_empty() { Dependents::default() } else { Dependents::listen(&world, &resources) };
+            if self.files.is_empty() { Dependents::default() } else { Dependents::listen(&simulation, &resources) };
         snapshot::overlay(&mut input, api).await?;
-        world.load(&input, self.mesh);
+        simulation.load(&input, self.mesh);
         if self.files.is_empty() {
             resources =
-                RESOURCES.iter().flat_map(|kind| world.store().resources(kind)).map(|it| it.id.clone()).collect();
+                RESOURCES.iter().flat_map(|kind| simulation.store().resources(kind)).map(|it| it.id.clone()).collect();
             resources.sort();
         }
-        Ok(Loaded { input, resources: world.with_shared(&resources), world, dependents, complete: true })
+        Ok(Loaded { input, resources: simulation.with_shared(&resources), simulation, dependents, complete: true })
     }
 
     /// For commands that look at access rules: the files if there are any, else the cluster.
@@ -150,7 +151,7 @@ impl Sources {
                 [&NAMESPACE, &APPLICATION, &SKIPJOB, &ROUTING, &SERVICE, &NETWORK_POLICY, &SERVICE_ENTRY, &EXCLUSIONS];
             let also: Vec<_> = also.iter().copied().chain([cluster.1.as_str()]).collect();
             let mut loaded = self.online(&cluster, &kinds, &also, None).await?;
-            loaded.settle().await;
+            loaded.run_to_rest().await;
             (loaded, cluster.1)
         } else {
             (self.offline(Vec::new()).await?, "default".into())
@@ -162,14 +163,14 @@ impl Sources {
 
 impl Loaded {
     /// Carries out the plans in memory, and adds the cluster's resources that this wakes.
-    pub async fn settle(&mut self) {
+    pub async fn run_to_rest(&mut self) {
         loop {
-            self.world.settle(&self.resources).await;
+            self.simulation.run_to_rest(&self.resources).await;
             let woken = self.dependents.take_woken();
             if woken.is_empty() {
                 return;
             }
-            self.resources = names::distinct(self.resources.iter().cloned().chain(self.world.with_shared(&woken)));
+            self.resources = names::distinct(self.resources.iter().cloned().chain(self.simulation.with_shared(&woken)));
         }
     }
 
@@ -199,6 +200,6 @@ impl Loaded {
     }
 
     pub fn print_notes(&self) {
-        self.world.notes.iter().for_each(|note| output::note("note", note));
+        self.simulation.notes.iter().for_each(|note| output::note("note", note));
     }
 }

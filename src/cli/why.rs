@@ -56,14 +56,19 @@ impl Why {
             [&self.from, &self.to].into_iter().filter_map(|name| Some(name.split_once('/')?.0)).collect();
         let (loaded, namespace) =
             self.sources.either(&self.connection, &named[..named.len().min(2 - usize::from(host.is_some()))]).await?;
-        let network = Network::of(&loaded.world, &loaded.resources);
+        let network = Network::of(&loaded.simulation, &loaded.resources);
         let from = find(&network, &self.from, &namespace)?;
         let mut verdict = match &host {
             Some(host) => external(&network, from, host),
             None => internal(&network, from, find(&network, &self.to, &namespace)?),
         };
         verdict.allowed = !verdict.ports.is_empty();
-        loaded.world.notes.iter().filter(|note| note.contains("namespace")).for_each(|note| output::note("note", note));
+        loaded
+            .simulation
+            .notes
+            .iter()
+            .filter(|note| note.contains("namespace"))
+            .for_each(|note| output::note("note", note));
         if let Some(format) = self.output {
             return out.data(format, &verdict).map(|()| verdict.allowed);
         }

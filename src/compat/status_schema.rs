@@ -12,7 +12,7 @@ pub enum StatusSchema {
     #[default]
     Ours,
     /// The API server drops the fields that we added.
-    Peer,
+    V2_18,
 }
 
 impl StatusSchema {
@@ -21,18 +21,18 @@ impl StatusSchema {
         let has_ours = |version: &Value| {
             version.pointer("/schema/openAPIV3Schema/properties/status/properties/warnings").is_some()
         };
-        if versions.all(has_ours) { Self::Ours } else { Self::Peer }
+        if versions.all(has_ours) { Self::Ours } else { Self::V2_18 }
     }
 
     pub fn trim(self, status: &mut Status) {
-        if self == Self::Peer {
+        if self == Self::V2_18 {
             (status.rollout, status.trace_id) = (None, None);
         }
     }
 
     /// Under the peer's schema, warnings go among the subresources, where any key is allowed.
     pub fn fold(self, mut status: Status) -> Value {
-        if self == Self::Peer {
+        if self == Self::V2_18 {
             for (index, Warning { reason, message }) in std::mem::take(&mut status.warnings).into_iter().enumerate() {
                 let entry =
                     StatusEntry { status: "Synced".into(), message, timestamp: status.summary.timestamp.clone() };

@@ -23,18 +23,18 @@ use crate::{
         failures::FailureTable,
         lookups::{Lookups, Resolver},
     },
-    plan::{Draft, findings::Findings},
+    plan::{PlanBuilder, findings::Findings},
     settings::Settings,
 };
 
 /// How the resources of one kind become children and a status.
-pub trait Blueprint: Send + Sync + 'static {
+pub trait KindPlanner: Send + Sync + 'static {
     const API: &'static ApiKind;
     /// The kinds that its plans read or write.
     const USES: &'static [&'static ApiKind];
     const FINALIZERS: &'static [&'static str] = &[];
 
-    fn draw(draft: &mut Draft);
+    fn plan(draft: &mut PlanBuilder);
 
     fn report(resource: &Resource, findings: &Findings, pass: &Pass) -> Report;
 }
@@ -64,14 +64,14 @@ impl Planner {
 
     /// The plan for a resource of any kind. It is a function of the resource, the view and the facts that it reads.
     pub fn plan(&self, resource: &Resource, view: &View) -> Plan<Findings> {
-        let mut draft = Draft::new(self, resource, view);
+        let mut draft = PlanBuilder::new(self, resource, view);
         match resource.id.kind {
             _ if draft.findings.silent => {}
-            kind if kind == &APPLICATION => Application::draw(&mut draft),
-            kind if kind == &SKIPJOB => SkipJob::draw(&mut draft),
-            kind if kind == &ROUTING => Routing::draw(&mut draft),
-            kind if kind == &NAMESPACE => Namespace::draw(&mut draft),
-            _ => SharedHostname::draw(&mut draft),
+            kind if kind == &APPLICATION => Application::plan(&mut draft),
+            kind if kind == &SKIPJOB => SkipJob::plan(&mut draft),
+            kind if kind == &ROUTING => Routing::plan(&mut draft),
+            kind if kind == &NAMESPACE => Namespace::plan(&mut draft),
+            _ => SharedHostname::plan(&mut draft),
         }
         revocation::narrow_refused_policies(&mut draft);
         draft.findings.schema = self.schemas.get(resource.id.kind).map(|schema| *schema).unwrap_or_default();
@@ -84,17 +84,17 @@ impl Planner {
     }
 
     /// The kind to give to the engine.
-    pub fn actors<B: Blueprint>(self: &Arc<Self>) -> Actors<B> {
-        Actors { planner: self.clone(), blueprint: PhantomData }
+    pub fn actors<B: KindPlanner>(self: &Arc<Self>) -> Actors<B> {
+        Actors { planner: self.clone(), kind: PhantomData }
     }
 }
 
 pub struct Actors<B> {
     planner: Arc<Planner>,
-    blueprint: PhantomData<B>,
+    kind: PhantomData<B>,
 }
 
-impl<B: Blueprint> Kind for Actors<B> {
+impl<B: KindPlanner> Kind for Actors<B> {
     type Findings = Findings;
 
     const API: &'static ApiKind = B::API;
@@ -106,7 +106,7 @@ impl<B: Blueprint> Kind for Actors<B> {
     }
 
     fn prepare(&self, resource: &Resource, plan: &Plan<Findings>) -> bool {
-        self.planner.lookups.want(&resource.id, &plan.findings.wants);
+        self.planner.lookups.request(&resource.id, &plan.findings.lookups);
         self.planner.reserve(&resource.id, &plan.findings)
     }
 
@@ -116,7 +116,7 @@ impl<B: Blueprint> Kind for Actors<B> {
     }
 
     fn forget(&self, id: &Id) {
-        self.planner.lookups.want(id, &[]);
+        self.planner.lookups.request(id, &[]);
         self.planner.failures.forget(id);
         self.planner.claims.reserve(&self.planner.store, id, &[]);
     }

@@ -7,24 +7,24 @@ use serde_json::json;
 use skiperator_actors::{ApiKind, Labels, Pass, Report, Resource};
 use skiperator_crds::RoutingSpec;
 
-use super::Blueprint;
+use super::KindPlanner;
 use crate::{
     builders::ingress::{
         self, Host, conflicts, sharing,
         standard::{self, SharedObjects},
     },
     cluster::{index_keys, kinds::*, mesh::Mesh, summaries::routing::Spelling},
-    plan::{Draft, findings::Findings},
+    plan::{PlanBuilder, findings::Findings},
 };
 
 pub struct SharedHostname;
 
-impl Blueprint for SharedHostname {
+impl KindPlanner for SharedHostname {
     const API: &'static ApiKind = &HOSTNAME;
     const USES: &'static [&'static ApiKind] =
         &[&NAMESPACE, &ROUTING, &GATEWAY, &CERTIFICATE, &LISTENER_SET, &HTTP_ROUTE, &CONFIG_MAP];
 
-    fn draw(draft: &mut Draft) {
+    fn plan(draft: &mut PlanBuilder) {
         let (view, me) = (draft.view, &draft.resource.id);
         // Without the Routings in sight, nobody can be said to have left.
         if view.unavailable(&ROUTING).is_some() {

@@ -2,7 +2,7 @@
 
 use skiperator_actors::{Id, Listener};
 
-use super::world::World;
+use super::simulation::Simulation;
 use crate::cluster::kinds::RESOURCES;
 
 #[derive(Default)]
@@ -10,11 +10,11 @@ pub struct Dependents(Vec<(Id, Listener)>);
 
 impl Dependents {
     /// Plans all resources but the `edited` ones, to learn what each reads. Call it before the edit is laid over them.
-    pub fn listen(world: &World, edited: &[Id]) -> Self {
-        let resources = RESOURCES.iter().flat_map(|kind| world.store().resources(kind));
+    pub fn listen(simulation: &Simulation, edited: &[Id]) -> Self {
+        let resources = RESOURCES.iter().flat_map(|kind| simulation.store().resources(kind));
         let listeners = resources.filter(|resource| edited.binary_search(&resource.id).is_err()).map(|resource| {
-            let listener = Listener::new(world.planner.store.clone(), resource.id.clone());
-            world.planner.plan(&resource, &listener.view());
+            let listener = Listener::new(simulation.planner.store.clone(), resource.id.clone());
+            simulation.planner.plan(&resource, &listener.view());
             (resource.id.clone(), listener)
         });
         Self(listeners.collect())

@@ -7,5 +7,5 @@ pub mod manifest;
 pub mod network;
 pub mod rejections;
 pub mod schema;
+pub mod simulation;
 pub mod snapshot;
-pub mod world;

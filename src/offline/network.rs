@@ -10,10 +10,10 @@ use serde_json::Value;
 use skiperator_actors::{Id, Resource};
 use skiperator_crds::{AccessPolicy, ApplicationSpec, SkipJobSpec};
 
-use super::world::World;
+use super::simulation::Simulation;
 use crate::{
     builders::{
-        access::{STRICT_SUFFIX, Scope, TUNNEL_PORT},
+        access::{RuleScope, STRICT_SUFFIX, TUNNEL_PORT},
         observability::METRICS_PORT,
         ports::ingress_port,
     },
@@ -93,17 +93,17 @@ pub struct Network {
 }
 
 impl Network {
-    pub fn of(world: &World, resources: &[Id]) -> Self {
+    pub fn of(simulation: &Simulation, resources: &[Id]) -> Self {
         let mut network = Self::default();
         let homes: std::collections::BTreeSet<_> = resources.iter().map(|id| NAMESPACE.id("", id.tenant())).collect();
         for id in resources.iter().filter(|id| id.kind != &NAMESPACE).chain(&homes) {
-            network.add(world, id, &world.plan(id).children);
+            network.add(simulation, id, &simulation.plan(id).children);
         }
         network
     }
 
     /// Takes in a resource and its planned children.
-    pub fn add(&mut self, world: &World, id: &Id, children: &[skiperator_actors::Child]) {
+    pub fn add(&mut self, simulation: &Simulation, id: &Id, children: &[skiperator_actors::Child]) {
         let (namespace, mut named_ports) = (id.tenant().to_owned(), HashMap::new());
         for (kind, body) in children.iter().filter_map(|child| Some((child.id.kind, child.body.as_ref()?))) {
             let spec = &body["spec"];
@@ -124,7 +124,7 @@ impl Network {
                 named_ports.entry((name, protocol)).or_insert(port["containerPort"].as_i64().unwrap_or(0));
             }
         }
-        let described = world.store().resource(id).and_then(|resource| match id.kind {
+        let described = simulation.store().resource(id).and_then(|resource| match id.kind {
             kind if kind == &APPLICATION => resource.spec::<ApplicationSpec>().ok().map(|spec| {
                 (id.name().to_owned(), Some(ingress_port(&spec)), PodMarks::of_application(&spec), spec.access_policy)
             }),
@@ -134,14 +134,23 @@ impl Network {
                 .map(|spec| (app_name(id.name()), None, PodMarks::of_job(&spec), spec.container.access_policy)),
             _ => None,
         });
-        let home = world.store().resource(&NAMESPACE.id("", &namespace));
-        if let Some(((app, port, marks, policy), home)) = described.zip(home) {
-            let (name, mesh) = ((namespace, app), marks.mesh(Some(&home)));
+        let namespace_object = simulation.store().resource(&NAMESPACE.id("", &namespace));
+        if let Some(((app, port, marks, policy), namespace_object)) = described.zip(namespace_object) {
+            let (name, mesh) = ((namespace, app), marks.mesh(Some(&namespace_object)));
             let strict = AUTHORIZATION_POLICY.id(&name.0, &format!("{}{STRICT_SUFFIX}", name.1));
             let has_strict_access = children.iter().any(|child| child.id == strict);
             self.workloads.insert(
                 name.clone(),
-                Workload { id: id.clone(), name, policy, mesh, has_strict_access, port, named_ports, namespace: home },
+                Workload {
+                    id: id.clone(),
+                    name,
+                    policy,
+                    mesh,
+                    has_strict_access,
+                    port,
+                    named_ports,
+                    namespace: namespace_object,
+                },
             );
         }
     }
@@ -174,18 +183,18 @@ impl Network {
     }
 
     /// Every pair of workloads that some rule connects.
-    pub fn edges(&self, world: &World) -> Vec<Edge> {
-        let (view, mut edges) = (world.view(), BTreeMap::new());
+    pub fn edges(&self, simulation: &Simulation) -> Vec<Edge> {
+        let (view, mut edges) = (simulation.view(), BTreeMap::new());
         for workload in self.workloads.values() {
             let policy = workload.policy.as_ref();
             let outbound = policy.and_then(|policy| policy.outbound.as_ref()).map(|it| ("outbound", &it.rules));
             let inbound = policy.and_then(|policy| policy.inbound.as_ref()).map(|it| ("inbound", &it.rules));
             for (direction, rules) in outbound.into_iter().chain(inbound) {
                 for (index, rule) in rules.iter().enumerate() {
-                    let scope = Scope::of(rule, &workload.name.0);
+                    let scope = RuleScope::of(rule, &workload.name.0);
                     let mut others: Vec<Name> =
                         scope.namespaces(&view).into_iter().map(|name| (name, rule.application.clone())).collect();
-                    if let Scope::Labelled(labels) = scope {
+                    if let RuleScope::Labelled(labels) = scope {
                         others.retain(|name| self.workloads.contains_key(name));
                         let selector = labels.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>();
                         others.extend(others.is_empty().then(|| (selector.join(","), rule.application.clone())));

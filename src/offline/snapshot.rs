@@ -1,4 +1,4 @@
-//! Reading a cluster once, into a [`World`].
+//! Reading a cluster once, into a [`Simulation`].
 
 use std::collections::BTreeSet;
 
@@ -6,7 +6,7 @@ use anyhow::Context;
 use serde_json::Value;
 use skiperator_actors::{Api, ApiError, ApiKind, Id, Scope};
 
-use super::{input::Input, world::World};
+use super::{input::Input, simulation::Simulation};
 use crate::{
     cluster::{SYSTEM, kinds::*, ownership::CONVENTIONS},
     settings::Config,
@@ -25,26 +25,26 @@ pub async fn config(api: &Api) -> anyhow::Result<(Config, Option<String>)> {
 
 /// Lists the kinds. For a user who may not list one everywhere, `namespaces` are tried one by one.
 pub async fn load(
-    world: &mut World,
+    simulation: &mut Simulation,
     api: &Api,
     kinds: &[&'static ApiKind],
     namespaces: &BTreeSet<&str>,
 ) -> anyhow::Result<()> {
     for &kind in kinds {
-        let mut result = list(world, api, kind, "").await;
+        let mut result = list(simulation, api, kind, "").await;
         let is_spread = !matches!(kind.scope, Scope::Named(..) | Scope::Namespace(_));
         if result.as_ref().is_err_and(|error| error.code() == 403) && is_spread && !namespaces.is_empty() {
-            world.notes.insert("may not read the whole cluster; other namespaces are left out".into());
+            simulation.notes.insert("may not read the whole cluster; other namespaces are left out".into());
             result = Ok(());
             for namespace in namespaces {
-                result = result.and(list(world, api, kind, namespace).await);
+                result = result.and(list(simulation, api, kind, namespace).await);
             }
         }
         match result {
             Err(error) if matches!(error.code(), 403 | 404) => {
                 let why = if error.code() == 403 { "may not list" } else { "the cluster has no" };
-                world.notes.insert(format!("{why} {}", kind.full_name()));
-                world.store().set_unavailable(kind, Some(error.to_string()));
+                simulation.notes.insert(format!("{why} {}", kind.full_name()));
+                simulation.store().set_unavailable(kind, Some(error.to_string()));
             }
             result => result.with_context(|| format!("cannot list {}", kind.full_name()))?,
         }
@@ -52,8 +52,8 @@ pub async fn load(
     Ok(())
 }
 
-async fn list(world: &World, api: &Api, kind: &'static ApiKind, namespace: &str) -> Result<(), ApiError> {
-    let put = |text: &str| _ = world.store().put(kind, text);
+async fn list(simulation: &Simulation, api: &Api, kind: &'static ApiKind, namespace: &str) -> Result<(), ApiError> {
+    let put = |text: &str| _ = simulation.store().put(kind, text);
     if kind == &NAMESPACE && !namespace.is_empty() {
         return api.get(&kind.id("", namespace)).await.map(|text| text.as_deref().into_iter().for_each(put));
     }

@@ -29,25 +29,25 @@ const CONVERSION: &str = "/spec/conversion/webhook/clientConfig";
 const LIFETIME: SignedDuration = SignedDuration::from_hours(365 * 24);
 const KEYS: [&str; 3] = ["tls.crt", "tls.key", "ca.crt"];
 
-pub struct Keeper {
+pub struct CertificateRotator {
     pub api: Api,
     pub identity: Arc<Identity>,
     pub secret: String,
 }
 
-impl Keeper {
+impl CertificateRotator {
     /// Returns once a certificate is being served, and keeps it fresh from then on.
     pub async fn start(self) {
-        self.settle(true).await;
+        self.rotate_until_done(true).await;
         tokio::spawn(async move {
             loop {
                 tokio::time::sleep(Duration::from_secs(30)).await;
-                self.settle(false).await;
+                self.rotate_until_done(false).await;
             }
         });
     }
 
-    async fn settle(&self, starting: bool) {
+    async fn rotate_until_done(&self, starting: bool) {
         while let Err(error) = self.refresh(starting).await {
             tracing::warn!(error = format!("{error:#}"), "cannot keep the webhook certificate; trying again");
             tokio::time::sleep(Duration::from_secs(1)).await;

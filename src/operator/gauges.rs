@@ -65,11 +65,15 @@ impl Gauges {
             conflicts.get_or_create(&vec![("kind", kind.kind.into())]).set(0);
         }
         for resource in RESOURCES.iter().flat_map(|kind| store.resources(kind)) {
-            let home = store.resource(&NAMESPACE.id("", resource.id.tenant()));
+            let namespace_object = store.resource(&NAMESPACE.id("", resource.id.tenant()));
             let label = |key| {
                 (
                     key,
-                    home.as_ref().and_then(|home| home.label(key)).filter(|text| !text.is_empty()).unwrap_or("unknown"),
+                    namespace_object
+                        .as_ref()
+                        .and_then(|namespace_object| namespace_object.label(key))
+                        .filter(|text| !text.is_empty())
+                        .unwrap_or("unknown"),
                 )
             };
             if resource.ignored {

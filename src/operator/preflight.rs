@@ -51,8 +51,8 @@ pub async fn check(api: &Api, planner: &Planner, election: Option<&Election>) {
 async fn check_schema(api: &Api, planner: &Planner, kind: &'static ApiKind) {
     let name = kind.full_name();
     match patiently(api, &DEFINITION.id("", &name)).await {
-        Ok(Some(definition)) if StatusSchema::of_definition(&definition) == StatusSchema::Peer => {
-            planner.schemas.insert(kind, StatusSchema::Peer);
+        Ok(Some(definition)) if StatusSchema::of_definition(&definition) == StatusSchema::V2_18 => {
+            planner.schemas.insert(kind, StatusSchema::V2_18);
             tracing::warn!(
                 "the CRD {name} lacks status.rollout, status.warnings and status.traceId; warnings go in \
                  status.subresources until you apply `skiperator crds` and restart"

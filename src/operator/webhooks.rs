@@ -17,7 +17,7 @@ use skiperator_crds::convert_skipjob;
 use tokio::net::TcpListener;
 
 use super::{
-    certificates::Keeper,
+    certificates::CertificateRotator,
     tls::{self, Identity},
 };
 use crate::{
@@ -63,7 +63,7 @@ pub struct Flags {
 pub async fn serve(flags: &Flags, required: bool, api: &Api) -> anyhow::Result<()> {
     let identity = Arc::new(Identity::default());
     if let Some(secret) = flags.webhook_cert_secret.clone() {
-        Keeper { api: api.clone(), identity: identity.clone(), secret }.start().await;
+        CertificateRotator { api: api.clone(), identity: identity.clone(), secret }.start().await;
     } else if let Some(folder) = names::given(&flags.webhook_cert_dir).map(PathBuf::from) {
         match identity.follow_files(folder.join(&flags.webhook_cert_name), folder.join(&flags.webhook_key_name)) {
             Err(error) if !required => {

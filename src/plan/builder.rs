@@ -14,12 +14,12 @@ use crate::{
     builders::{labels::Labelling, limits::SPEC_BYTES, revocation::Revocation},
     cluster::{kinds::*, mesh::Mesh},
     compat::status_schema,
-    facts::lookups::{Answer, Question, SecretFacts, Want},
+    facts::lookups::{LookupKey, LookupRequest, LookupResult, SecretFacts},
     settings::{EnvoyFilters, Settings},
     status,
 };
 
-pub struct Draft<'a> {
+pub struct PlanBuilder<'a> {
     pub planner: &'a Planner,
     pub settings: &'a Settings,
     pub view: &'a View<'a>,
@@ -37,7 +37,7 @@ pub struct Draft<'a> {
     children: Vec<Child>,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> PlanBuilder<'a> {
     pub fn new(planner: &'a Planner, resource: &'a Resource, view: &'a View<'a>) -> Self {
         let namespace = resource.id.tenant();
         let home = view.resource(&NAMESPACE.id("", namespace));
@@ -80,7 +80,7 @@ impl<'a> Draft<'a> {
         self.add_at(kind.id(self.namespace, name), body)
     }
 
-    /// As [`Draft::add`], for a child that has nothing but a spec.
+    /// As [`PlanBuilder::add`], for a child that has nothing but a spec.
     pub fn add_spec(&mut self, kind: &'static ApiKind, name: &str, spec: Value) -> &mut Child {
         self.add(kind, name, Value::from_iter([("spec", spec)]))
     }
@@ -157,10 +157,10 @@ impl<'a> Draft<'a> {
     }
 
     /// The answer to a lookup, unless it is still under way.
-    pub fn ask(&mut self, question: Question, since: Timestamp) -> Option<Answer> {
-        let want = Want { question, since };
-        let answer = self.planner.lookups.read(self.view, &want);
-        self.findings.wants.push(want);
+    pub fn ask(&mut self, key: LookupKey, since: Timestamp) -> Option<LookupResult> {
+        let request = LookupRequest { key, since };
+        let answer = self.planner.lookups.read(self.view, &request);
+        self.findings.lookups.push(request);
         answer
     }
 
@@ -176,15 +176,15 @@ impl<'a> Draft<'a> {
             self.findings.missing_secrets.push((ANY_SECRET.id(namespace, name), keys));
             return Some(Err(format!("the Secret {namespace}/{name} does not exist")));
         };
-        let question = Question::Secret { id: record.id.clone(), version: record.version, keys };
-        match self.ask(question, Timestamp::MIN)? {
-            Answer::Secret(facts) => Some(Ok(facts)),
+        let key = LookupKey::Secret { id: record.id.clone(), version: record.version, keys };
+        match self.ask(key, Timestamp::MIN)? {
+            LookupResult::Secret(facts) => Some(Ok(facts)),
             // It exists, so this is no reason to close anything down.
-            Answer::Failed(cause) => {
+            LookupResult::Failed(cause) => {
                 self.fail("ResourceDependencyNotFound", "spec", format!("cannot be applied: {cause}"));
                 None
             }
-            Answer::Digest(_) | Answer::Object(_) => None,
+            LookupResult::Digest(_) | LookupResult::Object(_) => None,
         }
     }
 

@@ -8,7 +8,7 @@ use skiperator_actors::{Event, Id};
 use crate::{
     builders::ingress::Progress,
     compat::status_schema::StatusSchema,
-    facts::{claims::Claim, lookups::Want},
+    facts::{claims::Claim, lookups::LookupRequest},
 };
 
 /// Something wrong, with the field that causes it.
@@ -49,7 +49,7 @@ pub struct Findings {
     pub rules: Rules,
     /// Sent whenever the status changes.
     pub events: Vec<Event>,
-    pub wants: Vec<Want>,
+    pub lookups: Vec<LookupRequest>,
     /// Secrets that do not exist, with the keys that were looked for.
     pub missing_secrets: Vec<(Id, Vec<String>)>,
     pub claims: Vec<Claim>,

@@ -3,4 +3,4 @@
 mod builder;
 pub mod findings;
 
-pub use builder::Draft;
+pub use builder::PlanBuilder;

@@ -17,7 +17,7 @@ use crate::{
         mesh::Mesh,
         summaries::egress::{BORROWED_PORT, EntryPort},
     },
-    plan::{Draft, findings::Finding},
+    plan::{PlanBuilder, findings::Finding},
     syntax::names,
 };
 
@@ -25,7 +25,7 @@ use crate::{
 const CLUSTER_DOMAIN: &str = ".cluster.local";
 
 /// Adds the database's ServiceEntry, and returns its egress rule.
-pub(super) fn cloud_sql(draft: &mut Draft, endpoint: &Endpoint) -> Option<Value> {
+pub(super) fn cloud_sql(draft: &mut PlanBuilder, endpoint: &Endpoint) -> Option<Value> {
     let (proxy, host) = endpoint.cloud_sql.as_ref()?;
     let ports = vec![EntryPort { name: "cloudsqlproxy".into(), number: CLOUD_SQL_PORT, protocol: "TCP".into() }];
     let destination = Destination { host, ip: address(&proxy.ip), ports, field: "spec.gcp.cloudSqlProxy.ip".into() };
@@ -39,7 +39,7 @@ pub(super) fn cloud_sql(draft: &mut Draft, endpoint: &Endpoint) -> Option<Value>
 }
 
 /// Adds a ServiceEntry for each valid rule, and returns the egress rules of those with an address.
-pub(super) fn rules(draft: &mut Draft, endpoint: &Endpoint, rules: &[ExternalRule]) -> Vec<Value> {
+pub(super) fn rules(draft: &mut PlanBuilder, endpoint: &Endpoint, rules: &[ExternalRule]) -> Vec<Value> {
     if endpoint.mesh == Mesh::Ambient && !rules.is_empty() {
         let message = "ambient mode does not limit calls to the listed hosts; every public address can be reached";
         draft.warn("PolicyNotEnforced", "spec.accessPolicy.outbound.external", message);
@@ -66,11 +66,11 @@ pub(super) fn rules(draft: &mut Draft, endpoint: &Endpoint, rules: &[ExternalRul
     egress
 }
 
-fn leave_out(draft: &mut Draft, destination: &Destination, message: String) {
+fn leave_out(draft: &mut PlanBuilder, destination: &Destination, message: String) {
     draft.findings.rules.external.push(Finding { reason: "InvalidRule", field: destination.field.clone(), message });
 }
 
-fn register(draft: &mut Draft, endpoint: &Endpoint, destination: Destination) {
+fn register(draft: &mut PlanBuilder, endpoint: &Endpoint, destination: Destination) {
     let name = format!("{}-egress-{}", endpoint.entry_prefix, names::hash(destination.host));
     service_entry::add(draft, SERVICE_ENTRY.id(draft.namespace, &name), destination);
 }
@@ -124,7 +124,7 @@ fn refused_by_istio(destination: &Destination) -> Option<String> {
     })
 }
 
-fn excluded(draft: &Draft, destination: &Destination) -> Option<String> {
+fn excluded(draft: &PlanBuilder, destination: &Destination) -> Option<String> {
     let address = destination.ip?;
     let range = draft.settings.config.excluded_ranges.iter().find(|range| range.contains(&address))?;
     Some(format!("{address} is in {range}, which belongs to a cluster's nodes and cannot be opened"))

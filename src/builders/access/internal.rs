@@ -7,18 +7,18 @@ use skiperator_crds::{AccessPolicy, IntOrString, InternalRule, RulePort};
 use super::{Endpoint, TUNNEL_PORT, admit, port};
 use crate::{
     cluster::{index_keys, kinds::SERVICE, mesh::Mesh, summaries::ServicePort},
-    plan::{Draft, findings::Finding},
+    plan::{PlanBuilder, findings::Finding},
     syntax::names,
 };
 
 /// The namespaces that a rule is about.
 #[derive(Clone, Copy, Debug)]
-pub enum Scope<'a> {
+pub enum RuleScope<'a> {
     Named(&'a str),
     Labelled(&'a Labels),
 }
 
-impl<'a> Scope<'a> {
+impl<'a> RuleScope<'a> {
     pub fn of(rule: &'a InternalRule, own_namespace: &'a str) -> Self {
         match names::given(&rule.namespace) {
             None if !rule.namespaces_by_label.is_empty() => Self::Labelled(&rule.namespaces_by_label),
@@ -43,9 +43,9 @@ impl<'a> Scope<'a> {
 }
 
 fn peer(rule: &InternalRule, own_namespace: &str) -> Value {
-    let namespaces = match Scope::of(rule, own_namespace) {
-        Scope::Named(name) => json!({"kubernetes.io/metadata.name": name}),
-        Scope::Labelled(labels) => json!(labels),
+    let namespaces = match RuleScope::of(rule, own_namespace) {
+        RuleScope::Named(name) => json!({"kubernetes.io/metadata.name": name}),
+        RuleScope::Labelled(labels) => json!(labels),
     };
     json!({"namespaceSelector": {"matchLabels": namespaces}, "podSelector": {"matchLabels": {"app": rule.application}}})
 }
@@ -76,7 +76,7 @@ fn flaw(rule: &InternalRule) -> Option<String> {
     }
 }
 
-fn leave_out(draft: &mut Draft, direction: &str, index: usize, reason: &'static str, message: String) {
+fn leave_out(draft: &mut PlanBuilder, direction: &str, index: usize, reason: &'static str, message: String) {
     let field = format!("spec.accessPolicy.{direction}.rules[{index}]");
     draft.findings.rules.internal.push(Finding { reason, field, message });
 }
@@ -91,16 +91,16 @@ pub(super) fn callers(policy: Option<&AccessPolicy>) -> Vec<&InternalRule> {
 }
 
 /// The mesh identities of the callers. A workload's ServiceAccount has the name that rules call it by.
-pub fn principals(draft: &Draft, policy: Option<&AccessPolicy>) -> Vec<String> {
+pub fn principals(draft: &PlanBuilder, policy: Option<&AccessPolicy>) -> Vec<String> {
     let of_rule = |rule: &InternalRule| {
-        let namespaces = Scope::of(rule, draft.namespace).namespaces(draft.view);
+        let namespaces = RuleScope::of(rule, draft.namespace).namespaces(draft.view);
         namespaces.iter().map(|name| format!("cluster.local/ns/{name}/sa/{}", rule.application)).collect::<Vec<_>>()
     };
     callers(policy).into_iter().flat_map(of_rule).collect()
 }
 
 /// As [`callers`], and reports the others.
-pub(super) fn checked_callers<'a>(draft: &mut Draft, policy: Option<&'a AccessPolicy>) -> Vec<&'a InternalRule> {
+pub(super) fn checked_callers<'a>(draft: &mut PlanBuilder, policy: Option<&'a AccessPolicy>) -> Vec<&'a InternalRule> {
     for (index, message) in inbound_rules(policy).iter().enumerate().filter_map(|(at, rule)| Some((at, flaw(rule)?))) {
         leave_out(draft, "inbound", index, "InvalidRule", message);
     }
@@ -115,7 +115,12 @@ fn given_ports(rule: &InternalRule) -> Vec<Value> {
 }
 
 /// One ingress rule for each set of ports.
-pub(super) fn inbound(draft: &Draft, endpoint: &Endpoint, callers: &[&InternalRule], honour_ports: bool) -> Vec<Value> {
+pub(super) fn inbound(
+    draft: &PlanBuilder,
+    endpoint: &Endpoint,
+    callers: &[&InternalRule],
+    honour_ports: bool,
+) -> Vec<Value> {
     let protocols = if endpoint.udp { &["TCP", "UDP"][..] } else { &["TCP"] };
     let default: Vec<_> = protocols.iter().filter_map(|protocol| Some(port(endpoint.port?, protocol))).collect();
     let mut groups: Vec<(Vec<Value>, Vec<Value>)> = Vec::new();
@@ -131,9 +136,9 @@ pub(super) fn inbound(draft: &Draft, endpoint: &Endpoint, callers: &[&InternalRu
 }
 
 /// ztunnel tunnels to a sidecar too, so the callers in ambient mode need its port there as well.
-pub(super) fn tunnel_from_ambient(draft: &Draft, callers: &[&InternalRule]) -> Option<Value> {
+pub(super) fn tunnel_from_ambient(draft: &PlanBuilder, callers: &[&InternalRule]) -> Option<Value> {
     let is_ambient = |rule: &&&InternalRule| {
-        let namespaces = Scope::of(rule, draft.namespace).namespaces(draft.view);
+        let namespaces = RuleScope::of(rule, draft.namespace).namespaces(draft.view);
         namespaces.iter().any(|name| Mesh::of_named(draft.view, name) == Some(Mesh::Ambient))
     };
     let ambient = callers.iter().filter(|_| draft.mesh == Mesh::Sidecar).filter(is_ambient);
@@ -141,14 +146,14 @@ pub(super) fn tunnel_from_ambient(draft: &Draft, callers: &[&InternalRule]) -> O
     (!from.is_empty()).then(|| json!({"from": from, "ports": [port(TUNNEL_PORT, "TCP")]}))
 }
 
-pub(super) fn outbound(draft: &mut Draft, rules: &[InternalRule]) -> Vec<Value> {
+pub(super) fn outbound(draft: &mut PlanBuilder, rules: &[InternalRule]) -> Vec<Value> {
     let mut egress = Vec::new();
     for (index, rule) in rules.iter().enumerate() {
         if let Some(message) = flaw(rule) {
             leave_out(draft, "outbound", index, "InvalidRule", message);
             continue;
         }
-        let (view, scope) = (draft.view, Scope::of(rule, draft.namespace));
+        let (view, scope) = (draft.view, RuleScope::of(rule, draft.namespace));
         let namespaces = scope.namespaces(view);
         let mut ports = given_ports(rule);
         if ports.is_empty() {
@@ -176,7 +181,7 @@ pub(super) fn outbound(draft: &mut Draft, rules: &[InternalRule]) -> Vec<Value> 
 }
 
 /// The events keep the words of Skiperator 2.18, which alerts may match.
-fn unresolved(draft: &mut Draft, index: usize, rule: &InternalRule, namespaces: &[String]) {
+fn unresolved(draft: &mut PlanBuilder, index: usize, rule: &InternalRule, namespaces: &[String]) {
     draft.require(&SERVICE);
     let app = &rule.application;
     let (cause, event) = match namespaces {

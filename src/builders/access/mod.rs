@@ -15,9 +15,9 @@ use skiperator_crds::{AccessPolicy, CloudSqlProxy, Status};
 use super::observability::METRICS_PORT;
 use crate::{
     cluster::{GATEWAYS, kinds::NETWORK_POLICY, mesh::Mesh},
-    plan::Draft,
+    plan::PlanBuilder,
 };
-pub use internal::{Scope, principals};
+pub use internal::{RuleScope, principals};
 pub use narrow::narrowed;
 pub use strict::STRICT_SUFFIX;
 
@@ -57,18 +57,18 @@ pub fn peer(namespace: &str, pods: &Labels) -> Value {
 }
 
 /// An ingress rule. One that lists ports also admits the tunnel, in ambient mode.
-fn admit(draft: &Draft, from: Vec<Value>, mut ports: Vec<Value>) -> Value {
+fn admit(draft: &PlanBuilder, from: Vec<Value>, mut ports: Vec<Value>) -> Value {
     if draft.mesh == Mesh::Ambient && !ports.is_empty() {
         ports.push(port(TUNNEL_PORT, "TCP"));
     }
     json!({"from": from, "ports": ports})
 }
 
-pub fn admit_gateway(draft: &Draft, internal: bool, ports: Vec<Value>) -> Value {
+pub fn admit_gateway(draft: &PlanBuilder, internal: bool, ports: Vec<Value>) -> Value {
     admit(draft, vec![peer(GATEWAYS, draft.settings.gateway_selector(internal))], ports)
 }
 
-pub fn add_policy(draft: &mut Draft, name: &str, app: &str, ingress: Vec<Value>, egress: Vec<Value>) {
+pub fn add_policy(draft: &mut PlanBuilder, name: &str, app: &str, ingress: Vec<Value>, egress: Vec<Value>) {
     let types = [("Ingress", &ingress), ("Egress", &egress)].into_iter().filter(|(_, rules)| !rules.is_empty());
     let types: Vec<_> = types.map(|(direction, _)| direction).collect();
     if types.is_empty() {
@@ -85,7 +85,7 @@ pub fn add_policy(draft: &mut Draft, name: &str, app: &str, ingress: Vec<Value>,
 }
 
 /// Some corrections of a policy that Skiperator 2.18 made open more than it did, which its team should hear of.
-fn announce_correction(draft: &mut Draft) {
+fn announce_correction(draft: &mut PlanBuilder) {
     let Some(policy) = draft.planned().last() else { return };
     let differs = draft.view.child(&draft.resource.id, &policy.id).is_some() && !draft.view.is_current(policy);
     // 2.18 writes this time in a format of its own.
@@ -99,7 +99,7 @@ fn announce_correction(draft: &mut Draft) {
     }
 }
 
-pub fn build(draft: &mut Draft, endpoint: &Endpoint) {
+pub fn build(draft: &mut PlanBuilder, endpoint: &Endpoint) {
     let mut ingress = Vec::new();
     for (internal, _) in [true, false].into_iter().zip(endpoint.gateways).filter(|(_, used)| *used) {
         ingress.push(admit_gateway(draft, internal, endpoint.port.iter().map(|number| port(*number, "TCP")).collect()));
@@ -122,7 +122,7 @@ pub fn build(draft: &mut Draft, endpoint: &Endpoint) {
 
 /// Where no default-deny policy is kept, this rule may be all that isolates the pods. There the label
 /// `istio-injection` alone neither cuts their callers off, nor lets new ones in.
-fn admits_scraper(draft: &Draft, endpoint: &Endpoint) -> bool {
+fn admits_scraper(draft: &PlanBuilder, endpoint: &Endpoint) -> bool {
     let has_sidecars = draft.mesh == Mesh::Sidecar;
     if has_sidecars == (Mesh::by_revision_label(draft.home.as_deref()) == Mesh::Sidecar) {
         return has_sidecars;
@@ -134,7 +134,7 @@ fn admits_scraper(draft: &Draft, endpoint: &Endpoint) -> bool {
 
 /// Skiperator 2.18 does not read the ports of inbound rules. Callers may rely on the port that it opened instead,
 /// so a policy of its making keeps that port until the resource's next edit.
-fn with_callers(draft: &mut Draft, endpoint: &Endpoint, platform: Vec<Value>) -> Vec<Value> {
+fn with_callers(draft: &mut PlanBuilder, endpoint: &Endpoint, platform: Vec<Value>) -> Vec<Value> {
     let callers = internal::checked_callers(draft, endpoint.policy);
     let rules = |honour_ports| [platform.clone(), internal::inbound(draft, endpoint, &callers, honour_ports)].concat();
     let tunnel = Vec::from_iter(internal::tunnel_from_ambient(draft, &callers));

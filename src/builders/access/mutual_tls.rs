@@ -3,13 +3,13 @@
 use skiperator_actors::View;
 use skiperator_crds::{ApplicationSpec, InternalRule};
 
-use super::{Endpoint, Scope};
+use super::{Endpoint, RuleScope};
 use crate::{
     cluster::{
         kinds::{APPLICATION, NAMESPACE},
         mesh::{Mesh, PodMarks},
     },
-    plan::Draft,
+    plan::PlanBuilder,
 };
 
 const REASON: &str = "CallerOutsideMesh";
@@ -19,7 +19,7 @@ fn application_mesh(view: &View, namespace: &str, name: &str) -> Option<Mesh> {
     Some(PodMarks::of_application(&spec).mesh(view.resource(&NAMESPACE.id("", namespace)).as_deref()))
 }
 
-pub(super) fn check(draft: &mut Draft, endpoint: &Endpoint) {
+pub(super) fn check(draft: &mut PlanBuilder, endpoint: &Endpoint) {
     let (view, Some(policy)) = (draft.view, endpoint.policy) else { return };
     // Only rules that cross the mesh's edge read an Application, and so wake at its every edit.
     let is_outside = |namespace: &str| Mesh::of_named(view, namespace) == Some(Mesh::Outside);
@@ -48,9 +48,13 @@ pub(super) fn check(draft: &mut Draft, endpoint: &Endpoint) {
 }
 
 /// For each rule, its position and the first workload that it names and that is wanted.
-fn named_by(draft: &Draft, rules: &[InternalRule], is_wanted: impl Fn(&str, &str) -> bool) -> Vec<(usize, String)> {
+fn named_by(
+    draft: &PlanBuilder,
+    rules: &[InternalRule],
+    is_wanted: impl Fn(&str, &str) -> bool,
+) -> Vec<(usize, String)> {
     let first = |(index, rule): (usize, &InternalRule)| {
-        let mut namespaces = Scope::of(rule, draft.namespace).namespaces(draft.view).into_iter();
+        let mut namespaces = RuleScope::of(rule, draft.namespace).namespaces(draft.view).into_iter();
         let namespace = namespaces.find(|namespace| is_wanted(namespace, &rule.application))?;
         Some((index, format!("{namespace}/{}", rule.application)))
     };

@@ -15,7 +15,7 @@ use crate::{
         index_keys,
         summaries::egress::{BORROWED_PORT, EntryPort, ExternalEntry, RULE_HOST},
     },
-    plan::{Draft, findings::Finding},
+    plan::{PlanBuilder, findings::Finding},
     syntax::names,
 };
 
@@ -35,7 +35,7 @@ struct Neighbour {
     is_older: bool,
 }
 
-pub(super) fn add(draft: &mut Draft, id: Id, destination: Destination) {
+pub(super) fn add(draft: &mut PlanBuilder, id: Id, destination: Destination) {
     let Destination { host, ip, field, .. } = &destination;
     let live = draft.view.child(&draft.resource.id, &id);
     let mut neighbours = neighbours(draft, host, live.as_deref());
@@ -73,7 +73,7 @@ pub(super) fn add(draft: &mut Draft, id: Id, destination: Destination) {
 }
 
 /// The oldest first.
-fn neighbours(draft: &Draft, host: &str, own: Option<&Record>) -> Vec<Neighbour> {
+fn neighbours(draft: &PlanBuilder, host: &str, own: Option<&Record>) -> Vec<Neighbour> {
     let age = |record: &Record| (record.created, record.id.clone());
     let mut records = draft.view.find_records(&index_keys::reaching(draft.namespace, &host.to_lowercase()));
     records.sort_by_key(|record| age(record));
@@ -94,7 +94,7 @@ fn agree(a: &EntryPort, b: &EntryPort) -> bool {
 
 /// A port has one protocol: that of whoever had it first. The rule's other ports still work.
 fn uncontested_ports(
-    draft: &mut Draft,
+    draft: &mut PlanBuilder,
     destination: &Destination,
     served: &[EntryPort],
     neighbours: &[Neighbour],

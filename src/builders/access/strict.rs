@@ -13,7 +13,7 @@ use crate::{
         kinds::{AUTHORIZATION_POLICY, SERVICE_ENTRY, SIDECAR},
         mesh::Mesh,
     },
-    plan::Draft,
+    plan::PlanBuilder,
 };
 
 /// On a namespace.
@@ -25,7 +25,7 @@ const ALWAYS_KNOWN: [&str; 2] = ["*/*.svc.cluster.local", "istio-system/*"];
 pub const STRICT_SUFFIX: &str = "-strict-access";
 
 /// Call it once the workload's ServiceEntries are planned.
-pub(super) fn build(draft: &mut Draft, endpoint: &Endpoint) {
+pub(super) fn build(draft: &mut PlanBuilder, endpoint: &Endpoint) {
     let is_labelled = draft.home.as_ref().is_some_and(|home| home.label(STRICT_ACCESS) == Some("true"));
     if !(is_labelled || (draft.settings.strict_access && namespace::is_managed(draft.view, draft.home.as_deref()))) {
         return;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use skiperator_crds::{ApplicationSpec, RequestAuthentication, TokenLocation};
 
-use crate::{builders::identity::digdirator::Provider, plan::Draft, syntax::names::given};
+use crate::{builders::identity::digdirator::Provider, plan::PlanBuilder, syntax::names::given};
 
 pub(super) struct Issuer<'a> {
     pub name: String,
@@ -30,13 +30,13 @@ impl Issuer<'_> {
 }
 
 /// `None` unless every provider's Secret is usable.
-pub(super) fn read<'a>(draft: &mut Draft, spec: &'a ApplicationSpec) -> Option<Vec<Issuer<'a>>> {
+pub(super) fn read<'a>(draft: &mut PlanBuilder, spec: &'a ApplicationSpec) -> Option<Vec<Issuer<'a>>> {
     let issuers: Vec<_> =
         Provider::checking_tokens(spec).map(|(provider, given)| read_one(draft, &provider, given)).collect();
     issuers.into_iter().collect()
 }
 
-fn read_one<'a>(draft: &mut Draft, provider: &Provider, given: &'a RequestAuthentication) -> Option<Issuer<'a>> {
+fn read_one<'a>(draft: &mut PlanBuilder, provider: &Provider, given: &'a RequestAuthentication) -> Option<Issuer<'a>> {
     let location = given.token_location.unwrap_or(provider.default_location);
     if location == TokenLocation::Cookie && !given.forward_jwt {
         let message = "is false, but Istio cannot remove a cookie, so the token reaches the application; \
@@ -58,7 +58,7 @@ fn read_one<'a>(draft: &mut Draft, provider: &Provider, given: &'a RequestAuthen
 
 /// Issuer, key set address and client id; `None` while the Secret is being read. Messages never quote a value.
 fn read_secret(
-    draft: &mut Draft,
+    draft: &mut PlanBuilder,
     provider: &Provider,
     wanted: &RequestAuthentication,
 ) -> Option<Result<[String; 3], String>> {

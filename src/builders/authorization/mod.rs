@@ -22,7 +22,7 @@ use crate::{
         mesh::{Mesh, NoSidecar},
     },
     facts::failures::{Guards, ROUTES_WITHDRAWN, closing_policy},
-    plan::{Draft, findings::Finding},
+    plan::{PlanBuilder, findings::Finding},
     syntax::names::distinct,
 };
 
@@ -30,7 +30,7 @@ const ACTUATOR: &str = "/actuator";
 const CLOSED_TO_GATEWAYS: &str = "ClosedToGateways";
 const UNGUARDED: &str = "nothing keeps /actuator paths from being served";
 
-pub fn policies(draft: &mut Draft, spec: &ApplicationSpec) {
+pub fn policies(draft: &mut PlanBuilder, spec: &ApplicationSpec) {
     let selector = json!({"matchLabels": {"app": draft.name}});
     draft.add(&PEER_AUTHENTICATION, draft.name, json!({"spec": {"selector": selector, "mtls": {"mode": "STRICT"}}}));
     let has_sidecar = exposure::has_sidecar(draft, spec);
@@ -38,7 +38,7 @@ pub fn policies(draft: &mut Draft, spec: &ApplicationSpec) {
     close_if_unguarded(draft, has_sidecar);
 }
 
-fn guards(draft: &mut Draft, spec: &ApplicationSpec, has_sidecar: bool) {
+fn guards(draft: &mut PlanBuilder, spec: &ApplicationSpec, has_sidecar: bool) {
     let allow_all = spec.authorization_settings.as_ref().is_some_and(|settings| settings.allow_all);
     let exposed = ports::exposed(draft.view, draft.namespace, draft.name, spec);
     check_enforceable(draft, spec, &exposed, allow_all);
@@ -66,7 +66,7 @@ fn guards(draft: &mut Draft, spec: &ApplicationSpec, has_sidecar: bool) {
 
 /// The exposed ports of the pod on which the sidecar sees no requests. There, a DENY rule about paths would refuse
 /// every connection.
-fn opaque_ports(draft: &mut Draft, spec: &ApplicationSpec, exposed: &[i64], allow_all: bool) -> Vec<String> {
+fn opaque_ports(draft: &mut PlanBuilder, spec: &ApplicationSpec, exposed: &[i64], allow_all: bool) -> Vec<String> {
     let opaque: Vec<_> = exposed.iter().copied().filter(|port| ports::is_opaque(spec, *port)).collect();
     for &port in &opaque {
         let field = if port == spec.port { "spec.appProtocol" } else { "spec.additionalPorts" };
@@ -81,7 +81,7 @@ fn opaque_ports(draft: &mut Draft, spec: &ApplicationSpec, exposed: &[i64], allo
     opaque.into_iter().filter_map(|port| ports::behind(spec, port)).map(|port| port.to_string()).collect()
 }
 
-fn refuse_disguises(draft: &mut Draft, spellings: &Spellings, opaque_ports: &[String]) {
+fn refuse_disguises(draft: &mut PlanBuilder, spellings: &Spellings, opaque_ports: &[String]) {
     let operation = |(paths, not_paths)| json!({"paths": paths, "notPaths": not_paths, "notPorts": opaque_ports});
     let operations = spellings.common_forms().into_iter().map(operation).collect();
     deny(draft, "disguised-paths", operations);
@@ -93,7 +93,7 @@ fn refuse_disguises(draft: &mut Draft, spellings: &Spellings, opaque_ports: &[St
 }
 
 /// The gateways are refused, and the last good policies go on checking callers in the mesh.
-fn refuse_all_paths(draft: &mut Draft, rules: &PathRules) {
+fn refuse_all_paths(draft: &mut PlanBuilder, rules: &PathRules) {
     let exceptions = texts(&actuator_exceptions(&rules.allow_list));
     deny(draft, "default-deny", vec![json!({"paths": ["*"], "notPaths": exceptions})]);
     let name = draft.name;
@@ -113,12 +113,12 @@ fn texts<'a>(patterns: &[&Pattern<'a>]) -> Vec<&'a str> {
     patterns.iter().map(|pattern| pattern.text).collect()
 }
 
-fn add<'d>(draft: &'d mut Draft, kind: &'static ApiKind, suffix: &str, mut spec: Value) -> &'d mut Child {
+fn add<'d>(draft: &'d mut PlanBuilder, kind: &'static ApiKind, suffix: &str, mut spec: Value) -> &'d mut Child {
     spec["selector"] = json!({"matchLabels": {"app": draft.name}});
     draft.add_spec(kind, &format!("{}-{suffix}", draft.name), spec)
 }
 
-fn deny<'d>(draft: &'d mut Draft, suffix: &str, operations: Vec<Value>) -> &'d mut Child {
+fn deny<'d>(draft: &'d mut PlanBuilder, suffix: &str, operations: Vec<Value>) -> &'d mut Child {
     add(draft, &AUTHORIZATION_POLICY, suffix, json!({"action": "DENY", "rules": [from_gateways(operations)]}))
 }
 
@@ -132,7 +132,7 @@ fn from_gateways(operations: Vec<Value>) -> Value {
 }
 
 /// These policies are attached by selector, and only a sidecar can look into requests for those.
-fn check_enforceable(draft: &mut Draft, spec: &ApplicationSpec, exposed: &[i64], allow_all: bool) {
+fn check_enforceable(draft: &mut PlanBuilder, spec: &ApplicationSpec, exposed: &[i64], allow_all: bool) {
     let mut ports = exposed.iter().chain([&spec.port]);
     let Some(cause) = ports.find_map(|port| exposure::missing_sidecar(draft, spec, *port)) else { return };
     for (provider, _) in Provider::checking_tokens(spec) {
@@ -152,7 +152,7 @@ fn check_enforceable(draft: &mut Draft, spec: &ApplicationSpec, exposed: &[i64],
 }
 
 /// While a guard cannot be written, a policy that is too plain to be refused stands in for it.
-fn close_if_unguarded(draft: &mut Draft, has_sidecar: bool) {
+fn close_if_unguarded(draft: &mut PlanBuilder, has_sidecar: bool) {
     let is_intact = |child: &&Child| {
         let live = draft.view.child(&draft.resource.id, &child.id).filter(|_| GUARDS.contains(&child.id.kind));
         live.zip(child.body.as_ref()).is_some_and(|(live, body)| live.summary::<u64>() == digest(&body["spec"], &[]))
@@ -188,7 +188,7 @@ fn token_rule(issuer: &Issuer, admitted: &[PathSet]) -> Value {
 }
 
 /// Once one ALLOW policy exists, whatever needs no token must be allowed too: open paths, and callers in the mesh.
-fn allow_without_token(draft: &mut Draft, spec: &ApplicationSpec, rules: &PathRules) {
+fn allow_without_token(draft: &mut PlanBuilder, spec: &ApplicationSpec, rules: &PathRules) {
     let (open, principals) = (rules.open(), access::principals(draft, spec.access_policy.as_ref()));
     let open = (!open.is_empty()).then(|| from_gateways(operations(&open)));
     let callers = (!principals.is_empty()).then(|| json!({"from": [{"source": {"principals": principals}}]}));

@@ -6,10 +6,10 @@ use super::{
     ACTUATOR,
     paths::{PathRules, Pattern, Protection},
 };
-use crate::{builders::identity::digdirator::Provider, plan::Draft};
+use crate::{builders::identity::digdirator::Provider, plan::PlanBuilder};
 
 /// The rules without their bad patterns, and whether that is all of them that token checks need.
-pub(super) fn read<'a>(draft: &mut Draft, spec: &'a ApplicationSpec) -> (PathRules<'a>, bool) {
+pub(super) fn read<'a>(draft: &mut PlanBuilder, spec: &'a ApplicationSpec) -> (PathRules<'a>, bool) {
     let providers: Vec<_> = Provider::checking_tokens(spec).collect();
     let mut reader = Reader { draft, checks_tokens: !providers.is_empty(), is_complete: true };
     let allow_list = spec.authorization_settings.as_ref().map_or(&[][..], |settings| &settings.allow_list);
@@ -34,7 +34,7 @@ pub(super) fn read<'a>(draft: &mut Draft, spec: &'a ApplicationSpec) -> (PathRul
 }
 
 struct Reader<'d, 'p> {
-    draft: &'d mut Draft<'p>,
+    draft: &'d mut PlanBuilder<'p>,
     checks_tokens: bool,
     is_complete: bool,
 }

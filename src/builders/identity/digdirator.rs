@@ -6,7 +6,7 @@ use skiperator_crds::{ApplicationSpec, IdPorten, IntegrationType, RequestAuthent
 use crate::{
     cluster::kinds::{IDPORTEN_CLIENT, MASKINPORTEN_CLIENT},
     kinds::application::App,
-    plan::Draft,
+    plan::PlanBuilder,
     syntax::names::{self, given},
 };
 
@@ -52,7 +52,7 @@ impl<'a> Provider<'a> {
     }
 }
 
-pub fn clients(draft: &mut Draft, app: &App) {
+pub fn clients(draft: &mut PlanBuilder, app: &App) {
     let name = draft.name;
     match &app.spec.idporten {
         Some(idporten) if idporten.enabled => {

@@ -9,7 +9,7 @@ use skiperator_crds::{CloudSqlProxy, Gcp};
 use crate::{
     builders::pod,
     cluster::kinds::{CONFIG_MAP, SERVICE_ACCOUNT},
-    plan::Draft,
+    plan::PlanBuilder,
     syntax::names,
 };
 
@@ -28,7 +28,7 @@ pub fn cloud_sql(gcp: Option<&Gcp>) -> Option<&CloudSqlProxy> {
     gcp?.cloud_sql_proxy.as_ref()
 }
 
-pub fn check(draft: &mut Draft, gcp: Option<&Gcp>) {
+pub fn check(draft: &mut PlanBuilder, gcp: Option<&Gcp>) {
     if let Some(proxy) = cloud_sql(gcp).filter(|proxy| proxy.ip.parse::<IpAddr>().is_err()) {
         draft.refuse("spec.gcp.cloudSqlProxy.ip", format!("{:?} is not an IP address", proxy.ip));
     }
@@ -38,7 +38,7 @@ pub fn check(draft: &mut Draft, gcp: Option<&Gcp>) {
 }
 
 /// The ServiceAccount, and the ConfigMap that tells Google's libraries how to trade its token.
-pub fn identity(draft: &mut Draft, service_account: &str, gcp: Option<&Gcp>) {
+pub fn identity(draft: &mut PlanBuilder, service_account: &str, gcp: Option<&Gcp>) {
     let database = cloud_sql(gcp).map(|proxy| proxy.service_account.as_str()).filter(|account| !account.is_empty());
     let annotations = database.or(account(gcp)).map(|account| json!({"iam.gke.io/gcp-service-account": account}));
     draft.add(&SERVICE_ACCOUNT, service_account, json!({"metadata": {"annotations": annotations}}));
@@ -70,7 +70,7 @@ pub fn identity(draft: &mut Draft, service_account: &str, gcp: Option<&Gcp>) {
 }
 
 /// Gives a container the token and the file that points to it.
-pub fn mount_credentials(draft: &Draft, pod: &mut pod::Pod, container: &mut Value) {
+pub fn mount_credentials(draft: &PlanBuilder, pod: &mut pod::Pod, container: &mut Value) {
     let pool = Some(&draft.settings.config.gcp_workload_identity_pool).filter(|pool| !pool.is_empty());
     let sources = json!([
         {"serviceAccountToken": {"path": "token", "audience": pool, "expirationSeconds": 172_800}},
@@ -86,7 +86,7 @@ pub fn mount_credentials(draft: &Draft, pod: &mut pod::Pod, container: &mut Valu
     pod::push(container, "env", json!({"name": "GOOGLE_APPLICATION_CREDENTIALS", "value": path}));
 }
 
-pub fn proxy_container(draft: &Draft, proxy: &CloudSqlProxy) -> Value {
+pub fn proxy_container(draft: &PlanBuilder, proxy: &CloudSqlProxy) -> Value {
     let default = &draft.settings.cloud_sql_proxy_image;
     let image = names::given(&proxy.version).map(|tag| format!("{}:{tag}", names::split_image(default).0));
     let flags = ["--auto-iam-authn", "--structured-logs", "--port=5432", "--quitquitquit", "--prometheus"];

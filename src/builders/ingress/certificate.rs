@@ -9,11 +9,11 @@ use skiperator_crds::RoutingProvider;
 use super::{Host, Site, object_names::Names};
 use crate::{
     cluster::{GATEWAYS, index_keys, kinds::*, summaries::routing::Server},
-    plan::Draft,
+    plan::PlanBuilder,
     syntax::names,
 };
 
-pub fn certificate(draft: &mut Draft, id: Id, host: &str) {
+pub fn certificate(draft: &mut PlanBuilder, id: Id, host: &str) {
     let issuer = json!({"kind": "ClusterIssuer", "name": draft.settings.cluster_issuer});
     let spec = json!({"secretName": id.name(), "dnsNames": [host], "issuerRef": issuer});
     draft.add_at(id, json!({"spec": spec}));
@@ -21,7 +21,13 @@ pub fn certificate(draft: &mut Draft, id: Id, host: &str) {
 
 /// The name of the host's TLS Secret in `namespace`, with a Certificate for it unless the user brings their own.
 /// What must be ready before it can be served is added to `checks`.
-pub(super) fn secure(draft: &mut Draft, namespace: &str, host: &Host, names: &Names, checks: &mut Vec<Id>) -> String {
+pub(super) fn secure(
+    draft: &mut PlanBuilder,
+    namespace: &str,
+    host: &Host,
+    names: &Names,
+    checks: &mut Vec<Id>,
+) -> String {
     let secret = host.secret.clone().unwrap_or_else(|| {
         let id = free_name(draft, namespace, host, names);
         checks.push(id.clone());
@@ -34,7 +40,7 @@ pub(super) fn secure(draft: &mut Draft, namespace: &str, host: &Host, names: &Na
 
 /// The usual name joins namespace and name with a hyphen, so `a-b/c` and `a/b-c` would share it. Whoever has it
 /// keeps it, and the other gets one that is theirs alone.
-fn free_name(draft: &Draft, namespace: &str, host: &Host, names: &Names) -> Id {
+fn free_name(draft: &PlanBuilder, namespace: &str, host: &Host, names: &Names) -> Id {
     let owner = &draft.resource.id;
     let usual = CERTIFICATE.id(namespace, &names.certificate(host));
     let unique =
@@ -47,14 +53,14 @@ fn free_name(draft: &Draft, namespace: &str, host: &Host, names: &Names) -> Id {
 }
 
 /// The host with the Secret that its live server presents. A Certificate of the resource's own for it stays.
-pub(super) fn as_served(draft: &Draft, host: &Host, namespace: &str, secret: String) -> Host {
+pub(super) fn as_served(draft: &PlanBuilder, host: &Host, namespace: &str, secret: String) -> Host {
     let is_issued = draft.view.child(&draft.resource.id, &CERTIFICATE.id(namespace, &secret)).is_some();
     Host { secret: (!is_issued).then_some(secret), ..host.clone() }
 }
 
 /// A browser sends the requests for all of a certificate's hosts over one HTTP/2 connection, and the gateway routes
 /// only the host that the connection was opened for.
-pub(super) fn warn_if_shared(draft: &mut Draft, site: &Site, names: &Names) {
+pub(super) fn warn_if_shared(draft: &mut PlanBuilder, site: &Site, names: &Names) {
     let namespace = if site.provider == RoutingProvider::Legacy { GATEWAYS } else { draft.namespace };
     for host in &site.hosts {
         let Some(secret) = &host.secret else { continue };
@@ -69,7 +75,7 @@ pub(super) fn warn_if_shared(draft: &mut Draft, site: &Site, names: &Names) {
     }
 }
 
-fn is_presented_elsewhere(draft: &Draft, term: &str, host: &Host, names: &Names) -> bool {
+fn is_presented_elsewhere(draft: &PlanBuilder, term: &str, host: &Host, names: &Names) -> bool {
     let own = [&GATEWAY, &LISTENER_SET].map(|kind| names.live_server(kind, host).map(|live| live.record.id.clone()));
     let is_another = |id: &Id| {
         let serves_another = |record: Arc<Record>| record.summary::<Server>().host != host.name;

@@ -17,7 +17,7 @@ use crate::{
         },
     },
     facts::claims::Claim,
-    plan::Draft,
+    plan::PlanBuilder,
     settings::Conflicts,
 };
 
@@ -52,7 +52,7 @@ pub(super) struct Placement<'a> {
 }
 
 /// Whoever holds the host, if that is not `claimant` or one of its `allies`.
-pub fn holder(draft: &Draft, host: &str, claimant: &Id, allies: &[Id]) -> Result<Claim, Id> {
+pub fn holder(draft: &PlanBuilder, host: &str, claimant: &Id, allies: &[Id]) -> Result<Claim, Id> {
     let ours = |owner: &Id| owner == claimant || allies.contains(owner);
     let mut records = draft.view.find_records(&index_keys::serving(host));
     records.retain(|record| record.owner.is_some());
@@ -69,7 +69,7 @@ pub fn holder(draft: &Draft, host: &str, claimant: &Id, allies: &[Id]) -> Result
 }
 
 /// Another owner's server for the host, which Istio would spell otherwise than one of the resource's own.
-pub fn clashing_server(draft: &Draft, host: &str, spelling: Spelling) -> Option<Id> {
+pub fn clashing_server(draft: &PlanBuilder, host: &str, spelling: Spelling) -> Option<Id> {
     let clashes = |record: &Record| match (record.summary::<Server>().spelling, spelling) {
         (Spelling::Scoped, Spelling::Scoped) => record.id.namespace() != draft.namespace,
         (theirs, ours) => theirs != ours,
@@ -79,7 +79,7 @@ pub fn clashing_server(draft: &Draft, host: &str, spelling: Spelling) -> Option<
     others.find(|record| clashes(record)).map(|record| record.id.clone())
 }
 
-pub(super) fn place<'a>(draft: &mut Draft, site: &Site, names: &Names, host: &'a Host) -> Placement<'a> {
+pub(super) fn place<'a>(draft: &mut PlanBuilder, site: &Site, names: &Names, host: &'a Host) -> Placement<'a> {
     let (me, shared) = (&draft.resource.id, shared_hostname(&host.name));
     let sharers = if names.is_routing { sharing::sharers(draft, &host.name) } else { Vec::new() };
     let claim = match site.shared {
@@ -113,7 +113,13 @@ pub(super) fn place<'a>(draft: &mut Draft, site: &Site, names: &Names, host: &'a
 
 /// The gateway serves only the holder. A newcomer's server is harmless as long as Istio spells both alike, and one
 /// that is not harmless is taken down.
-fn place_newcomer<'a>(draft: &mut Draft, site: &Site, names: &Names, host: &'a Host, holder: &Id) -> Placement<'a> {
+fn place_newcomer<'a>(
+    draft: &mut PlanBuilder,
+    site: &Site,
+    names: &Names,
+    host: &'a Host,
+    holder: &Id,
+) -> Placement<'a> {
     let is_standard = site.provider == RoutingProvider::Standard;
     let legacy = if wants_standard(draft, holder) || clashing_server(draft, &host.name, Spelling::Plain).is_some() {
         HostVerdict::Refuse
@@ -139,7 +145,7 @@ fn place_newcomer<'a>(draft: &mut Draft, site: &Site, names: &Names, host: &'a H
     Placement { host, legacy, standard, is_shadowed: true, in_the_way: None }
 }
 
-fn wants_standard(draft: &Draft, holder: &Id) -> bool {
+fn wants_standard(draft: &PlanBuilder, holder: &Id) -> bool {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Spec {
@@ -150,7 +156,7 @@ fn wants_standard(draft: &Draft, holder: &Id) -> bool {
 }
 
 /// Warns if the user's own Secret is missing among the gateways'. Returns an objection if it is someone else's.
-fn check_secret(draft: &mut Draft, host: &Host) -> Option<String> {
+fn check_secret(draft: &mut PlanBuilder, host: &Host) -> Option<String> {
     let name = host.secret.as_ref()?;
     let secret = draft.view.record(&ANY_SECRET.id(GATEWAYS, name));
     if secret.is_none() {

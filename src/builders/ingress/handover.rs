@@ -12,7 +12,7 @@ use super::{
     Host,
     object_names::{LiveServer, Names},
 };
-use crate::{cluster::summaries::routing::RETIRED_AT, plan::Draft, syntax::names};
+use crate::{cluster::summaries::routing::RETIRED_AT, plan::PlanBuilder, syntax::names};
 
 /// Time for istiod to learn of the EnvoyFilter, which it watches apart from the servers.
 const HEAD_START: SignedDuration = SignedDuration::from_secs(2);
@@ -47,7 +47,7 @@ pub(super) fn stand_in(namespace: &str, host: &Host) -> String {
 
 /// The stage of the servers that are being left, or `None` when they can go.
 pub(super) fn next_stage(
-    draft: &mut Draft,
+    draft: &mut PlanBuilder,
     names: &Names,
     servers: &[(&Host, LiveServer)],
     is_successor_ready: bool,
@@ -73,14 +73,14 @@ pub(super) fn next_stage(
     Some(Stage::Prepared)
 }
 
-fn linger(draft: &mut Draft, since: Timestamp) -> Option<Stage> {
+fn linger(draft: &mut PlanBuilder, since: Timestamp) -> Option<Stage> {
     let end = since.checked_add(SignedDuration::from_secs(draft.settings.handover_seconds.into())).ok()?;
     draft.findings.wake_at = Some(end).filter(|end| draft.view.now() < *end);
     draft.findings.wake_at.map(|_| Stage::Retired(since))
 }
 
 /// Adds the EnvoyFilter. It matches nothing until the servers retire.
-pub(super) fn prepare<'h>(draft: &mut Draft, names: &Names, hosts: impl Iterator<Item = &'h Host>, stage: Stage) {
+pub(super) fn prepare<'h>(draft: &mut PlanBuilder, names: &Names, hosts: impl Iterator<Item = &'h Host>, stage: Stage) {
     let patch = |host: &Host| {
         let virtual_host = json!({"name": format!("{}:443", stand_in(draft.namespace, host))});
         json!({

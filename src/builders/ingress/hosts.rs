@@ -1,6 +1,6 @@
 //! Hostnames as users write them: `host`, or `host+secret`.
 
-use crate::{plan::Draft, syntax::names};
+use crate::{plan::PlanBuilder, syntax::names};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Host {
@@ -39,7 +39,7 @@ impl Host {
 }
 
 /// An Application's `ingresses`, without repeats. A bad one refuses the resource.
-pub fn ingresses(draft: &mut Draft, entries: &[String]) -> Vec<Host> {
+pub fn ingresses(draft: &mut PlanBuilder, entries: &[String]) -> Vec<Host> {
     let mut hosts: Vec<Host> = Vec::new();
     for (index, entry) in entries.iter().enumerate() {
         let field = format!("spec.ingresses[{index}]");

@@ -18,7 +18,7 @@ use crate::{
         kinds::{GATEWAY, VIRTUAL_SERVICE},
         summaries::routing::Spelling,
     },
-    plan::Draft,
+    plan::PlanBuilder,
     syntax::names::given,
 };
 
@@ -31,7 +31,13 @@ pub(super) struct HostServer {
 }
 
 /// Returns the objects that must be ready before the hosts are served.
-pub(super) fn build(draft: &mut Draft, site: &Site, servers: &[HostServer], names: &Names, stage: Stage) -> Vec<Id> {
+pub(super) fn build(
+    draft: &mut PlanBuilder,
+    site: &Site,
+    servers: &[HostServer],
+    names: &Names,
+    stage: Stage,
+) -> Vec<Id> {
     let mut checks = Vec::new();
     // The routes come first, so that they fit the servers' new names by the time those change.
     let service = virtual_service(draft, site, servers, names, stage);
@@ -40,7 +46,7 @@ pub(super) fn build(draft: &mut Draft, site: &Site, servers: &[HostServer], name
     checks
 }
 
-fn gateway(draft: &mut Draft, server: &HostServer, names: &Names, stage: Stage, checks: &mut Vec<Id>) -> Id {
+fn gateway(draft: &mut PlanBuilder, server: &HostServer, names: &Names, stage: Stage, checks: &mut Vec<Id>) -> Id {
     let host = &server.host;
     let secret = secure(draft, GATEWAYS, host, names, checks);
     let name = stage.server_name(draft.namespace, host);
@@ -67,7 +73,13 @@ fn gateway(draft: &mut Draft, server: &HostServer, names: &Names, stage: Stage, 
     child.id.clone()
 }
 
-fn virtual_service(draft: &mut Draft, site: &Site, servers: &[HostServer], names: &Names, stage: Stage) -> Option<Id> {
+fn virtual_service(
+    draft: &mut PlanBuilder,
+    site: &Site,
+    servers: &[HostServer],
+    names: &Names,
+    stage: Stage,
+) -> Option<Id> {
     let redirect = site.redirect.then(|| {
         json!({"name": "redirect-to-https", "match": [{"port": 80}], "redirect": {"scheme": "https", "redirectCode": 308}})
     });

@@ -6,14 +6,14 @@
 use skiperator_crds::RoutingProvider;
 
 use super::{Site, Target};
-use crate::{cluster::kinds::*, plan::Draft};
+use crate::{cluster::kinds::*, plan::PlanBuilder};
 
 const REASON: &str = "MatchingChanged";
 /// The most that HTTPRoute allows.
 const MAX_PREFIX: usize = 1024;
 
 /// During a move, and after it until the next edit.
-pub(super) fn warn_of_changes(draft: &mut Draft, site: &Site) {
+pub(super) fn warn_of_changes(draft: &mut PlanBuilder, site: &Site) {
     let left = if site.provider == RoutingProvider::Legacy { &HTTP_ROUTE } else { &VIRTUAL_SERVICE };
     if site.targets.iter().all(|target| target.prefix.is_none()) {
         return;

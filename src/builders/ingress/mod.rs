@@ -16,7 +16,7 @@ pub mod standard;
 use skiperator_crds::{Retries, RoutingProvider};
 
 use self::object_names::Names;
-use crate::{cluster::mesh::Mesh, plan::Draft};
+use crate::{cluster::mesh::Mesh, plan::PlanBuilder};
 pub use certificate::certificate;
 pub use hosts::{Host, ingresses};
 pub use readiness::Progress;
@@ -46,7 +46,7 @@ pub struct Target<'a> {
 }
 
 /// Refuses Standard routing where no gateway could reach the pods.
-pub fn check_mesh(draft: &mut Draft, provider: RoutingProvider) {
+pub fn check_mesh(draft: &mut PlanBuilder, provider: RoutingProvider) {
     if provider == RoutingProvider::Standard && !Mesh::may_include(draft.home.as_deref()) {
         let message = format!(
             "Standard routing needs the namespace {} in the mesh; label it istio.io/rev or istio.io/dataplane-mode=ambient",
@@ -56,7 +56,7 @@ pub fn check_mesh(draft: &mut Draft, provider: RoutingProvider) {
     }
 }
 
-pub fn build(draft: &mut Draft, site: &Site) {
+pub fn build(draft: &mut PlanBuilder, site: &Site) {
     let names = Names::of(draft);
     let placements: Vec<_> = site.hosts.iter().map(|host| conflicts::place(draft, site, &names, host)).collect();
     certificate::warn_if_shared(draft, site, &names);

@@ -17,7 +17,7 @@ use crate::{
         kinds::*,
         summaries::routing::{Server, Spelling},
     },
-    plan::Draft,
+    plan::PlanBuilder,
 };
 
 const STILL_MOVING: &str = "the last move is not over until its old connections have drained";
@@ -37,7 +37,7 @@ enum Secrets {
 }
 
 impl Move<'_> {
-    pub fn build(&self, draft: &mut Draft) {
+    pub fn build(&self, draft: &mut PlanBuilder) {
         // A retired server is the older one, so putting it back at once would take the host without a handover.
         match self.site.provider {
             RoutingProvider::Legacy if self.has_retired(&GATEWAY) => {
@@ -57,7 +57,7 @@ impl Move<'_> {
         }
     }
 
-    fn toward_standard(&self, draft: &mut Draft, secrets: Secrets) -> Progress {
+    fn toward_standard(&self, draft: &mut PlanBuilder, secrets: Secrets) -> Progress {
         let mut progress =
             standard::build(draft, self.site, &self.listeners(draft, secrets), self.names, Stage::Serving);
         // A host that Gateway API may not serve stays where it is served.
@@ -83,7 +83,7 @@ impl Move<'_> {
         progress
     }
 
-    fn toward_legacy(&self, draft: &mut Draft, secrets: Secrets) {
+    fn toward_legacy(&self, draft: &mut PlanBuilder, secrets: Secrets) {
         let checks = legacy::build(draft, self.site, &self.servers(draft, secrets), self.names, Stage::Serving);
         let unready = checks.iter().find_map(|id| readiness::unready(draft.view, id));
         let sets = self.live(&LISTENER_SET);
@@ -104,7 +104,7 @@ impl Move<'_> {
     }
 
     /// True if they still serve their hosts.
-    fn leave_listeners(&self, draft: &mut Draft, sets: &[(&Host, LiveServer)], is_legacy_ready: bool) -> bool {
+    fn leave_listeners(&self, draft: &mut PlanBuilder, sets: &[(&Host, LiveServer)], is_legacy_ready: bool) -> bool {
         let Some(stage) = handover::next_stage(draft, self.names, sets, is_legacy_ready) else { return false };
         let mut listeners = self.listeners(draft, Secrets::AsServed);
         listeners.retain(|it| self.names.live_server(&LISTENER_SET, &it.host).is_some());
@@ -129,7 +129,13 @@ impl Move<'_> {
     }
 
     /// The host as a Gateway or a ListenerSet is to serve it, unless it is refused.
-    fn admit(&self, draft: &Draft, placement: &Placement, kind: &'static ApiKind, secrets: Secrets) -> Option<Host> {
+    fn admit(
+        &self,
+        draft: &PlanBuilder,
+        placement: &Placement,
+        kind: &'static ApiKind,
+        secrets: Secrets,
+    ) -> Option<Host> {
         let (host, live) = (placement.host, self.names.live_server(kind, placement.host));
         match (Self::verdict(placement, kind), live) {
             (HostVerdict::Refuse, _) => None,
@@ -143,7 +149,7 @@ impl Move<'_> {
         }
     }
 
-    fn servers(&self, draft: &Draft, secrets: Secrets) -> Vec<legacy::HostServer> {
+    fn servers(&self, draft: &PlanBuilder, secrets: Secrets) -> Vec<legacy::HostServer> {
         let server = |placement: &Placement| {
             let host = self.admit(draft, placement, &GATEWAY, secrets)?;
             let set = LISTENER_SET.id(draft.namespace, &self.names.listener_set(&host));
@@ -155,7 +161,7 @@ impl Move<'_> {
         self.placements.iter().filter_map(server).collect()
     }
 
-    fn listeners(&self, draft: &Draft, secrets: Secrets) -> Vec<standard::HostListener> {
+    fn listeners(&self, draft: &PlanBuilder, secrets: Secrets) -> Vec<standard::HostListener> {
         let listener = |placement: &Placement| {
             let host = self.admit(draft, placement, &LISTENER_SET, secrets)?;
             Some(standard::HostListener { host, waits_for: placement.in_the_way.clone() })
@@ -165,7 +171,7 @@ impl Move<'_> {
 }
 
 /// On the way from a shared hostname to Legacy, routes that work stay until the certificate is issued.
-fn keep_shared_routes(draft: &mut Draft) -> bool {
+fn keep_shared_routes(draft: &mut PlanBuilder) -> bool {
     let mut routes = draft.view.children(&draft.resource.id);
     routes.retain(|child| child.is_prunable() && child.id.kind == &HTTP_ROUTE);
     let is_serving = !routes.is_empty() && routes.iter().all(|it| readiness::unready(draft.view, &it.id).is_none());
@@ -175,7 +181,7 @@ fn keep_shared_routes(draft: &mut Draft) -> bool {
 
 /// A Routing's hostname is fixed, but a new Routing adopts the Gateway of an orphaning namesake. If its own host is
 /// refused, that Gateway stays as it is.
-fn keep_adopted_host(draft: &mut Draft, site: &Site) {
+fn keep_adopted_host(draft: &mut PlanBuilder, site: &Site) {
     let children = draft.view.children(&draft.resource.id);
     let is_adopted = |child: &Record| {
         let server: Server = child.summary();

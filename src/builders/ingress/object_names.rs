@@ -11,7 +11,7 @@ use crate::{
         kinds::*,
         summaries::routing::{Routes, Server},
     },
-    plan::Draft,
+    plan::PlanBuilder,
     syntax::names,
 };
 
@@ -29,7 +29,7 @@ pub(super) struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    pub fn of(draft: &Draft<'a>) -> Self {
+    pub fn of(draft: &PlanBuilder<'a>) -> Self {
         let owner = &draft.resource.id;
         let is_routing = owner.kind == &ROUTING;
         let stem = if is_routing { format!("{}-routing", draft.name) } else { draft.name.to_owned() };

@@ -3,13 +3,13 @@
 use super::{Host, object_names::Names};
 use crate::{
     cluster::{GATEWAYS, kinds::*, summaries::routing::Routes},
-    plan::Draft,
+    plan::PlanBuilder,
 };
 
 pub struct Served(Vec<Routes>);
 
 impl Served {
-    pub fn of(draft: &Draft) -> Self {
+    pub fn of(draft: &PlanBuilder) -> Self {
         let mut routes = draft.view.children(&draft.resource.id);
         routes.retain(|child| [&VIRTUAL_SERVICE, &HTTP_ROUTE].contains(&child.id.kind) && !child.terminating);
         Self(routes.iter().map(|route| route.summary()).collect())
@@ -26,7 +26,7 @@ impl Served {
 }
 
 /// The host's servers and certificates stay, so that nobody else takes it while it has no routes.
-pub fn withhold(draft: &mut Draft, host: &Host) {
+pub fn withhold(draft: &mut PlanBuilder, host: &Host) {
     let names = Names::of(draft);
     for (kind, secret_namespace) in [(&GATEWAY, GATEWAYS), (&LISTENER_SET, draft.namespace)] {
         let Some(live) = names.live_server(kind, host).filter(|live| live.server.retired.is_none()) else { continue };

@@ -16,7 +16,7 @@ use crate::{
         summaries::routing::{Routes, Server},
     },
     facts::claims::{Claim, overlap},
-    plan::Draft,
+    plan::PlanBuilder,
     syntax::names,
 };
 
@@ -25,7 +25,7 @@ fn hostname(routing: &Resource) -> Option<String> {
 }
 
 /// The host that the objects with this hash are for: the one that they serve, or else the first that asks for them.
-pub fn host_of(draft: &Draft, hash: &str) -> Option<String> {
+pub fn host_of(draft: &PlanBuilder, hash: &str) -> Option<String> {
     match draft.view.record(&SharedObjects::listener_set(hash)) {
         Some(listener) => Some(listener.summary::<Server>().host),
         None => draft.view.find_resources(&index_keys::sharing(hash)).iter().find_map(|routing| hostname(routing)),
@@ -33,7 +33,7 @@ pub fn host_of(draft: &Draft, hash: &str) -> Option<String> {
 }
 
 /// Fails with the shared ListenerSet if that is another host's.
-pub(super) fn check_hash(draft: &Draft, host: &str) -> Result<(), Id> {
+pub(super) fn check_hash(draft: &PlanBuilder, host: &str) -> Result<(), Id> {
     let hash = names::hash(host);
     if host_of(draft, &hash).is_some_and(|other| other != host) {
         Err(SharedObjects::listener_set(&hash))
@@ -43,27 +43,27 @@ pub(super) fn check_hash(draft: &Draft, host: &str) -> Result<(), Id> {
 }
 
 /// The HTTPRoutes on the host's shared listener.
-fn attached(draft: &Draft, host: &str) -> Vec<(Arc<Record>, Routes)> {
+fn attached(draft: &PlanBuilder, host: &str) -> Vec<(Arc<Record>, Routes)> {
     let records = draft.view.find_records(&index_keys::sharing(&names::hash(host))).into_iter();
     let routes = records.map(|record| (record.clone(), record.summary::<Routes>()));
     routes.filter(|(record, routes)| record.owner.is_some() && routes.hosts.iter().any(|it| it == host)).collect()
 }
 
 /// The Routings that share a host or are still attached to its listener.
-pub fn sharers(draft: &Draft, host: &str) -> Vec<Id> {
+pub fn sharers(draft: &PlanBuilder, host: &str) -> Vec<Id> {
     let mut asking = draft.view.find_resources(&index_keys::sharing(&names::hash(host)));
     asking.retain(|routing| hostname(routing).is_some_and(|asked| asked == host));
     let attached = attached(draft, host).into_iter().filter_map(|(record, _)| record.owner.clone());
     names::distinct(asking.iter().map(|routing| routing.id.clone()).chain(attached))
 }
 
-pub(super) fn is_attached(draft: &Draft, host: &str) -> bool {
+pub(super) fn is_attached(draft: &PlanBuilder, host: &str) -> bool {
     attached(draft, host).iter().any(|(record, _)| record.owner.as_ref() == Some(&draft.resource.id))
 }
 
 /// Drops the targets whose paths another Routing has on the shared host. An overlap that is being served already
 /// stays, and is returned.
-pub(super) fn claim_paths(draft: &mut Draft, host: &str, targets: &mut Vec<Target>) -> Option<String> {
+pub(super) fn claim_paths(draft: &mut PlanBuilder, host: &str, targets: &mut Vec<Target>) -> Option<String> {
     let me = &draft.resource.id;
     let (own, others): (Vec<_>, Vec<_>) =
         attached(draft, host).into_iter().partition(|(record, _)| record.owner.as_ref() == Some(me));

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     cluster::{GATEWAYS, kinds::*},
-    plan::Draft,
+    plan::PlanBuilder,
     syntax::names,
 };
 
@@ -105,7 +105,13 @@ fn rule(target: &Target, repeat: usize) -> Value {
     })
 }
 
-pub(super) fn build(draft: &mut Draft, site: &Site, hosts: &[HostListener], names: &Names, stage: Stage) -> Progress {
+pub(super) fn build(
+    draft: &mut PlanBuilder,
+    site: &Site,
+    hosts: &[HostListener],
+    names: &Names,
+    stage: Stage,
+) -> Progress {
     let mut progress = Progress { shared: site.shared, ..Progress::default() };
     let (mut listeners, mut targets) = (Vec::new(), site.targets.clone());
     targets.retain(|target| {
@@ -162,7 +168,7 @@ pub(super) fn build(draft: &mut Draft, site: &Site, hosts: &[HostListener], name
 }
 
 fn own_listener_set(
-    draft: &mut Draft,
+    draft: &mut PlanBuilder,
     listener: &HostListener,
     names: &Names,
     stage: Stage,
@@ -181,7 +187,7 @@ fn own_listener_set(
     draft.add_at(id, json!({"metadata": {"annotations": stage.server_annotations()}, "spec": spec})).id.clone()
 }
 
-fn is_changing_ownership(draft: &Draft, site: &Site, names: &Names) -> bool {
+fn is_changing_ownership(draft: &PlanBuilder, site: &Site, names: &Names) -> bool {
     site.hosts.iter().filter(|_| names.is_routing).any(|host| match site.shared {
         true => names.live_server(&LISTENER_SET, host).is_some(),
         false => sharing::is_attached(draft, &host.name),
@@ -189,7 +195,7 @@ fn is_changing_ownership(draft: &Draft, site: &Site, names: &Names) -> bool {
 }
 
 /// What is wrong with the user's own TLS Secret, if it exists.
-fn unusable_secret(draft: &mut Draft, host: &Host) -> Option<String> {
+fn unusable_secret(draft: &mut PlanBuilder, host: &Host) -> Option<String> {
     let name = host.secret.as_ref()?;
     let Some(secret) = draft.secret(draft.namespace, name, Vec::new()) else {
         draft.wait();

@@ -6,7 +6,7 @@ use skiperator_crds::{AdditionalPort, EnvFrom, EnvVar, FilesFrom, Probe, Resourc
 use super::Pod;
 use crate::{
     builders::observability::METRICS_PORT,
-    plan::Draft,
+    plan::PlanBuilder,
     syntax::{image::Image, names::given, quantity},
 };
 
@@ -43,7 +43,7 @@ macro_rules! container_parts {
 
 impl Parts<'_> {
     /// Refuses what no kubelet could run. `field` is the path of the container in the spec.
-    pub fn check(&self, draft: &mut Draft, field: &str) {
+    pub fn check(&self, draft: &mut PlanBuilder, field: &str) {
         if let Err(error) = Image::parse(self.image) {
             draft.refuse(format!("{field}.image"), format!("{:?} is not an image reference: {error}", self.image));
         }

@@ -9,7 +9,7 @@ use skiperator_crds::{FilesFrom, PodSettings, Priority};
 use super::labels;
 use crate::{
     cluster::{mesh::Mesh, summaries::template_digest},
-    plan::Draft,
+    plan::PlanBuilder,
     syntax::names,
 };
 pub use container::{Parts, allow_low_ports, hardened, ports};
@@ -18,16 +18,16 @@ pub const PULL_SECRET: &str = "github-auth";
 
 /// Whose reading of a spec a template follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialect {
+pub enum Compat {
     Current,
     /// The same, but with the namespace's label `istio-injection` overlooked.
     RevisionLabelOnly,
     /// That of Skiperator 2.18, faults included.
-    Peer,
+    V2_18,
 }
 
-impl Dialect {
-    pub fn has_sidecar(self, draft: &Draft) -> bool {
+impl Compat {
+    pub fn has_sidecar(self, draft: &PlanBuilder) -> bool {
         let mesh = if self == Self::Current { draft.mesh } else { Mesh::by_revision_label(draft.home.as_deref()) };
         mesh == Mesh::Sidecar
     }
@@ -42,25 +42,30 @@ pub fn push(object: &mut Value, list: &str, item: Value) {
 }
 
 /// The labels that a pod has before the user's.
-pub fn own_labels(app: &str, image: &str, team: Option<&str>, dialect: Dialect) -> Labels {
-    let version = if dialect == Dialect::Peer { names::peer_version(image) } else { names::version(image) };
+pub fn own_labels(app: &str, image: &str, team: Option<&str>, compat: Compat) -> Labels {
+    let version = if compat == Compat::V2_18 { names::peer_version(image) } else { names::version(image) };
     let mut labels = labels::of(&[("app", app), (labels::VERSION, &version)]);
     labels.extend(team.map(|team| ("team".into(), team.into())));
     labels
 }
 
 /// The template to write. A correction of an earlier reading would restart pods, so it waits for the resource's next edit.
-pub fn settle(draft: &mut Draft, workload: &Id, live: Option<u64>, build: impl Fn(&Draft, Dialect) -> Value) -> Value {
-    let current = build(draft, Dialect::Current);
+pub fn choose_template(
+    draft: &mut PlanBuilder,
+    workload: &Id,
+    live: Option<u64>,
+    build: impl Fn(&PlanBuilder, Compat) -> Value,
+) -> Value {
+    let current = build(draft, Compat::Current);
     if live.is_none_or(|live| live == template_digest(&current)) {
         return current;
     }
     let earlier = [
-        (Dialect::RevisionLabelOnly, "does not follow the namespace's label istio-injection"),
-        (Dialect::Peer, "is kept as Skiperator 2.18 made it"),
+        (Compat::RevisionLabelOnly, "does not follow the namespace's label istio-injection"),
+        (Compat::V2_18, "is kept as Skiperator 2.18 made it"),
     ];
-    for (dialect, state) in earlier {
-        let template = build(draft, dialect);
+    for (compat, state) in earlier {
+        let template = build(draft, compat);
         if live == Some(template_digest(&template)) && draft.is_unedited(workload) {
             let message = format!("the pod template {state}; the next edit corrects it and replaces the pods");
             draft.warn("CorrectionDeferred", "spec", message);
@@ -118,7 +123,7 @@ impl Pod {
         json!({"name": name, "mountPath": files.mount_path, "subPath": names::given(&files.sub_path)})
     }
 
-    pub fn template(self, draft: &Draft, frame: &Frame) -> Value {
+    pub fn template(self, draft: &PlanBuilder, frame: &Frame) -> Value {
         let spread = !frame.settings.is_some_and(|settings| settings.disable_pod_spread_topology_constraints);
         let constraints = draft.settings.config.topology_keys.iter().filter(|_| spread).map(|key| {
             json!({

@@ -47,7 +47,7 @@ pub fn templates_differ(a: &Value, b: &Value) -> bool {
 
 /// What holds something up.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Cause(pub String, pub String);
+pub struct Trouble(pub String, pub String);
 
 /// A Deployment or StatefulSet.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -65,7 +65,7 @@ pub struct Workload {
     /// Pods: all, updated, ready and available.
     pub pods: [i64; 4],
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub failure: Option<Cause>,
+    pub failure: Option<Trouble>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fixed: Option<Fixed>,
 }
@@ -104,7 +104,7 @@ pub(super) fn workload(meta: &Meta, object: &Value) -> Value {
         observed: status["observedGeneration"].as_i64().is_some_and(|seen| seen >= meta.generation),
         pods: ["replicas", "updatedReplicas", "readyReplicas", "availableReplicas"]
             .map(|field| status[field].as_i64().unwrap_or(0)),
-        failure: failure.map(|condition| Cause(text(&condition["reason"]), text(&condition["message"]))),
+        failure: failure.map(|condition| Trouble(text(&condition["reason"]), text(&condition["message"]))),
         fixed: spec.get("serviceName").map(|_| Fixed::of(spec)),
     })
 }
@@ -180,7 +180,7 @@ pub struct Pod {
     /// Tells the pods of one template from those of another.
     pub revision: String,
     /// What keeps it from running, and whether waiting is unlikely to cure that.
-    pub trouble: Option<(Cause, bool)>,
+    pub trouble: Option<(Trouble, bool)>,
     /// It is on a node, and was given no sidecar.
     pub unproxied: bool,
 }
@@ -194,7 +194,7 @@ pub(super) fn pod(meta: &Meta, object: &Value) -> Value {
 }
 
 /// As [`Pod::trouble`].
-pub fn pod_trouble(object: &Value) -> Option<(Cause, bool)> {
+pub fn pod_trouble(object: &Value) -> Option<(Trouble, bool)> {
     const LASTING: [&str; 7] = [
         "CrashLoopBackOff",
         "ImagePullBackOff",
@@ -224,11 +224,11 @@ pub fn pod_trouble(object: &Value) -> Option<(Cause, bool)> {
             }
             _ => format!("container {name}: {}", text(&state["waiting"]["message"])),
         };
-        Some((Cause(reason.into(), message), true))
+        Some((Trouble(reason.into(), message), true))
     };
     let unscheduled = Some(condition(status, "PodScheduled")).filter(|condition| condition["status"] == "False");
     let mut containers = items(&status["initContainerStatuses"]).chain(items(&status["containerStatuses"]));
     containers.find_map(container).or_else(|| {
-        unscheduled.map(|condition| (Cause(text(&condition["reason"]), text(&condition["message"])), false))
+        unscheduled.map(|condition| (Trouble(text(&condition["reason"]), text(&condition["message"])), false))
     })
 }

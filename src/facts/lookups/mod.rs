@@ -1,7 +1,7 @@
 //! Facts that no watch brings: the contents of named Secrets and children, and the digests of images.
 //!
-//! A plan reads the answers that there are, and lists the questions that it has. Each question is looked up once for
-//! all who ask it, outside any reconcile, and its askers are woken when the answer changes.
+//! A plan reads the results that there are, and lists its requests. Each key is looked up once for all who request
+//! it, outside any reconcile, and they are woken when the result changes.
 
 mod credentials;
 mod registry;
@@ -26,12 +26,12 @@ const MAX_BACKOFF: Duration = Duration::from_secs(60);
 const LINGER: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Question {
+pub enum LookupKey {
     /// The values of `keys`, as of this version or later.
     Secret { id: Id, version: u64, keys: Vec<String> },
     /// A whole child, as of this version or later. Its record has too little to edit it by.
     Object { id: Id, version: u64 },
-    /// The credentials are part of the question, so no answer is shared across different ones.
+    /// The credentials are part of the key, so no answer is shared across different ones.
     Digest { image: String, credentials: Vec<Credential> },
 }
 
@@ -44,7 +44,7 @@ pub struct Credential {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Answer {
+pub enum LookupResult {
     Secret(Arc<SecretFacts>),
     Object(Arc<serde_json::Value>),
     /// Without a digest, the image is left as typed.
@@ -69,8 +69,8 @@ impl std::fmt::Debug for SecretFacts {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Want {
-    pub question: Question,
+pub struct LookupRequest {
+    pub key: LookupKey,
     /// An answer from before this time will not do.
     pub since: Timestamp,
 }
@@ -78,7 +78,7 @@ pub struct Want {
 #[derive(Default)]
 struct Entry {
     /// With the time at which its lookup began.
-    answer: Option<(Answer, Timestamp)>,
+    answer: Option<(LookupResult, Timestamp)>,
     /// With the time at which it began.
     lookup: Option<(AbortOnDropHandle<()>, Timestamp)>,
     askers: usize,
@@ -86,8 +86,8 @@ struct Entry {
 
 #[derive(Default)]
 struct State {
-    entries: HashMap<Question, Entry>,
-    wanted: HashMap<Id, Vec<Want>>,
+    entries: HashMap<LookupKey, Entry>,
+    requested: HashMap<Id, Vec<LookupRequest>>,
     swept: Timestamp,
 }
 
@@ -102,40 +102,40 @@ impl Lookups {
         Arc::new(Self { store, resolver, state: Mutex::default() })
     }
 
-    pub fn read(&self, view: &View, want: &Want) -> Option<Answer> {
-        view.subscribe(&want.question);
+    pub fn read(&self, view: &View, request: &LookupRequest) -> Option<LookupResult> {
+        view.subscribe(&request.key);
         let state = self.state.lock();
-        let (answer, time) = state.entries.get(&want.question)?.answer.as_ref()?;
-        (*time >= want.since).then(|| answer.clone())
+        let (answer, time) = state.entries.get(&request.key)?.answer.as_ref()?;
+        (*time >= request.since).then(|| answer.clone())
     }
 
-    /// Answers a question for good, where there is no resolver.
-    pub fn supply(&self, question: Question, answer: Answer) {
-        self.state.lock().entries.entry(question).or_default().answer = Some((answer, Timestamp::MAX));
+    /// Gives a key its result for good, where there is no resolver.
+    pub fn supply(&self, key: LookupKey, answer: LookupResult) {
+        self.state.lock().entries.entry(key).or_default().answer = Some((answer, Timestamp::MAX));
     }
 
-    /// Replaces the questions of `asker`, and starts the lookups that they need.
-    pub fn want(self: &Arc<Self>, asker: &Id, wants: &[Want]) {
+    /// Replaces the requests of `asker`, and starts the lookups that they need.
+    pub fn request(self: &Arc<Self>, asker: &Id, requests: &[LookupRequest]) {
         let (state, now) = (&mut *self.state.lock(), Timestamp::now());
-        for want in wants {
-            let entry = state.entries.entry(want.question.clone()).or_default();
+        for request in requests {
+            let entry = state.entries.entry(request.key.clone()).or_default();
             entry.askers += 1;
             let begun = entry.lookup.as_ref().map(|(_, time)| *time).max(entry.answer.as_ref().map(|(_, time)| *time));
-            if begun.is_none_or(|begun| begun < want.since) && self.resolver.is_some() {
-                let lookup = tokio::spawn(self.clone().look_up(want.question.clone()));
-                entry.lookup = Some((AbortOnDropHandle::new(lookup), now.max(want.since)));
+            if begun.is_none_or(|begun| begun < request.since) && self.resolver.is_some() {
+                let lookup = tokio::spawn(self.clone().look_up(request.key.clone()));
+                entry.lookup = Some((AbortOnDropHandle::new(lookup), now.max(request.since)));
             }
         }
-        let old = if wants.is_empty() {
-            state.wanted.remove(asker)
+        let old = if requests.is_empty() {
+            state.requested.remove(asker)
         } else {
-            state.wanted.insert(asker.clone(), wants.into())
+            state.requested.insert(asker.clone(), requests.into())
         };
-        for Want { question, .. } in old.into_iter().flatten() {
-            let Some(entry) = state.entries.get_mut(&question) else { continue };
+        for LookupRequest { key, .. } in old.into_iter().flatten() {
+            let Some(entry) = state.entries.get_mut(&key) else { continue };
             entry.askers -= 1;
-            if entry.askers == 0 && !matches!(entry.answer, Some((Answer::Digest(_), _))) {
-                state.entries.remove(&question);
+            if entry.askers == 0 && !matches!(entry.answer, Some((LookupResult::Digest(_), _))) {
+                state.entries.remove(&key);
             }
         }
         if state.swept + LINGER < now {
@@ -147,17 +147,17 @@ impl Lookups {
     }
 
     /// Tries until it succeeds, or until nobody asks any more and it is dropped.
-    async fn look_up(self: Arc<Self>, question: Question) {
+    async fn look_up(self: Arc<Self>, key: LookupKey) {
         let Some(resolver) = &self.resolver else { return };
         for attempt in 3.. {
             let began = Timestamp::now();
-            let answer = resolver.resolve(&question).await;
-            let failed = matches!(answer, Answer::Failed(_));
-            if let Some(entry) = self.state.lock().entries.get_mut(&question) {
-                let began = entry.lookup.as_ref().map_or(began, |(_, wanted)| began.max(*wanted));
+            let answer = resolver.resolve(&key).await;
+            let failed = matches!(answer, LookupResult::Failed(_));
+            if let Some(entry) = self.state.lock().entries.get_mut(&key) {
+                let began = entry.lookup.as_ref().map_or(began, |(_, requested)| began.max(*requested));
                 entry.answer = Some((answer, began));
             }
-            self.store.announce(&question);
+            self.store.announce(&key);
             if !failed {
                 return;
             }

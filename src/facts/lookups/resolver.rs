@@ -1,4 +1,4 @@
-//! Answering a question from the API server and the registries.
+//! Looking things up in the API server and the registries.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use skiperator_actors::{Api, Id};
 use tokio::sync::Semaphore;
 
 use super::{
-    Answer, Credential, Question, SecretFacts, credentials,
+    Credential, LookupKey, LookupResult, SecretFacts, credentials,
     registry::{Registries, RegistryOptions},
 };
 use crate::syntax::image::Image;
@@ -43,19 +43,19 @@ impl Resolver {
         Self { api, reads: Semaphore::new(MAX_READS), registries: Registries::new(options) }
     }
 
-    pub async fn resolve(&self, question: &Question) -> Answer {
-        let answer = match question {
-            Question::Secret { id, keys, .. } => {
-                self.secret(id, keys).await.map(|facts| Answer::Secret(Arc::new(facts)))
+    pub async fn resolve(&self, key: &LookupKey) -> LookupResult {
+        let answer = match key {
+            LookupKey::Secret { id, keys, .. } => {
+                self.secret(id, keys).await.map(|facts| LookupResult::Secret(Arc::new(facts)))
             }
-            Question::Object { id, .. } => self.object(id).await.map(|object| Answer::Object(Arc::new(object))),
-            Question::Digest { image, credentials } => {
-                self.digest(image, credentials).await.map(Some).map(Answer::Digest)
+            LookupKey::Object { id, .. } => self.object(id).await.map(|object| LookupResult::Object(Arc::new(object))),
+            LookupKey::Digest { image, credentials } => {
+                self.digest(image, credentials).await.map(Some).map(LookupResult::Digest)
             }
         };
         answer.unwrap_or_else(|cause| {
             tracing::warn!(cause, "a lookup failed");
-            Answer::Failed(cause)
+            LookupResult::Failed(cause)
         })
     }
 

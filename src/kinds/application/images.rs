@@ -8,9 +8,9 @@ use super::App;
 use crate::{
     builders::{identity::gcp, pod::PULL_SECRET},
     cluster::{SYSTEM, kinds::*, summaries::Workload},
-    facts::lookups::{Answer, Credential, Question, covers},
+    facts::lookups::{Credential, LookupKey, LookupResult, covers},
     kinds::namespace,
-    plan::Draft,
+    plan::PlanBuilder,
     syntax::image::Image,
 };
 
@@ -21,7 +21,7 @@ pub(super) type Pins = BTreeMap<String, String>;
 const SAME_APPLY: SignedDuration = SignedDuration::from_secs(5);
 
 /// `None` while a digest is unknown.
-pub(super) fn pin(draft: &mut Draft, app: &App, live: Option<&Workload>) -> Option<Pins> {
+pub(super) fn pin(draft: &mut PlanBuilder, app: &App, live: Option<&Workload>) -> Option<Pins> {
     let mut images = vec![(draft.name.to_owned(), app.spec.image.clone(), "spec.image".to_owned())];
     if let Some(proxy) = gcp::cloud_sql(app.spec.gcp.as_ref()) {
         let container = gcp::proxy_container(draft, proxy);
@@ -46,10 +46,12 @@ pub(super) fn pin(draft: &mut Draft, app: &App, live: Option<&Workload>) -> Opti
             pins.insert(container, kept.clone());
             continue;
         }
-        let question = Question::Digest { credentials: credentials(draft, &image), image: image.clone() };
+        let question = LookupKey::Digest { credentials: credentials(draft, &image), image: image.clone() };
         match draft.ask(question, draft.resource.seen.saturating_sub(SAME_APPLY).unwrap_or_default()) {
-            Some(Answer::Digest(digest)) => pins.extend(digest.map(|digest| (container, format!("{image}@{digest}")))),
-            Some(Answer::Failed(cause)) => {
+            Some(LookupResult::Digest(digest)) => {
+                pins.extend(digest.map(|digest| (container, format!("{image}@{digest}"))))
+            }
+            Some(LookupResult::Failed(cause)) => {
                 let message =
                     format!("cannot resolve {image}: {cause}. The workload stays as it is, and this is retried");
                 draft.fail("ContainerImageNotFound", field, message);
@@ -62,7 +64,7 @@ pub(super) fn pin(draft: &mut Draft, app: &App, live: Option<&Workload>) -> Opti
 }
 
 /// The Secrets that the kubelet would try, in order.
-fn credentials(draft: &Draft, image: &str) -> Vec<Credential> {
+fn credentials(draft: &PlanBuilder, image: &str) -> Vec<Credential> {
     let view = draft.view;
     let secret = |namespace: &str, name: &str| view.record(&ANY_SECRET.id(namespace, name));
     let mut names =

@@ -16,7 +16,7 @@ use skiperator_actors::{ApiKind, Pass, Report, Resource};
 use skiperator_crds::{AppProtocol, ApplicationSpec, Stateful, Status, StrategyType};
 
 use self::replicas::Replicas;
-use super::Blueprint;
+use super::KindPlanner;
 use crate::{
     builders::{
         access, authorization, defaults,
@@ -24,7 +24,7 @@ use crate::{
         identity::{digdirator, gcp},
         ingress::{self, Host, Served, Site, Target},
         labels, limits, observability,
-        pod::{self, Dialect},
+        pod::{self, Compat},
         ports::ingress_port,
     },
     cluster::{
@@ -33,7 +33,7 @@ use crate::{
         ownership::FINALIZER,
     },
     container_parts,
-    plan::{Draft, findings::Findings},
+    plan::{PlanBuilder, findings::Findings},
     syntax::names,
 };
 
@@ -48,7 +48,7 @@ pub struct App<'a> {
     stateful: Option<&'a Stateful>,
 }
 
-impl Blueprint for Application {
+impl KindPlanner for Application {
     const API: &'static ApiKind = &APPLICATION;
     const FINALIZERS: &'static [&'static str] = &[FINALIZER];
     const USES: &'static [&'static ApiKind] = &[
@@ -83,7 +83,7 @@ impl Blueprint for Application {
         &PARENT_GATEWAY,
     ];
 
-    fn draw(draft: &mut Draft) {
+    fn plan(draft: &mut PlanBuilder) {
         let Some(spec) = draft.spec::<ApplicationSpec>() else { return };
         if let Some(app) = check(draft, &spec) {
             if draft.patch.is_some() && draft.view.patches_first() {
@@ -99,7 +99,7 @@ impl Blueprint for Application {
     }
 }
 
-fn children(draft: &mut Draft, app: &App) {
+fn children(draft: &mut PlanBuilder, app: &App) {
     let spec = app.spec;
     gcp::identity(draft, draft.name, spec.gcp.as_ref());
     digdirator::clients(draft, app);
@@ -118,7 +118,7 @@ fn children(draft: &mut Draft, app: &App) {
 }
 
 /// Finds all that would refuse the spec, and adds the defaults that it lacks.
-fn check<'a>(draft: &mut Draft, spec: &'a ApplicationSpec) -> Option<App<'a>> {
+fn check<'a>(draft: &mut PlanBuilder, spec: &'a ApplicationSpec) -> Option<App<'a>> {
     let stateful = spec.stateful.as_ref().filter(|stateful| stateful.enabled);
     match stateful {
         Some(_) => limits::check_name(draft, 54, "the Service of a stateful Application"),
@@ -128,7 +128,7 @@ fn check<'a>(draft: &mut Draft, spec: &'a ApplicationSpec) -> Option<App<'a>> {
         draft.refuse("metadata.name", "cannot have a dot, since it names a container and a Service");
     }
     let team = defaults::team(draft, &spec.team);
-    let own = pod::own_labels(draft.name, &spec.image, team.as_deref(), Dialect::Current);
+    let own = pod::own_labels(draft.name, &spec.image, team.as_deref(), Compat::Current);
     labels::adopt(draft, &spec.labels, &spec.resource_labels, &own);
     defaults::write_back(draft, missing_fields(spec, stateful, team.as_deref()), Some(FINALIZER));
 
@@ -152,7 +152,7 @@ fn check<'a>(draft: &mut Draft, spec: &'a ApplicationSpec) -> Option<App<'a>> {
     Some(App { spec, hosts, team, replicas: replicas?, stateful }).filter(|_| !draft.is_refused())
 }
 
-fn check_workload_kind(draft: &mut Draft, spec: &ApplicationSpec, stateful: Option<&Stateful>) {
+fn check_workload_kind(draft: &mut PlanBuilder, spec: &ApplicationSpec, stateful: Option<&Stateful>) {
     let wanted = if stateful.is_some() { STATEFUL_SET.kind } else { DEPLOYMENT.kind };
     let running = draft.resource.status::<Status>().and_then(|status| status.application_kind);
     if let Some(running) = running.filter(|running| !running.is_empty() && running != wanted) {
@@ -186,7 +186,7 @@ fn missing_fields(spec: &ApplicationSpec, stateful: Option<&Stateful>, team: Opt
 }
 
 /// The hosts that may lead to the pods. The others are reported.
-fn hosts_to_serve(draft: &mut Draft, app: &App) -> Vec<Host> {
+fn hosts_to_serve(draft: &mut PlanBuilder, app: &App) -> Vec<Host> {
     let (served, mut hosts) = (Served::of(draft), app.hosts.clone());
     hosts.retain(|host| {
         let route = if served.has_host(host) { Route::Served } else { Route::New };
@@ -200,7 +200,7 @@ fn hosts_to_serve(draft: &mut Draft, app: &App) -> Vec<Host> {
     hosts
 }
 
-fn network(draft: &mut Draft, spec: &ApplicationSpec, port: i64, gateways: [bool; 2]) {
+fn network(draft: &mut PlanBuilder, spec: &ApplicationSpec, port: i64, gateways: [bool; 2]) {
     let endpoint = access::Endpoint {
         app: draft.name,
         policy: spec.access_policy.as_ref(),
@@ -214,7 +214,7 @@ fn network(draft: &mut Draft, spec: &ApplicationSpec, port: i64, gateways: [bool
     access::build(draft, &endpoint);
 }
 
-fn monitor(draft: &mut Draft, spec: &ApplicationSpec) {
+fn monitor(draft: &mut PlanBuilder, spec: &ApplicationSpec) {
     let is_known = |name: &str| name == "main" || spec.additional_ports.iter().any(|port| port.name == name);
     observability::warn_if_unscraped(draft, spec.prometheus.as_ref(), is_known);
     // Without Prometheus's kinds, only those who asked for metrics need to hear of it.
@@ -224,7 +224,7 @@ fn monitor(draft: &mut Draft, spec: &ApplicationSpec) {
     }
 }
 
-fn routes(draft: &mut Draft, spec: &ApplicationSpec, hosts: Vec<Host>) {
+fn routes(draft: &mut PlanBuilder, spec: &ApplicationSpec, hosts: Vec<Host>) {
     let (service, field) = (draft.name, "spec.port".into());
     let site = Site {
         hosts,

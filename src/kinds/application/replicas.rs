@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::plan::Draft;
+use crate::plan::PlanBuilder;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Replicas {
@@ -32,7 +32,7 @@ struct Range {
 
 const FIELD: &str = "spec.replicas";
 
-pub fn read(draft: &mut Draft, given: Option<&Value>, stateful: bool) -> Option<Replicas> {
+pub fn read(draft: &mut PlanBuilder, given: Option<&Value>, stateful: bool) -> Option<Replicas> {
     let read = match given {
         None if stateful => Ok(Replicas::Fixed(1)),
         None => Ok(range(draft, &Range::default())),
@@ -47,7 +47,7 @@ pub fn read(draft: &mut Draft, given: Option<&Value>, stateful: bool) -> Option<
     read.map_err(|error| draft.refuse_as("InternalError", FIELD, format!("{error}; {cure}"))).ok()
 }
 
-fn range(draft: &mut Draft, given: &Range) -> Replicas {
+fn range(draft: &mut PlanBuilder, given: &Range) -> Replicas {
     for key in given.unknown.keys() {
         let known = "min, max, targetCpuUtilization and targetMemoryUtilization";
         draft.warn("SettingNotApplied", FIELD, format!("{key:?} is not used; a range has {known}"));

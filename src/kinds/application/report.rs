@@ -6,7 +6,7 @@ use super::rollout::rollout;
 use crate::{
     cluster::{
         kinds::{DEPLOYMENT, STATEFUL_SET},
-        summaries::Cause,
+        summaries::Trouble,
     },
     plan::findings::Findings,
     status::Composer,
@@ -23,10 +23,10 @@ pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass) -> R
     let outcome = pass.outcomes.iter().find(|(id, _)| *id == workload).map(|(_, outcome)| outcome);
     let obstacle = match outcome {
         Some(Outcome::Failed(error)) => {
-            Some(Cause("ProcessorFailure".into(), format!("{} {error}", workload.kind.kind)))
+            Some(Trouble("ProcessorFailure".into(), format!("{} {error}", workload.kind.kind)))
         }
         None | Some(Outcome::Held) => {
-            findings.errors.first().map(|error| Cause(error.reason.into(), error.to_string()))
+            findings.errors.first().map(|error| Trouble(error.reason.into(), error.to_string()))
         }
         _ => None,
     };

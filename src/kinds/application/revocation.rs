@@ -16,10 +16,10 @@ use crate::{
         kinds::*,
         summaries::{ServicePort, routing::Server},
     },
-    plan::Draft,
+    plan::PlanBuilder,
 };
 
-pub(super) fn revoke(draft: &mut Draft, spec: &ApplicationSpec) {
+pub(super) fn revoke(draft: &mut PlanBuilder, spec: &ApplicationSpec) {
     let Some(mut revocation) = Revocation::begin(draft) else { return };
     let is_closed = exposure::obstacle(draft, draft.resource, spec, spec.port, Route::Served).is_some();
     let (port, is_exposed) =
@@ -28,7 +28,7 @@ pub(super) fn revoke(draft: &mut Draft, spec: &ApplicationSpec) {
 
     let mut wanted = draft.scratch();
     authorization::policies(&mut wanted, spec);
-    draft.findings.wants.append(&mut wanted.findings.wants);
+    draft.findings.lookups.append(&mut wanted.findings.lookups);
     // A Secret that cannot be read is no reason to close what its earlier contents protect.
     let is_protected = draft.live(&AUTHORIZATION_POLICY, &format!("{}-jwt-auth", draft.name)).is_some();
     if !wanted.is_refused() || !(is_protected || wanted.findings.silent) {
@@ -51,7 +51,7 @@ pub(super) fn revoke(draft: &mut Draft, spec: &ApplicationSpec) {
 }
 
 /// The port that the pods take traffic on. It is the Service's last, before that for metrics.
-fn running_port(draft: &Draft) -> Option<i64> {
+fn running_port(draft: &PlanBuilder) -> Option<i64> {
     let ports: Vec<ServicePort> = draft.live(&SERVICE, draft.name)?.summary();
     match ports.into_iter().rfind(|(port, ..)| *port != METRICS_PORT.1)? {
         (_, IntOrString::Int(port), _) => Some(port),

@@ -6,7 +6,7 @@ use skiperator_crds::{Rollout, RolloutPhase};
 use crate::{
     cluster::{
         index_keys,
-        summaries::{Cause, Pod, Workload},
+        summaries::{Pod, Trouble, Workload},
     },
     status,
 };
@@ -28,7 +28,7 @@ pub(super) fn rollout(
     view: &View,
     workload: &Id,
     held_back: i64,
-    obstacle: Option<Cause>,
+    obstacle: Option<Trouble>,
 ) -> Rollout {
     let live = view.child(&resource.id, workload).map(|record| record.summary::<Workload>()).unwrap_or_default();
     let (phase, cause) = if obstacle.is_some() {
@@ -44,13 +44,13 @@ pub(super) fn rollout(
             (trouble, None) => (RolloutPhase::Progressing, trouble.map(|(cause, _)| cause)),
         }
     };
-    let (reason, message) = cause.map(|Cause(reason, message)| (reason, status::bounded(message))).unzip();
+    let (reason, message) = cause.map(|Trouble(reason, message)| (reason, status::bounded(message))).unzip();
     let [_, updated, ready, _] = live.pods;
     Rollout { observed_generation: resource.generation, phase, desired: live.replicas, updated, ready, reason, message }
 }
 
 /// What ails the pods of the current template. Those of an older one may well be why it was replaced.
-fn pod_trouble(resource: &Resource, view: &View, workload: &Workload) -> Option<(Cause, bool)> {
+fn pod_trouble(resource: &Resource, view: &View, workload: &Workload) -> Option<(Trouble, bool)> {
     let mut records = view.find_records(&index_keys::pods(resource.namespace(), resource.name()));
     records.retain(|record| !record.terminating);
     let [all, updated, ..] = workload.pods;

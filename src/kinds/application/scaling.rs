@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::{App, replicas::Replicas};
 use crate::{
     cluster::kinds::{AUTOSCALER, DISRUPTION_BUDGET},
-    plan::Draft,
+    plan::PlanBuilder,
 };
 
-pub(super) fn autoscaler(draft: &mut Draft, app: &App) {
+pub(super) fn autoscaler(draft: &mut PlanBuilder, app: &App) {
     let Replicas::Scaled { min, max, cpu, memory } = app.replicas else { return };
     let metrics = [("cpu", cpu), ("memory", memory)].into_iter().filter(|(_, target)| *target > 0).map(|(name, target)| {
         json!({"type": "Resource", "resource": {"name": name, "target": {"type": "Utilization", "averageUtilization": target}}})
@@ -22,7 +22,7 @@ pub(super) fn autoscaler(draft: &mut Draft, app: &App) {
     draft.add_spec(&AUTOSCALER, draft.name, spec);
 }
 
-pub(super) fn disruption_budget(draft: &mut Draft, app: &App) {
+pub(super) fn disruption_budget(draft: &mut PlanBuilder, app: &App) {
     let (field, budget) = match (app.replicas.least(), app.stateful) {
         _ if !app.spec.enable_pdb => return,
         (0, _) | (1, Some(_)) => return,

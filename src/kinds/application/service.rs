@@ -7,11 +7,11 @@ use super::App;
 use crate::{
     builders::{labels, observability::METRICS_PORT, ports},
     cluster::{kinds::SERVICE, mesh::Mesh},
-    plan::Draft,
+    plan::PlanBuilder,
     syntax::names,
 };
 
-pub(super) fn services(draft: &mut Draft, app: &App) {
+pub(super) fn services(draft: &mut PlanBuilder, app: &App) {
     let spec = app.spec;
     let port = |name: &str, number: i64, protocol: &str| json!({"name": name, "port": number, "targetPort": number, "protocol": protocol});
     let mut main = port("http", spec.port, if spec.app_protocol == AppProtocol::Udp { "UDP" } else { "TCP" });

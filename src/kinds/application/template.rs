@@ -8,24 +8,30 @@ use crate::{
     builders::{
         identity::{digdirator::Provider, gcp},
         labels, observability,
-        pod::{self, Dialect, Frame, Pod},
+        pod::{self, Compat, Frame, Pod},
     },
     container_parts,
-    plan::Draft,
+    plan::PlanBuilder,
     syntax::names,
 };
 
 /// `claims` names the claim templates that can be mounted.
-pub(super) fn template(draft: &Draft, app: &App, claims: Option<&[String]>, pins: &Pins, dialect: Dialect) -> Value {
+pub(super) fn template(
+    draft: &PlanBuilder,
+    app: &App,
+    claims: Option<&[String]>,
+    pins: &Pins,
+    compat: Compat,
+) -> Value {
     let spec = app.spec;
-    let own = pod::own_labels(draft.name, &spec.image, app.team.as_deref(), dialect);
-    let mut pod = Pod::new(draft.labels.of_pod(own, dialect));
-    annotate(app, &mut pod, dialect.has_sidecar(draft));
+    let own = pod::own_labels(draft.name, &spec.image, app.team.as_deref(), compat);
+    let mut pod = Pod::new(draft.labels.of_pod(own, compat));
+    annotate(app, &mut pod, compat.has_sidecar(draft));
     let pull_policy = if draft.settings.config.enable_locally_built_images { "Never" } else { "Always" };
 
     let mut main = container_parts!(draft.name, spec).build(&mut pod, pull_policy);
     pod::allow_low_ports(&mut main);
-    main["ports"] = pod::ports(Some(spec.port), &spec.additional_ports, dialect.has_sidecar(draft));
+    main["ports"] = pod::ports(Some(spec.port), &spec.additional_ports, compat.has_sidecar(draft));
     if gcp::account(spec.gcp.as_ref()).is_some() {
         gcp::mount_credentials(draft, &mut pod, &mut main);
     }

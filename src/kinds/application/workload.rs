@@ -11,11 +11,11 @@ use crate::{
         kinds::{DEPLOYMENT, POD, STATEFUL_SET},
         summaries::{Fixed, Workload},
     },
-    plan::Draft,
+    plan::PlanBuilder,
     syntax::quantity,
 };
 
-pub(super) fn workload(draft: &mut Draft, app: &App) {
+pub(super) fn workload(draft: &mut PlanBuilder, app: &App) {
     let id = if app.stateful.is_some() { &STATEFUL_SET } else { &DEPLOYMENT }.id(draft.namespace, draft.name);
     let live: Option<Workload> = draft.view.child(&draft.resource.id, &id).map(|record| record.summary());
     let held_back = app.stateful.and_then(|stateful| stateful.partition).unwrap_or(0).into();
@@ -36,8 +36,8 @@ pub(super) fn workload(draft: &mut Draft, app: &App) {
         None => deployment(app),
     };
     let claims = fixed.map(|fixed| &fixed.claims[..]);
-    let build = |draft: &Draft, dialect| template(draft, app, claims, &pins, dialect);
-    spec["template"] = pod::settle(draft, &id, live.as_ref().map(|live| live.template), build);
+    let build = |draft: &PlanBuilder, compat| template(draft, app, claims, &pins, compat);
+    spec["template"] = pod::choose_template(draft, &id, live.as_ref().map(|live| live.template), build);
     drain::add_pause(&mut spec["template"], draft.settings.drain_seconds, live.as_ref());
     spec["selector"] = json!({"matchLabels": {"app": draft.name}});
     spec["revisionHistoryLimit"] = 2.into();
@@ -66,7 +66,7 @@ fn deployment(app: &App) -> Value {
     json!({"strategy": strategy, "progressDeadlineSeconds": 600})
 }
 
-fn stateful_set(draft: &mut Draft, stateful: &Stateful, live: Option<&Fixed>) -> Value {
+fn stateful_set(draft: &mut PlanBuilder, stateful: &Stateful, live: Option<&Fixed>) -> Value {
     let spec = json!({
         "serviceName": format!("{}-headless", draft.name),
         "podManagementPolicy": stateful.pod_management_policy.unwrap_or_default(),

@@ -9,14 +9,14 @@ use crate::{
         labels,
     },
     cluster::{kinds::NETWORK_POLICY, mesh::Mesh},
-    plan::Draft,
+    plan::PlanBuilder,
 };
 
 const PRIVATE: [&str; 3] = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
 /// Ambient mode gives the kubelet's probes this source address.
 const PROBES: &str = "169.254.7.127/32";
 
-pub(super) fn default_deny(draft: &mut Draft) {
+pub(super) fn default_deny(draft: &mut PlanBuilder) {
     let settings = draft.settings;
     let excluded = &settings.config.excluded_ranges;
     let closed = |range: &&IpNet| excluded.iter().any(|excluded| excluded.contains(*range));

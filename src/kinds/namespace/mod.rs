@@ -6,11 +6,11 @@ mod pull_secret;
 use serde_json::json;
 use skiperator_actors::{ApiKind, Event, Outcome, Pass, Report, Resource, View};
 
-use super::Blueprint;
+use super::KindPlanner;
 use crate::{
     builders::pod::PULL_SECRET,
     cluster::{GATEWAYS, SYSTEM, kinds::*},
-    plan::{Draft, findings::Findings},
+    plan::{PlanBuilder, findings::Findings},
 };
 
 /// Left alone while there is no `namespace-exclusions`: denying their traffic would take the cluster down.
@@ -28,11 +28,11 @@ pub fn is_managed(view: &View, namespace: Option<&Resource>) -> bool {
     }
 }
 
-impl Blueprint for Namespace {
+impl KindPlanner for Namespace {
     const API: &'static ApiKind = &NAMESPACE;
     const USES: &'static [&'static ApiKind] = &[&NETWORK_POLICY, &SIDECAR, &SECRET, &ANY_SECRET, &EXCLUSIONS];
 
-    fn draw(draft: &mut Draft) {
+    fn plan(draft: &mut PlanBuilder) {
         if !is_managed(draft.view, Some(draft.resource)) {
             if draft.live(&SECRET, PULL_SECRET).is_some() {
                 let message =

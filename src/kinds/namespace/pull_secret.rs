@@ -8,10 +8,10 @@ use serde_json::json;
 use crate::{
     builders::pod::PULL_SECRET,
     cluster::{SYSTEM, kinds::SECRET},
-    plan::Draft,
+    plan::PlanBuilder,
 };
 
-pub(super) fn pull_secret(draft: &mut Draft) {
+pub(super) fn pull_secret(draft: &mut PlanBuilder) {
     let (sources, mut auths, mut complete) = (&draft.settings.config.registry_secret_refs, BTreeMap::new(), true);
     for source in sources {
         let (name, key) = (&source.secret_name, &source.secret_key);

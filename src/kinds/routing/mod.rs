@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use skiperator_actors::{ApiKind, Pass, Report, Resource};
 use skiperator_crds::{ApplicationSpec, Ownership, Route, RoutingSpec};
 
-use super::Blueprint;
+use super::KindPlanner;
 use crate::{
     builders::{
         access, exposure,
@@ -15,14 +15,14 @@ use crate::{
         revocation::Revocation,
     },
     cluster::{kinds::*, mesh::Mesh, ownership::SHARED_FINALIZER},
-    plan::{Draft, findings::Findings},
+    plan::{PlanBuilder, findings::Findings},
     status::Composer,
     syntax::names,
 };
 
 pub struct Routing;
 
-impl Blueprint for Routing {
+impl KindPlanner for Routing {
     const API: &'static ApiKind = &ROUTING;
     const FINALIZERS: &'static [&'static str] = &[SHARED_FINALIZER];
     const USES: &'static [&'static ApiKind] = &[
@@ -41,7 +41,7 @@ impl Blueprint for Routing {
         &PARENT_GATEWAY,
     ];
 
-    fn draw(draft: &mut Draft) {
+    fn plan(draft: &mut PlanBuilder) {
         let Some(spec) = draft.spec::<RoutingSpec>() else { return };
         let shared = spec.ownership == Ownership::Shared;
         follow_ownership(draft, shared);
@@ -77,7 +77,7 @@ impl Blueprint for Routing {
 }
 
 /// Skiperator 2.18 needs the finalizer to leave a shared hostname, so it is there for a hand-back.
-fn follow_ownership(draft: &mut Draft, shared: bool) {
+fn follow_ownership(draft: &mut PlanBuilder, shared: bool) {
     let mut finalizers: Vec<&str> = draft.resource.finalizers.iter().map(String::as_str).collect();
     if finalizers.contains(&SHARED_FINALIZER) != shared {
         finalizers.retain(|name| *name != SHARED_FINALIZER);
@@ -87,7 +87,7 @@ fn follow_ownership(draft: &mut Draft, shared: bool) {
 }
 
 /// Lets the gateway in to each target that it may be pointed at, and returns those.
-fn admit_gateway<'a>(draft: &mut Draft, spec: &'a RoutingSpec, host: &Host) -> Vec<Target<'a>> {
+fn admit_gateway<'a>(draft: &mut PlanBuilder, spec: &'a RoutingSpec, host: &Host) -> Vec<Target<'a>> {
     let (served, routes) = (Served::of(draft), spec.routes.iter().enumerate());
     let is_served = |route: &Route| served.has_route(host, &route.path_prefix, &route.target_app);
     let resolved: Vec<_> = routes.filter_map(|(at, route)| resolve(draft, at, route, is_served(route))).collect();
@@ -101,7 +101,7 @@ fn admit_gateway<'a>(draft: &mut Draft, spec: &'a RoutingSpec, host: &Host) -> V
 }
 
 /// Where a route leads, and the pod's port behind that. A route that leads nowhere fails alone.
-fn resolve<'a>(draft: &mut Draft, index: usize, route: &'a Route, is_served: bool) -> Option<(Target<'a>, i64)> {
+fn resolve<'a>(draft: &mut PlanBuilder, index: usize, route: &'a Route, is_served: bool) -> Option<(Target<'a>, i64)> {
     let (field, name) = (format!("spec.routes[{index}]"), &route.target_app);
     // Istio takes a destination with dots as it is written, and it could then be in any namespace.
     if !names::is_dns_label(name) {

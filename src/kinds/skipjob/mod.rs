@@ -9,18 +9,18 @@ use skiperator_actors::{ApiKind, Pass, Report, Resource};
 use skiperator_crds::{JobContainer, Quantity, SkipJobSpec};
 
 pub use self::workload::manual_run;
-use super::Blueprint;
+use super::KindPlanner;
 use crate::{
     builders::{
         access, defaults,
         identity::gcp,
         labels, limits, observability,
-        pod::{self, Dialect},
+        pod::{self, Compat},
         revocation::Revocation,
     },
     cluster::{kinds::*, mesh::PodMarks, ownership::FINALIZER},
     container_parts,
-    plan::{Draft, findings::Findings},
+    plan::{PlanBuilder, findings::Findings},
     syntax::{names, quantity},
 };
 
@@ -35,7 +35,7 @@ pub fn app_name(job: &str) -> String {
     format!("{job}-skipjob")
 }
 
-impl Blueprint for SkipJob {
+impl KindPlanner for SkipJob {
     const API: &'static ApiKind = &SKIPJOB;
     const FINALIZERS: &'static [&'static str] = &[FINALIZER];
     const USES: &'static [&'static ApiKind] = &[
@@ -55,7 +55,7 @@ impl Blueprint for SkipJob {
         &EXCLUSIONS,
     ];
 
-    fn draw(draft: &mut Draft) {
+    fn plan(draft: &mut PlanBuilder) {
         let Some(spec) = draft.spec::<SkipJobSpec>() else { return };
         let (container, settings, app) = (&spec.container, &spec.settings, app_name(draft.name));
         let team = defaults::team(draft, &settings.team);
@@ -79,7 +79,7 @@ impl Blueprint for SkipJob {
     }
 }
 
-fn check(draft: &mut Draft, spec: &SkipJobSpec, team: Option<&str>) {
+fn check(draft: &mut PlanBuilder, spec: &SkipJobSpec, team: Option<&str>) {
     let (container, settings) = (&spec.container, &spec.settings);
     match settings.cron {
         Some(_) => limits::check_name(draft, 52, "a CronJob"),
@@ -88,7 +88,7 @@ fn check(draft: &mut Draft, spec: &SkipJobSpec, team: Option<&str>) {
     if draft.name.contains('.') {
         draft.refuse("metadata.name", "cannot have a dot, since it names a container");
     }
-    let own = pod::own_labels(&app_name(draft.name), &container.image, team, Dialect::Current);
+    let own = pod::own_labels(&app_name(draft.name), &container.image, team, Compat::Current);
     labels::adopt(draft, &settings.labels, &Default::default(), &own);
     let mut missing = missing_fields(&json!(settings));
     missing["team"] = team.filter(|_| names::given(&settings.team).is_none()).into();
@@ -102,7 +102,7 @@ fn check(draft: &mut Draft, spec: &SkipJobSpec, team: Option<&str>) {
     container_parts!(draft.name, container).check(draft, "spec");
 }
 
-fn network(draft: &mut Draft, spec: &SkipJobSpec) {
+fn network(draft: &mut PlanBuilder, spec: &SkipJobSpec) {
     let container = &spec.container;
     let database = gcp::cloud_sql(container.gcp.as_ref());
     let endpoint = access::Endpoint {
@@ -136,7 +136,7 @@ fn is_spelled_canonically(container: &JobContainer) -> bool {
     quantities.all(|given: &Quantity| json!(given) == quantity::canonical(given))
 }
 
-fn monitors(draft: &mut Draft, app: &str, spec: &SkipJobSpec) {
+fn monitors(draft: &mut PlanBuilder, app: &str, spec: &SkipJobSpec) {
     let Some(prometheus) = &spec.settings.prometheus else { return };
     let is_known = |name: &str| spec.container.additional_ports.iter().any(|port| port.name == name);
     observability::warn_if_unscraped(draft, Some(prometheus), is_known);

@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use skiperator_actors::{Id, Record};
 use skiperator_crds::{Status, StatusEntry};
 
-use crate::{cluster::summaries::Job, plan::Draft};
+use crate::{cluster::summaries::Job, plan::PlanBuilder};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Step {
@@ -19,7 +19,7 @@ pub(super) enum Step {
     Leave,
 }
 
-pub(super) fn next_step(draft: &Draft, job: &Id) -> Step {
+pub(super) fn next_step(draft: &PlanBuilder, job: &Id) -> Step {
     let (view, owner) = (draft.view, draft.resource);
     let status = owner.status::<Status>().unwrap_or_default();
     match view.child(&owner.id, job).filter(|record| !record.controlled_by_other_than(owner)) {

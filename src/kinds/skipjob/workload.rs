@@ -9,16 +9,16 @@ use crate::{
         defaults,
         identity::gcp,
         observability,
-        pod::{self, Dialect, Frame, Pod},
+        pod::{self, Compat, Frame, Pod},
     },
     cluster::kinds::{CRON_JOB, JOB},
     container_parts,
-    plan::Draft,
+    plan::PlanBuilder,
 };
 
-pub(super) fn workload(draft: &mut Draft, spec: &SkipJobSpec, team: Option<&str>) {
-    let labels = pod::own_labels(&app_name(draft.name), &spec.container.image, team, Dialect::Current);
-    let build = |draft: &Draft, dialect| template(draft, spec, team, dialect);
+pub(super) fn workload(draft: &mut PlanBuilder, spec: &SkipJobSpec, team: Option<&str>) {
+    let labels = pod::own_labels(&app_name(draft.name), &spec.container.image, team, Compat::Current);
+    let build = |draft: &PlanBuilder, compat| template(draft, spec, team, compat);
     let Some(cron) = &spec.settings.cron else {
         let id = JOB.id(draft.namespace, draft.name);
         let suspended = match runs::next_step(draft, &id) {
@@ -26,13 +26,13 @@ pub(super) fn workload(draft: &mut Draft, spec: &SkipJobSpec, team: Option<&str>
             runs::Step::Suspend => true,
             runs::Step::Release => false,
         };
-        let job = job_spec(spec, build(draft, Dialect::Current), suspended);
+        let job = job_spec(spec, build(draft, Compat::Current), suspended);
         draft.add_at(id, json!({"metadata": {"labels": labels}, "spec": job})).disposable = true;
         return;
     };
     let id = CRON_JOB.id(draft.namespace, draft.name);
     let live = draft.live(&CRON_JOB, draft.name).map(|record| record.summary());
-    let template = pod::settle(draft, &id, live, build);
+    let template = pod::choose_template(draft, &id, live, build);
     draft.add_at(id, json!({"metadata": {"labels": labels}, "spec": cron_spec(spec, cron, template)}));
 }
 
@@ -65,11 +65,11 @@ fn cron_spec(spec: &SkipJobSpec, cron: &Cron, template: Value) -> Value {
 }
 
 /// A Job that runs the SKIPJob once more, now. It goes with the SKIPJob, but is not its child to prune or repair.
-pub fn manual_run(draft: &mut Draft) -> Option<Value> {
+pub fn manual_run(draft: &mut PlanBuilder) -> Option<Value> {
     let spec = draft.spec::<SkipJobSpec>()?;
     let team = defaults::team(draft, &spec.settings.team);
     super::check(draft, &spec, team.as_deref());
-    let template = template(draft, &spec, team.as_deref(), Dialect::Current);
+    let template = template(draft, &spec, team.as_deref(), Compat::Current);
     let owner = draft.resource;
     let mut job = json!({
         "apiVersion": JOB.api_version,
@@ -89,23 +89,29 @@ pub fn manual_run(draft: &mut Draft) -> Option<Value> {
 
 /// Skiperator 2.18 spreads a job's pods by a label that they do not have. A run has one pod, so that alone is not
 /// worth a template that differs from its; the selector is corrected along with anything else.
-fn template(draft: &Draft, spec: &SkipJobSpec, team: Option<&str>, dialect: Dialect) -> Value {
-    let peer = pod_template(draft, spec, team, Dialect::Peer, draft.name);
-    if dialect == Dialect::Peer || peer == pod_template(draft, spec, team, dialect, draft.name) {
+fn template(draft: &PlanBuilder, spec: &SkipJobSpec, team: Option<&str>, compat: Compat) -> Value {
+    let peer = pod_template(draft, spec, team, Compat::V2_18, draft.name);
+    if compat == Compat::V2_18 || peer == pod_template(draft, spec, team, compat, draft.name) {
         return peer;
     }
-    pod_template(draft, spec, team, dialect, &app_name(draft.name))
+    pod_template(draft, spec, team, compat, &app_name(draft.name))
 }
 
-fn pod_template(draft: &Draft, spec: &SkipJobSpec, team: Option<&str>, dialect: Dialect, spread_from: &str) -> Value {
+fn pod_template(
+    draft: &PlanBuilder,
+    spec: &SkipJobSpec,
+    team: Option<&str>,
+    compat: Compat,
+    spread_from: &str,
+) -> Value {
     let (given, app) = (&spec.container, app_name(draft.name));
-    let mut pod = Pod::new(draft.labels.of_pod(pod::own_labels(&app, &given.image, team, dialect), dialect));
+    let mut pod = Pod::new(draft.labels.of_pod(pod::own_labels(&app, &given.image, team, compat), compat));
     let mut main = container_parts!(&app, given).build(&mut pod, "Always");
-    if gcp::account(given.gcp.as_ref()).is_some() || (dialect == Dialect::Peer && given.gcp.is_some()) {
+    if gcp::account(given.gcp.as_ref()).is_some() || (compat == Compat::V2_18 && given.gcp.is_some()) {
         gcp::mount_credentials(draft, &mut pod, &mut main);
     }
-    if dialect != Dialect::Peer {
-        let scraped = spec.settings.prometheus.as_ref().filter(|_| dialect.has_sidecar(draft));
+    if compat != Compat::V2_18 {
+        let scraped = spec.settings.prometheus.as_ref().filter(|_| compat.has_sidecar(draft));
         main["ports"] = pod::ports(None, &given.additional_ports, scraped.is_some());
         if let Some(prometheus) = scraped {
             pod.annotations = observability::scrape_annotations(prometheus, None, &given.additional_ports);

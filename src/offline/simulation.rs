@@ -13,7 +13,7 @@ use skiperator_actors::{Child, Id, Plan, Store, View};
 use super::input::Input;
 use crate::{
     cluster::{SYSTEM, kinds::*, ownership::CONVENTIONS},
-    facts::lookups::{Answer, Question, Resolver, SecretFacts},
+    facts::lookups::{LookupKey, LookupResult, Resolver, SecretFacts},
     kinds::Planner,
     plan::findings::{Finding, Findings},
     settings::{EnvoyFilters, Settings},
@@ -31,7 +31,7 @@ pub enum AssumedMesh {
     None,
 }
 
-pub struct World {
+pub struct Simulation {
     pub planner: Arc<Planner>,
     /// What had to be assumed, or could not be found out.
     pub notes: BTreeSet<String>,
@@ -44,7 +44,7 @@ pub struct World {
     secrets: HashMap<Id, Value>,
 }
 
-impl World {
+impl Simulation {
     pub fn new(settings: Settings) -> Self {
         let store = Arc::new(Store::new(&CONVENTIONS));
         store.set_unavailable(&POD, Some("pods are not read".into()));
@@ -128,8 +128,8 @@ impl World {
         plan
     }
 
-    /// Carries out the resources' plans in memory. After it, [`World::plan`] gives each one's final plan.
-    pub async fn settle(&mut self, resources: &[Id]) {
+    /// Carries out the resources' plans in memory. After it, [`Simulation::plan`] gives each one's final plan.
+    pub async fn run_to_rest(&mut self, resources: &[Id]) {
         for _ in 0..MAX_ROUNDS {
             let mut changed = false;
             for id in resources {
@@ -179,25 +179,25 @@ impl World {
                 learnt = true;
             }
         }
-        for want in &findings.wants {
-            if self.planner.lookups.read(&self.view(), want).is_some() {
+        for request in &findings.lookups {
+            if self.planner.lookups.read(&self.view(), request).is_some() {
                 continue;
             }
-            let answer = match (&want.question, &self.resolver) {
-                (Question::Secret { id, keys, .. }, _) if self.secrets.contains_key(id) => {
-                    Answer::Secret(Arc::new(SecretFacts::of(&self.secrets[id], keys)))
+            let answer = match (&request.key, &self.resolver) {
+                (LookupKey::Secret { id, keys, .. }, _) if self.secrets.contains_key(id) => {
+                    LookupResult::Secret(Arc::new(SecretFacts::of(&self.secrets[id], keys)))
                 }
-                (question @ (Question::Secret { .. } | Question::Object { .. }), Some((resolver, _)))
-                | (question, Some((resolver, true))) => resolver.resolve(question).await,
+                (key @ (LookupKey::Secret { .. } | LookupKey::Object { .. }), Some((resolver, _)))
+                | (key, Some((resolver, true))) => resolver.resolve(key).await,
                 _ => {
                     self.notes.insert("images are left as typed; the operator adds their digests".into());
-                    Answer::Digest(None)
+                    LookupResult::Digest(None)
                 }
             };
-            if let (Question::Secret { .. }, Answer::Failed(cause)) = (&want.question, &answer) {
+            if let (LookupKey::Secret { .. }, LookupResult::Failed(cause)) = (&request.key, &answer) {
                 self.notes.insert(format!("{cause}, so what depends on it is left out"));
             }
-            self.planner.lookups.supply(want.question.clone(), answer);
+            self.planner.lookups.supply(request.key.clone(), answer);
             learnt = true;
         }
         learnt
