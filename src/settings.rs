@@ -8,6 +8,11 @@ use skiperator_actors::Labels;
 
 use crate::syntax::names;
 
+/// The operator's own namespace.
+pub const SYSTEM: &str = "skiperator-system";
+/// The namespace of the ingress gateways.
+pub const GATEWAYS: &str = "istio-gateways";
+
 #[derive(Clone, Debug, Args)]
 #[command(next_help_heading = "Platform settings")]
 pub struct Settings {
@@ -160,7 +165,7 @@ impl Default for Config {
         Self {
             topology_keys: vec!["kubernetes.io/hostname".into()],
             leader_election: false,
-            leader_election_namespace: crate::cluster::SYSTEM.into(),
+            leader_election_namespace: SYSTEM.into(),
             concurrent_reconciles: 1,
             is_deployment: false,
             log_level: "info".into(),

@@ -6,14 +6,13 @@ pub mod defaults;
 pub mod exposure;
 pub mod identity;
 pub mod ingress;
-pub mod labels;
 pub mod limits;
 pub mod observability;
 pub mod pod;
 pub mod ports;
 pub mod revocation;
 
-use crate::cluster::GATEWAYS;
+use crate::settings::GATEWAYS;
 
 /// Where Istio objects are visible.
 const EXPORT_TO: [&str; 3] = [".", "istio-system", GATEWAYS];

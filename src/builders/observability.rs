@@ -4,17 +4,15 @@ use serde_json::{Value, json};
 use skiperator_actors::{ApiKind, Labels};
 use skiperator_crds::{AdditionalPort, IntOrString, Prometheus, Telemetry};
 
-use super::labels;
 use crate::{
     cluster::{
         kinds::{POD_MONITOR, TELEMETRY},
-        mesh::Mesh,
+        labels,
+        mesh::{METRICS_PORT, Mesh},
     },
     plan::PlanBuilder,
 };
 
-/// Where the sidecar serves its own metrics, merged with the application's.
-pub const METRICS_PORT: (&str, i64) = ("istio-metrics", 15020);
 const HISTOGRAMS: &str =
     "istio_request_bytes_bucket|istio_response_bytes_bucket|istio_request_duration_milliseconds_bucket";
 

@@ -18,12 +18,7 @@ use super::{
     sources::{self, Sources},
 };
 use crate::{
-    cluster::{
-        connection::Connection,
-        kinds::*,
-        ownership::{MANAGER, identity},
-        summaries::templates_differ,
-    },
+    cluster::{connection::Connection, kinds::*, labels::MANAGER, ownership::identity, summaries::templates_differ},
     facts::lookups::RegistryOptions,
 };
 

@@ -11,7 +11,7 @@ use crate::{
     cluster::{
         connection::{self, Connection},
         kinds::*,
-        ownership::MANAGER,
+        labels::MANAGER,
     },
     facts::lookups::{RegistryOptions, Resolver},
     offline::{

@@ -4,14 +4,13 @@ use serde_json::Value;
 use skiperator_actors::Meta;
 
 use super::{
-    GATEWAYS,
-    ownership::APP_NAME,
+    labels::APP_NAME,
     summaries::{
         egress, items,
         routing::{self, Server},
     },
 };
-use crate::syntax::names;
+use crate::{settings::GATEWAYS, syntax::names};
 
 /// Namespaces that have a label.
 pub fn labelled(key: &str, value: &str) -> String {

@@ -2,7 +2,8 @@
 
 use skiperator_actors::{ApiKind, Phase, Scope};
 
-use super::{GATEWAYS, SYSTEM, index_keys, summaries};
+use super::{index_keys, summaries};
+use crate::settings::{GATEWAYS, SYSTEM};
 
 const ISTIO_NETWORKING: &str = "networking.istio.io/v1";
 const ISTIO_SECURITY: &str = "security.istio.io/v1";

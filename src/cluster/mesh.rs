@@ -5,6 +5,9 @@ use skiperator_crds::{ApplicationSpec, PodSettings, SkipJobSpec};
 
 use crate::cluster::kinds::NAMESPACE;
 
+/// Where the sidecar serves its own metrics, merged with the application's.
+pub const METRICS_PORT: (&str, i64) = ("istio-metrics", 15020);
+
 const INJECTION: &str = "istio-injection";
 const REVISION: &str = "istio.io/rev";
 /// On a pod, as a label or an annotation.

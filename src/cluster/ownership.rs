@@ -3,24 +3,17 @@
 use serde::Deserialize;
 use skiperator_actors::{Conventions, Id, Labels, Meta, Resource};
 
-use super::{GATEWAYS, SYSTEM, kinds::*};
-use crate::syntax::names;
-
-pub const MANAGER: &str = "skiperator";
-pub const IGNORE: &str = "skiperator.kartverket.no/ignore";
-pub const PAUSED: &str = "skiperator.kartverket.no/paused";
-pub const FINALIZER: &str = "skip.statkart.no/finalizer";
-pub const SHARED_FINALIZER: &str = "skiperator.kartverket.no/shared-routing-cleanup";
-
-const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
-const NAME: &str = "app.kubernetes.io/name";
-const CONTROLLER: &str = "skiperator.kartverket.no/controller";
-pub(super) const APP_NAME: &str = "application.skiperator.no/app-name";
-const APP_NAMESPACE: &str = "application.skiperator.no/app-namespace";
-const JOB_NAME: &str = "skiperator.kartverket.no/skipjobName";
-const ROUTING_NAME: &str = "skiperator.kartverket.no/routing-name";
-const ROUTING_NAMESPACE: &str = "skiperator.kartverket.no/source-namespace";
-const HOST_HASH: &str = "skiperator.kartverket.no/hostname";
+use super::{
+    kinds::*,
+    labels::{
+        APP_NAME, APP_NAMESPACE, CONTROLLER, HOST_HASH, IGNORE, JOB_NAME, MANAGED_BY, MANAGER, NAME, PAUSED,
+        ROUTING_NAME, ROUTING_NAMESPACE,
+    },
+};
+use crate::{
+    settings::{GATEWAYS, SYSTEM},
+    syntax::names,
+};
 
 pub static CONVENTIONS: Conventions = Conventions {
     manager: MANAGER,

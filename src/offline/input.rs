@@ -11,9 +11,9 @@ use super::{
     schema::{self, Admission, suggestion},
 };
 use crate::{
-    cluster::{SYSTEM, kinds::*},
+    cluster::kinds::*,
     plan::findings::Finding,
-    settings::Config,
+    settings::{Config, SYSTEM},
     syntax::names,
 };
 

@@ -14,12 +14,11 @@ use super::simulation::Simulation;
 use crate::{
     builders::{
         access::{RuleScope, STRICT_SUFFIX, TUNNEL_PORT},
-        observability::METRICS_PORT,
         ports::ingress_port,
     },
     cluster::{
         kinds::*,
-        mesh::{Mesh, PodMarks},
+        mesh::{METRICS_PORT, Mesh, PodMarks},
         summaries::{egress::RULE_HOST, items},
     },
     kinds::skipjob::app_name,

@@ -12,11 +12,11 @@ use skiperator_actors::{Child, Id, Plan, Store, View};
 
 use super::input::Input;
 use crate::{
-    cluster::{SYSTEM, kinds::*, ownership::CONVENTIONS},
+    cluster::{kinds::*, ownership::CONVENTIONS},
     facts::lookups::{LookupKey, LookupResult, Resolver, SecretFacts},
     kinds::Planner,
     plan::findings::{Finding, Findings},
-    settings::{EnvoyFilters, Settings},
+    settings::{EnvoyFilters, SYSTEM, Settings},
 };
 
 /// One resource's children are another's facts, so a few rounds are needed; a chain is never longer than this.

@@ -8,8 +8,8 @@ use skiperator_actors::{Api, ApiError, ApiKind, Id, Scope};
 
 use super::{input::Input, simulation::Simulation};
 use crate::{
-    cluster::{SYSTEM, kinds::*, ownership::CONVENTIONS},
-    settings::Config,
+    cluster::{kinds::*, ownership::CONVENTIONS},
+    settings::{Config, SYSTEM},
 };
 
 /// The cluster's configuration, and a note if the defaults had to do.

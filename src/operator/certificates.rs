@@ -12,10 +12,7 @@ use serde_json::{Value, json};
 use skiperator_actors::{Api, ApiKind, Id};
 
 use super::tls::Identity;
-use crate::{
-    cluster::{SYSTEM, kinds::*},
-    facts::lookups::SecretFacts,
-};
+use crate::{cluster::kinds::*, facts::lookups::SecretFacts, settings::SYSTEM};
 
 static WEBHOOKS: ApiKind =
     ApiKind::new("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations");

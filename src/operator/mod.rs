@@ -20,7 +20,8 @@ use self::{health::Health, telemetry::Telemetry};
 use crate::{
     cluster::{
         connection::{self, Connection},
-        ownership::{CONVENTIONS, MANAGER},
+        labels::MANAGER,
+        ownership::CONVENTIONS,
     },
     facts::lookups::{RegistryOptions, Resolver},
     kinds::{

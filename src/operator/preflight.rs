@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 use skiperator_actors::{Api, ApiError, ApiKind, Election, Id, backoff};
 
 use crate::{
-    cluster::{SYSTEM, kinds::*, summaries::items},
+    cluster::{kinds::*, summaries::items},
     compat::status_schema::StatusSchema,
     kinds::Planner,
-    settings::Config,
+    settings::{Config, SYSTEM},
 };
 
 static RULES_REVIEW: ApiKind =

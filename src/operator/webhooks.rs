@@ -22,10 +22,7 @@ use super::{
 };
 use crate::{
     builders::defaults::without_nulls,
-    cluster::{
-        kinds::SKIPJOB,
-        ownership::{IGNORE, identity},
-    },
+    cluster::{kinds::SKIPJOB, labels::IGNORE, ownership::identity},
     kinds::skipjob,
     syntax::names,
 };

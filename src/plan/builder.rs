@@ -2,19 +2,22 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use crate::kinds::Planner;
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use skiperator_actors::{ApiKind, Child, Event, Id, Labels, Plan, Record, Resource, View};
 use skiperator_crds::Status;
 
-use super::findings::{Finding, Findings};
+use super::{
+    findings::{Finding, Findings},
+    labelling::Labelling,
+};
 use crate::{
-    builders::{labels::Labelling, limits::SPEC_BYTES, revocation::Revocation},
+    builders::{limits::SPEC_BYTES, revocation::Revocation},
     cluster::{kinds::*, mesh::Mesh},
     compat::status_schema,
     facts::lookups::{LookupKey, LookupRequest, LookupResult, SecretFacts},
+    kinds::Planner,
     settings::{EnvoyFilters, Settings},
     status,
 };

@@ -2,5 +2,6 @@
 
 mod builder;
 pub mod findings;
+pub mod labelling;
 
 pub use builder::PlanBuilder;

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use skiperator_actors::{Event, Id, Outcome, Pass, Report, Resource};
 use skiperator_crds::{Condition, Status, StatusEntry, Truth, Warning};
 
-use crate::{builders::ingress::conflicts, cluster::GATEWAYS, compat::status_schema, plan::findings::Findings};
+use crate::{builders::ingress::conflicts, compat::status_schema, plan::findings::Findings, settings::GATEWAYS};
 
 /// Bytes of one message. With the limits on children and warnings, this bounds a status.
 const MAX_MESSAGE: usize = 1024;

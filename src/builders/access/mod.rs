@@ -7,15 +7,18 @@ mod narrow;
 mod service_entry;
 mod strict;
 
-use crate::kinds::namespace;
 use serde_json::{Value, json};
 use skiperator_actors::{Event, Labels, digest};
 use skiperator_crds::{AccessPolicy, CloudSqlProxy, Status};
 
-use super::observability::METRICS_PORT;
 use crate::{
-    cluster::{GATEWAYS, kinds::NETWORK_POLICY, mesh::Mesh},
+    cluster::{
+        exclusions,
+        kinds::NETWORK_POLICY,
+        mesh::{METRICS_PORT, Mesh},
+    },
     plan::PlanBuilder,
+    settings::GATEWAYS,
 };
 pub use internal::{RuleScope, principals};
 pub use narrow::narrowed;
@@ -128,7 +131,7 @@ fn admits_scraper(draft: &PlanBuilder, endpoint: &Endpoint) -> bool {
         return has_sidecars;
     }
     let has_callers = endpoint.gateways.contains(&true) || !internal::callers(endpoint.policy).is_empty();
-    let is_isolated = has_callers || namespace::is_managed(draft.view, draft.home.as_deref());
+    let is_isolated = has_callers || exclusions::is_managed(draft.view, draft.home.as_deref());
     if is_isolated { has_sidecars } else { !has_sidecars }
 }
 

@@ -6,14 +6,14 @@
 use serde_json::{Value, json};
 
 use super::{Endpoint, principals};
-use crate::kinds::namespace;
 use crate::{
     cluster::{
-        GATEWAYS,
+        exclusions,
         kinds::{AUTHORIZATION_POLICY, SERVICE_ENTRY, SIDECAR},
         mesh::Mesh,
     },
     plan::PlanBuilder,
+    settings::GATEWAYS,
 };
 
 /// On a namespace.
@@ -27,7 +27,7 @@ pub const STRICT_SUFFIX: &str = "-strict-access";
 /// Call it once the workload's ServiceEntries are planned.
 pub(super) fn build(draft: &mut PlanBuilder, endpoint: &Endpoint) {
     let is_labelled = draft.home.as_ref().is_some_and(|home| home.label(STRICT_ACCESS) == Some("true"));
-    if !(is_labelled || (draft.settings.strict_access && namespace::is_managed(draft.view, draft.home.as_deref()))) {
+    if !(is_labelled || (draft.settings.strict_access && exclusions::is_managed(draft.view, draft.home.as_deref()))) {
         return;
     }
     if endpoint.mesh == Mesh::Outside {

@@ -17,12 +17,12 @@ use self::{
 use super::{access, exposure, identity::digdirator::Provider, ports};
 use crate::{
     cluster::{
-        GATEWAYS,
         kinds::*,
         mesh::{Mesh, NoSidecar},
     },
     facts::failures::{Guards, ROUTES_WITHDRAWN, closing_policy},
     plan::{PlanBuilder, findings::Finding},
+    settings::GATEWAYS,
     syntax::names::distinct,
 };
 

@@ -10,7 +10,7 @@ use super::{
     ACTUATOR, actuator_exceptions,
     paths::{Form, Part, PathRules, Pattern},
 };
-use crate::cluster::GATEWAYS;
+use crate::settings::GATEWAYS;
 
 const SLASH: &str = r"(?:/|%2[fF]|%5[cC]|\\)";
 const PARAMETERS: &str = "(?:;[^/]*)?";

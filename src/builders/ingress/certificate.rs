@@ -8,8 +8,9 @@ use skiperator_crds::RoutingProvider;
 
 use super::{Host, Site, object_names::Names};
 use crate::{
-    cluster::{GATEWAYS, index_keys, kinds::*, summaries::routing::Server},
+    cluster::{index_keys, kinds::*, summaries::routing::Server},
     plan::PlanBuilder,
+    settings::GATEWAYS,
     syntax::names,
 };
 

@@ -8,7 +8,7 @@ use skiperator_crds::RoutingProvider;
 use super::{Host, Site, object_names::Names, sharing};
 use crate::{
     cluster::{
-        GATEWAYS, index_keys,
+        index_keys,
         kinds::*,
         ownership::shared_hostname,
         summaries::{
@@ -18,7 +18,7 @@ use crate::{
     },
     facts::claims::Claim,
     plan::PlanBuilder,
-    settings::Conflicts,
+    settings::{Conflicts, GATEWAYS},
 };
 
 /// Legacy routing on a host that someone else holds. Also as a warning, it keeps the resource from being ready.

@@ -14,11 +14,11 @@ use super::{
 use crate::{
     builders::EXPORT_TO,
     cluster::{
-        GATEWAYS,
         kinds::{GATEWAY, VIRTUAL_SERVICE},
         summaries::routing::Spelling,
     },
     plan::PlanBuilder,
+    settings::GATEWAYS,
     syntax::names::given,
 };
 

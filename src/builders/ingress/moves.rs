@@ -13,11 +13,11 @@ use super::{
 };
 use crate::{
     cluster::{
-        GATEWAYS,
         kinds::*,
         summaries::routing::{Server, Spelling},
     },
     plan::PlanBuilder,
+    settings::GATEWAYS,
 };
 
 const STILL_MOVING: &str = "the last move is not over until its old connections have drained";

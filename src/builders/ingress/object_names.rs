@@ -7,11 +7,11 @@ use skiperator_actors::{ApiKind, Id, Record, View};
 use super::Host;
 use crate::{
     cluster::{
-        GATEWAYS,
         kinds::*,
         summaries::routing::{Routes, Server},
     },
     plan::PlanBuilder,
+    settings::GATEWAYS,
     syntax::names,
 };
 

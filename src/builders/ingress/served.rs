@@ -2,8 +2,9 @@
 
 use super::{Host, object_names::Names};
 use crate::{
-    cluster::{GATEWAYS, kinds::*, summaries::routing::Routes},
+    cluster::{kinds::*, summaries::routing::Routes},
     plan::PlanBuilder,
+    settings::GATEWAYS,
 };
 
 pub struct Served(Vec<Routes>);

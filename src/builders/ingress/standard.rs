@@ -9,11 +9,7 @@ use super::{
     Host, Progress, Site, Target, certificate::secure, handover::Stage, matching, object_names::Names, readiness,
     sharing,
 };
-use crate::{
-    cluster::{GATEWAYS, kinds::*},
-    plan::PlanBuilder,
-    syntax::names,
-};
+use crate::{cluster::kinds::*, plan::PlanBuilder, settings::GATEWAYS, syntax::names};
 
 const GROUP: &str = "gateway.networking.k8s.io";
 /// The most hostnames, and the most rules, that one HTTPRoute may have.

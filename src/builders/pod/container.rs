@@ -5,7 +5,7 @@ use skiperator_crds::{AdditionalPort, EnvFrom, EnvVar, FilesFrom, Probe, Resourc
 
 use super::Pod;
 use crate::{
-    builders::observability::METRICS_PORT,
+    cluster::mesh::METRICS_PORT,
     plan::PlanBuilder,
     syntax::{image::Image, names::given, quantity},
 };

@@ -6,9 +6,8 @@ use serde_json::{Value, json};
 use skiperator_actors::{Id, Labels, strip_empty};
 use skiperator_crds::{FilesFrom, PodSettings, Priority};
 
-use super::labels;
 use crate::{
-    cluster::{mesh::Mesh, summaries::template_digest},
+    cluster::{labels, mesh::Mesh, summaries::template_digest},
     plan::PlanBuilder,
     syntax::names,
 };

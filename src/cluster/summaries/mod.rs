@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use skiperator_actors::{Meta, digest};
 use skiperator_crds::IntOrString;
 
-use crate::builders::observability::METRICS_PORT;
+use super::mesh::METRICS_PORT;
 
 /// On a TLS Secret: the namespaces that may use it besides the one it was issued for, or `*`.
 pub const SHARED_WITH: &str = "skiperator.kartverket.no/shared-with";

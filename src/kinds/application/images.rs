@@ -7,10 +7,10 @@ use jiff::SignedDuration;
 use super::App;
 use crate::{
     builders::{identity::gcp, pod::PULL_SECRET},
-    cluster::{SYSTEM, kinds::*, summaries::Workload},
+    cluster::{exclusions, kinds::*, summaries::Workload},
     facts::lookups::{Credential, LookupKey, LookupResult, covers},
-    kinds::namespace,
     plan::PlanBuilder,
+    settings::SYSTEM,
     syntax::image::Image,
 };
 
@@ -75,7 +75,7 @@ fn credentials(draft: &PlanBuilder, image: &str) -> Vec<Credential> {
         Some(copy) => copy.owner.is_some() && !copy.ignored,
         None => secret(draft.namespace, PULL_SECRET).is_none(),
     };
-    if is_ours && namespace::is_managed(view, draft.home.as_deref()) {
+    if is_ours && exclusions::is_managed(view, draft.home.as_deref()) {
         let image = Image::parse(image).unwrap_or_default();
         let sources = draft.settings.config.registry_secret_refs.iter();
         for source in sources.filter(|source| covers(&source.registry, &image)) {

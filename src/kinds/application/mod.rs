@@ -23,17 +23,17 @@ use crate::{
         exposure::{self, Route},
         identity::{digdirator, gcp},
         ingress::{self, Host, Served, Site, Target},
-        labels, limits, observability,
+        limits, observability,
         pod::{self, Compat},
         ports::ingress_port,
     },
     cluster::{
         kinds::*,
+        labels::FINALIZER,
         mesh::{Mesh, PodMarks},
-        ownership::FINALIZER,
     },
     container_parts,
-    plan::{PlanBuilder, findings::Findings},
+    plan::{PlanBuilder, findings::Findings, labelling},
     syntax::names,
 };
 
@@ -114,7 +114,7 @@ fn children(draft: &mut PlanBuilder, app: &App) {
     workload::workload(draft, app);
     scaling::autoscaler(draft, app);
     routes(draft, spec, hosts);
-    labels::check_kinds(draft);
+    labelling::check_kinds(draft);
 }
 
 /// Finds all that would refuse the spec, and adds the defaults that it lacks.
@@ -129,7 +129,7 @@ fn check<'a>(draft: &mut PlanBuilder, spec: &'a ApplicationSpec) -> Option<App<'
     }
     let team = defaults::team(draft, &spec.team);
     let own = pod::own_labels(draft.name, &spec.image, team.as_deref(), Compat::Current);
-    labels::adopt(draft, &spec.labels, &spec.resource_labels, &own);
+    labelling::adopt(draft, &spec.labels, &spec.resource_labels, &own);
     defaults::write_back(draft, missing_fields(spec, stateful, team.as_deref()), Some(FINALIZER));
 
     limits::check(draft, "spec.ingresses", spec.ingresses.len(), limits::HOSTS);

@@ -8,12 +8,12 @@ use crate::{
         authorization,
         exposure::{self, Route},
         ingress, limits,
-        observability::METRICS_PORT,
         ports::ingress_port,
         revocation::Revocation,
     },
     cluster::{
         kinds::*,
+        mesh::METRICS_PORT,
         summaries::{ServicePort, routing::Server},
     },
     plan::PlanBuilder,

@@ -5,8 +5,12 @@ use skiperator_crds::AppProtocol;
 
 use super::App;
 use crate::{
-    builders::{labels, observability::METRICS_PORT, ports},
-    cluster::{kinds::SERVICE, mesh::Mesh},
+    builders::ports,
+    cluster::{
+        kinds::SERVICE,
+        labels,
+        mesh::{METRICS_PORT, Mesh},
+    },
     plan::PlanBuilder,
     syntax::names,
 };

@@ -7,9 +7,10 @@ use super::{App, images::Pins};
 use crate::{
     builders::{
         identity::{digdirator::Provider, gcp},
-        labels, observability,
+        observability,
         pod::{self, Compat, Frame, Pod},
     },
+    cluster::labels,
     container_parts,
     plan::PlanBuilder,
     syntax::names,

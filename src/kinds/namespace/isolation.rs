@@ -4,11 +4,8 @@ use ipnet::IpNet;
 use serde_json::{Value, json};
 
 use crate::{
-    builders::{
-        access::{DEFAULT_DENY, peer, port},
-        labels,
-    },
-    cluster::{kinds::NETWORK_POLICY, mesh::Mesh},
+    builders::access::{DEFAULT_DENY, peer, port},
+    cluster::{kinds::NETWORK_POLICY, labels, mesh::Mesh},
     plan::PlanBuilder,
 };
 

@@ -4,36 +4,23 @@ mod isolation;
 mod pull_secret;
 
 use serde_json::json;
-use skiperator_actors::{ApiKind, Event, Outcome, Pass, Report, Resource, View};
+use skiperator_actors::{ApiKind, Event, Outcome, Pass, Report, Resource};
 
 use super::KindPlanner;
 use crate::{
     builders::pod::PULL_SECRET,
-    cluster::{GATEWAYS, SYSTEM, kinds::*},
+    cluster::{exclusions, kinds::*},
     plan::{PlanBuilder, findings::Findings},
 };
 
-/// Left alone while there is no `namespace-exclusions`: denying their traffic would take the cluster down.
-pub const SYSTEM_NAMESPACES: [&str; 8] =
-    ["cert-manager", "default", GATEWAYS, "istio-system", "kube-node-lease", "kube-public", "kube-system", SYSTEM];
-
 pub struct Namespace;
-
-/// Whether the operator keeps this namespace's objects.
-pub fn is_managed(view: &View, namespace: Option<&Resource>) -> bool {
-    let Some(namespace) = namespace.filter(|namespace| !namespace.ignored) else { return false };
-    match view.record(&EXCLUSIONS.id(SYSTEM, "namespace-exclusions")) {
-        Some(exclusions) => !exclusions.summary::<Vec<String>>().iter().any(|name| name == namespace.name()),
-        None => !SYSTEM_NAMESPACES.contains(&namespace.name()) && view.unavailable(&EXCLUSIONS).is_none(),
-    }
-}
 
 impl KindPlanner for Namespace {
     const API: &'static ApiKind = &NAMESPACE;
     const USES: &'static [&'static ApiKind] = &[&NETWORK_POLICY, &SIDECAR, &SECRET, &ANY_SECRET, &EXCLUSIONS];
 
     fn plan(draft: &mut PlanBuilder) {
-        if !is_managed(draft.view, Some(draft.resource)) {
+        if !exclusions::is_managed(draft.view, Some(draft.resource)) {
             if draft.live(&SECRET, PULL_SECRET).is_some() {
                 let message =
                     format!("is excluded, but still has the registry credentials; delete the Secret {PULL_SECRET}");

@@ -5,11 +5,7 @@ use std::collections::BTreeMap;
 use base64::prelude::*;
 use serde_json::json;
 
-use crate::{
-    builders::pod::PULL_SECRET,
-    cluster::{SYSTEM, kinds::SECRET},
-    plan::PlanBuilder,
-};
+use crate::{builders::pod::PULL_SECRET, cluster::kinds::SECRET, plan::PlanBuilder, settings::SYSTEM};
 
 pub(super) fn pull_secret(draft: &mut PlanBuilder) {
     let (sources, mut auths, mut complete) = (&draft.settings.config.registry_secret_refs, BTreeMap::new(), true);

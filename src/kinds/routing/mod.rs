@@ -9,12 +9,14 @@ use crate::{
     builders::{
         access, exposure,
         ingress::{self, Host, Served, Site, Target},
-        limits,
-        observability::METRICS_PORT,
-        ports,
+        limits, ports,
         revocation::Revocation,
     },
-    cluster::{kinds::*, mesh::Mesh, ownership::SHARED_FINALIZER},
+    cluster::{
+        kinds::*,
+        labels::SHARED_FINALIZER,
+        mesh::{METRICS_PORT, Mesh},
+    },
     plan::{PlanBuilder, findings::Findings},
     status::Composer,
     syntax::names,

@@ -14,13 +14,13 @@ use crate::{
     builders::{
         access, defaults,
         identity::gcp,
-        labels, limits, observability,
+        limits, observability,
         pod::{self, Compat},
         revocation::Revocation,
     },
-    cluster::{kinds::*, mesh::PodMarks, ownership::FINALIZER},
+    cluster::{kinds::*, labels::FINALIZER, mesh::PodMarks},
     container_parts,
-    plan::{PlanBuilder, findings::Findings},
+    plan::{PlanBuilder, findings::Findings, labelling},
     syntax::{names, quantity},
 };
 
@@ -89,7 +89,7 @@ fn check(draft: &mut PlanBuilder, spec: &SkipJobSpec, team: Option<&str>) {
         draft.refuse("metadata.name", "cannot have a dot, since it names a container");
     }
     let own = pod::own_labels(&app_name(draft.name), &container.image, team, Compat::Current);
-    labels::adopt(draft, &settings.labels, &Default::default(), &own);
+    labelling::adopt(draft, &settings.labels, &Default::default(), &own);
     let mut missing = missing_fields(&json!(settings));
     missing["team"] = team.filter(|_| names::given(&settings.team).is_none()).into();
     // Skiperator 2.18 respells quantities whenever it writes, which a one-off job refuses. After a hand-back it could

@@ -4,18 +4,12 @@ use std::collections::BTreeMap;
 
 use skiperator_actors::{Id, Labels};
 
-use super::pod::Compat;
+use super::PlanBuilder;
 use crate::{
-    cluster::ownership::{IGNORE, identity},
-    plan::PlanBuilder,
+    builders::pod::Compat,
+    cluster::{labels::IGNORE, ownership::identity},
     syntax::names,
 };
-
-pub const VERSION: &str = "app.kubernetes.io/version";
-
-pub fn of(pairs: &[(&str, &str)]) -> Labels {
-    pairs.iter().map(|&(key, value)| (key.into(), value.into())).collect()
-}
 
 #[derive(Clone)]
 pub struct Labelling {
