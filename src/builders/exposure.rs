@@ -12,7 +12,7 @@ use crate::{
         summaries::{Pod, Workload},
     },
     facts::failures::Guards,
-    plan::PlanBuilder,
+    plan::{PlanBuilder, Reason},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,6 +127,6 @@ pub fn report(draft: &mut PlanBuilder, obstacle: Obstacle, field: &str, applicat
     let message = format!("is not served, since {application} {}", obstacle.describe());
     match obstacle {
         Obstacle::Unknown => draft.findings.pending = Some(format!("{field}: {message}")),
-        _ => draft.fail("PolicyNotEnforced", field, message),
+        _ => draft.fail(Reason::PolicyNotEnforced, field, message),
     }
 }

@@ -10,7 +10,7 @@ use crate::{
         labels,
         mesh::{METRICS_PORT, Mesh},
     },
-    plan::PlanBuilder,
+    plan::{PlanBuilder, Reason},
 };
 
 const HISTOGRAMS: &str =
@@ -65,12 +65,12 @@ pub fn warn_if_unscraped(draft: &mut PlanBuilder, prometheus: Option<&Prometheus
     let Some(prometheus) = prometheus else { return };
     if draft.mesh != Mesh::Sidecar {
         let message = "is not applied, since metrics are scraped through the sidecar; label the namespace istio.io/rev";
-        draft.warn("SettingNotApplied", "spec.prometheus", message);
+        draft.warn(Reason::SettingNotApplied, "spec.prometheus", message);
     } else if let IntOrString::String(name) = &prometheus.port
         && !is_known(name)
         && name.parse::<u16>().is_err()
     {
         let message = format!("the main container has no port named {name:?}, so nothing is scraped; give its number");
-        draft.warn("SettingNotApplied", "spec.prometheus.port", message);
+        draft.warn(Reason::SettingNotApplied, "spec.prometheus.port", message);
     }
 }

@@ -16,7 +16,7 @@ use crate::{
         summaries::{egress::ExternalEntry, items},
     },
     facts::lookups::{LookupKey, LookupResult},
-    plan::PlanBuilder,
+    plan::{PlanBuilder, Reason},
 };
 
 /// What is done for a refused resource.
@@ -88,7 +88,7 @@ pub fn narrow_refused_policies(draft: &mut PlanBuilder) {
         let live = draft.view.child(&draft.resource.id, &planned.id);
         if let Some(narrowed) = live.and_then(|live| narrowed_policy(draft, &live, Some(&planned), false)) {
             let message = format!("{} was refused, so what it takes away is applied first", planned.id);
-            draft.fail("ProcessorFailure", "spec", message);
+            draft.fail(Reason::ProcessorFailure, "spec", message);
             draft.replace(narrowed);
         }
     }

@@ -15,7 +15,7 @@ use crate::{
         network::{Edge, Network, listed},
         rejections,
     },
-    plan::findings::Finding,
+    plan::{Reason, findings::Finding},
     syntax::names,
 };
 
@@ -96,7 +96,7 @@ fn examine(loaded: &mut Loaded) {
             }
         };
         let message = format!("{from} cannot call {to}, since {cause}; see `skiperator why {from} {to}`");
-        loaded.input.report(&owner, Severity::Warning, &Finding { reason: "OneSidedRule", field, message });
+        loaded.input.report(&owner, Severity::Warning, &Finding { reason: Reason::OneSidedRule, field, message });
     }
 }
 

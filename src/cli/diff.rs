@@ -20,6 +20,7 @@ use super::{
 use crate::{
     cluster::{connection::Connection, kinds::*, labels::MANAGER, ownership::identity, summaries::templates_differ},
     facts::lookups::RegistryOptions,
+    plan::Reason,
 };
 
 #[derive(Args)]
@@ -79,7 +80,7 @@ impl Diff {
             let plan = simulation.plan(id);
             let findings = &plan.findings;
             for error in findings.errors.iter().chain(&findings.rules.internal).chain(&findings.rules.external) {
-                let list = if error.reason == "ContainerImageNotFound" {
+                let list = if error.reason == Reason::ContainerImageNotFound {
                     &mut preview.unresolved_images
                 } else {
                     &mut preview.problems

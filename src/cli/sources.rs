@@ -21,13 +21,13 @@ use crate::{
         simulation::{AssumedMesh, Simulation},
         snapshot,
     },
-    plan::findings::Findings,
+    plan::{Reason, findings::Findings},
     settings::{Config, Settings},
     syntax::names,
 };
 
 /// Findings that only say that something is not in the input.
-const ABSENCES: [&str; 2] = ["UnresolvedRule", "DefaultSpecFailure"];
+const ABSENCES: [Reason; 2] = [Reason::UnresolvedRule, Reason::DefaultSpecFailure];
 
 #[derive(Args)]
 pub struct Sources {
@@ -190,10 +190,11 @@ impl Loaded {
             if elsewhere {
                 error.message = format!("judging by the input alone, {}", error.message);
             }
-            let is_clash = error.reason == "NameTaken";
+            let is_clash = error.reason == Reason::NameTaken;
             self.input.report(id, if elsewhere || is_clash { Severity::Warning } else { Severity::Error }, &error);
         }
-        for warning in findings.warnings.iter().filter(|warning| self.complete || warning.reason != "TLSSecretMissing")
+        for warning in
+            findings.warnings.iter().filter(|warning| self.complete || warning.reason != Reason::TLSSecretMissing)
         {
             self.input.report(id, Severity::Warning, warning);
         }

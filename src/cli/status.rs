@@ -18,6 +18,7 @@ use super::{
 use crate::{
     cluster::{connection::Connection, kinds::*, ownership::identity},
     compat::status_schema,
+    plan::Reason,
 };
 
 const KINDS: [&ApiKind; 3] = [&APPLICATION, &SKIPJOB, &ROUTING];
@@ -196,7 +197,10 @@ impl Seen {
         if self.status.summary.status == "Error" {
             return Progress::Failed(self.status.summary.message.clone());
         }
-        if ["JobFailed", "JobExpired", "InvalidConfig", "MigrationStalled"].contains(&ready.reason.as_str()) {
+        if [Reason::JobFailed, Reason::JobExpired, Reason::InvalidConfig, Reason::MigrationStalled]
+            .iter()
+            .any(|reason| ready.reason == *reason)
+        {
             return Progress::Failed(ready.message.clone());
         }
         if let Some((cause, lasting)) = self.obstacle.clone() {
@@ -205,7 +209,7 @@ impl Seen {
         match &self.status.rollout {
             Some(rollout) if rollout.phase == RolloutPhase::Failed => Progress::Failed(describe(rollout)),
             Some(rollout) if rollout.phase == RolloutPhase::Progressing => Progress::Waiting(describe(rollout)),
-            _ if self.status.holds("Ready") || (is_scheduled && ready.reason == "JobPending") => Progress::Done,
+            _ if self.status.holds("Ready") || (is_scheduled && ready.reason == Reason::JobPending) => Progress::Done,
             _ => Progress::Waiting(ready.message.clone()),
         }
     }

@@ -8,11 +8,8 @@ use skiperator_crds::Status;
 use crate::{
     cluster::kinds::{AUTHORIZATION_POLICY, GUARDS, NETWORK_POLICY},
     compat::status_schema,
-    plan::findings::Findings,
+    plan::{Reason, findings::Findings},
 };
-
-/// The warning that goes with [`Guards::Unclosable`]. It carries that state across a restart.
-pub const ROUTES_WITHDRAWN: &str = "RoutesWithdrawn";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Guards {
@@ -39,7 +36,7 @@ impl Failures {
     fn in_status(resource: &Resource) -> Self {
         let warnings =
             resource.status::<Status>().map(|mut status| status_schema::warnings(&mut status)).unwrap_or_default();
-        let is_withdrawn = warnings.iter().any(|warning| warning.reason == ROUTES_WITHDRAWN);
+        let is_withdrawn = warnings.iter().any(|warning| warning.reason == Reason::RoutesWithdrawn);
         Self { guards: if is_withdrawn { Guards::Unclosable } else { Guards::Written }, ..Self::default() }
     }
 

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     cluster::kinds::*,
-    plan::findings::Finding,
+    plan::{Reason, findings::Finding},
     settings::{Config, SYSTEM},
     syntax::names,
 };
@@ -48,7 +48,7 @@ pub struct Input {
     converted: std::collections::HashSet<Id>,
 }
 
-fn finding(reason: &'static str, field: &str, message: impl Into<String>) -> Finding {
+fn finding(reason: Reason, field: &str, message: impl Into<String>) -> Finding {
     Finding { reason, field: field.into(), message: message.into() }
 }
 
@@ -61,7 +61,7 @@ impl Input {
             line,
             severity: Severity::Error,
             resource: String::new(),
-            reason: "Unreadable",
+            reason: Reason::Unreadable.as_str(),
             field: String::new(),
             message: cause,
         }));
@@ -104,10 +104,11 @@ impl Input {
         let mut found = Vec::new();
         if let Some(earlier) = self.objects.get(&id) {
             let message = format!("replaces the one at {}:{}", earlier.source.name, earlier.line(""));
-            found.push((Severity::Warning, finding("Duplicate", "metadata.name", message)));
+            found.push((Severity::Warning, finding(Reason::Duplicate, "metadata.name", message)));
         }
         if id == CONFIG_MAP.id(SYSTEM, Config::NAME) {
-            let refuse = |error| found.push((Severity::Error, finding("InvalidConfig", "data", format!("{error:#}"))));
+            let refuse =
+                |error| found.push((Severity::Error, finding(Reason::InvalidConfig, "data", format!("{error:#}"))));
             self.config = Config::from_config_map(&document.object).map_err(refuse).ok();
         }
         let api_version = document.object["apiVersion"].as_str().unwrap_or_default().to_owned();
@@ -118,8 +119,9 @@ impl Input {
             let verdict = admission.admit(&version, &mut document.object);
             malformed = verdict.malformed;
             found.extend(verdict.errors.into_iter().map(|error| (Severity::Error, error)));
-            found
-                .extend(version.deprecation.map(|text| (Severity::Warning, finding("Deprecated", "apiVersion", text))));
+            found.extend(
+                version.deprecation.map(|text| (Severity::Warning, finding(Reason::Deprecated, "apiVersion", text))),
+            );
         }
         self.diagnostics
             .extend(found.into_iter().map(|(severity, it)| diagnostic(&document, &id.to_string(), severity, it)));
@@ -141,7 +143,7 @@ fn diagnostic(
     Finding { reason, field, message }: Finding,
 ) -> Diagnostic {
     let (file, line) = (document.source.name.clone(), document.line(&field));
-    Diagnostic { file, line, severity, resource: resource.into(), reason, field, message }
+    Diagnostic { file, line, severity, resource: resource.into(), reason: reason.as_str(), field, message }
 }
 
 /// `None` for an object that is none of our business.
@@ -159,17 +161,17 @@ fn kind_of(object: &Value) -> Result<Option<&'static ApiKind>, Finding> {
             .find(|fact| fact.api_version == api_version && fact.kind.eq_ignore_ascii_case(kind))
         {
             Some(fact) if fact.kind != kind => {
-                Err(finding("UnknownKind", "kind", format!("must be written {}", fact.kind)))
+                Err(finding(Reason::UnknownKind, "kind", format!("must be written {}", fact.kind)))
             }
             fact => Ok(fact),
         };
     }
     let Some(known) = ours.into_iter().find(|ours| ours.kind == kind) else {
         let hint = suggestion(kind, ours.iter().map(|ours| ours.kind));
-        return Err(finding("UnknownKind", "kind", format!("{kind:?} is not a kind of {GROUP}{hint}")));
+        return Err(finding(Reason::UnknownKind, "kind", format!("{kind:?} is not a kind of {GROUP}{hint}")));
     };
     if group != GROUP || !schema::versions().any(|served| (served.kind, served.name) == (kind, version)) {
-        return Err(finding("UnknownKind", "apiVersion", format!("must be {} for {kind}", known.api_version)));
+        return Err(finding(Reason::UnknownKind, "apiVersion", format!("must be {} for {kind}", known.api_version)));
     }
     Ok(Some(known))
 }
@@ -181,25 +183,25 @@ fn identify(kind: &'static ApiKind, object: &mut Value, namespace: &str) -> Resu
     let mut metadata = json!({"name": name, "namespace": given, "labels": labels, "annotations": annotations});
     skiperator_actors::strip_empty(&mut metadata);
     let meta: Meta = serde_json::from_value(metadata.clone())
-        .map_err(|error| finding("WrongType", "metadata", format!("{error}; put names and values in quotes")))?;
+        .map_err(|error| finding(Reason::WrongType, "metadata", format!("{error}; put names and values in quotes")))?;
     let namespace = if meta.namespace.is_empty() { namespace } else { &meta.namespace };
     if meta.name.is_empty() {
-        return Err(finding("MissingField", "metadata.name", "is required"));
+        return Err(finding(Reason::MissingField, "metadata.name", "is required"));
     }
     if !names::is_object_name(&meta.name) {
         let message =
             format!("{:?} must be lower-case letters, digits and hyphens, with no hyphen at either end", meta.name);
-        return Err(finding("WrongForm", "metadata.name", message));
+        return Err(finding(Reason::WrongForm, "metadata.name", message));
     }
     if !names::is_dns_label(namespace) {
         return Err(finding(
-            "WrongForm",
+            Reason::WrongForm,
             "metadata.namespace",
             format!("{namespace:?} cannot be the name of a namespace"),
         ));
     }
     if let Some((key, value)) = meta.labels.iter().find(|(key, value)| !names::is_label(key, value)) {
-        return Err(finding("WrongForm", "metadata.labels", format!("{key:?}: {value:?} is not a valid label")));
+        return Err(finding(Reason::WrongForm, "metadata.labels", format!("{key:?}: {value:?} is not a valid label")));
     }
     let namespace = if kind == &NAMESPACE { "" } else { namespace };
     metadata["namespace"] = namespace.into();

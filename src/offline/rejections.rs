@@ -8,7 +8,7 @@ use skiperator_actors::Child;
 
 use crate::{
     cluster::{kinds::*, summaries::items},
-    plan::findings::Finding,
+    plan::{Reason, findings::Finding},
     syntax::names,
 };
 
@@ -16,7 +16,7 @@ pub fn of(child: &Child) -> Vec<Finding> {
     let Some(spec) = child.body.as_ref().map(|body| &body["spec"]) else { return Vec::new() };
     let mut found = Vec::new();
     let mut refuse =
-        |field: &str, message| found.push(Finding { reason: "ProcessorFailure", field: field.into(), message });
+        |field: &str, message| found.push(Finding { reason: Reason::ProcessorFailure, field: field.into(), message });
     if child.id.kind == &SERVICE {
         if let Some(name) = repeated(items(&spec["ports"]).map(|port| port["name"].to_string())) {
             refuse(

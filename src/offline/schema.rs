@@ -6,7 +6,11 @@ use kube::core::cel::{CompiledSchema, Validator, compile_schema};
 use regex::Regex;
 use serde_json::{Map, Value};
 
-use crate::{cluster::summaries::items, plan::findings::Finding, syntax::names};
+use crate::{
+    cluster::summaries::items,
+    plan::{Reason, findings::Finding},
+    syntax::names,
+};
 
 /// One version of one kind.
 pub struct Version {
@@ -51,8 +55,8 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    fn add(&mut self, reason: &'static str, field: &str, message: String) {
-        self.malformed |= matches!(reason, "WrongType" | "MissingField" | "UnknownValue");
+    fn add(&mut self, reason: Reason, field: &str, message: String) {
+        self.malformed |= matches!(reason, Reason::WrongType | Reason::MissingField | Reason::UnknownValue);
         self.errors.push(Finding { reason, field: field.trim_start_matches('.').into(), message });
     }
 }
@@ -68,13 +72,13 @@ impl Admission {
         }
         self.walk(version.schema, object, "", &mut verdict);
         if object.get("spec").is_none() && !verdict.malformed {
-            verdict.add("MissingField", "spec", "is required".into());
+            verdict.add(Reason::MissingField, "spec", "is required".into());
         }
         if !verdict.malformed {
             let mut rules = self.rules.borrow_mut();
             let compiled = rules.entry((version.kind, version.name)).or_insert_with(|| compile_schema(version.schema));
             for error in self.validator.validate_compiled(compiled, object, None).err().into_iter().flatten() {
-                verdict.add("BrokenRule", &error.field_path, error.message);
+                verdict.add(Reason::BrokenRule, &error.field_path, error.message);
             }
         }
         envelope.into_iter().for_each(|(field, value)| object[field] = value);
@@ -109,7 +113,7 @@ impl Admission {
                 }
                 _ => "",
             };
-            return verdict.add("WrongType", path, format!("must be {wanted}{cure}"));
+            return verdict.add(Reason::WrongType, path, format!("must be {wanted}{cure}"));
         }
         self.constrain(schema, value, path, verdict);
         match value {
@@ -130,7 +134,7 @@ impl Admission {
             fields.entry(name).or_insert_with(|| default.clone());
         }
         for name in items(&schema["required"]).filter_map(Value::as_str).filter(|name| !fields.contains_key(*name)) {
-            verdict.add("MissingField", &format!("{path}.{name}"), "is required".into());
+            verdict.add(Reason::MissingField, &format!("{path}.{name}"), "is required".into());
         }
         fields.retain(|name, value| {
             let (path, inner) =
@@ -139,7 +143,7 @@ impl Admission {
                 Some(inner) => self.walk(inner, value, &path, verdict),
                 None => {
                     let hint = suggestion(name, known().map(|(name, _)| name.as_str()));
-                    verdict.add("UnknownField", &path, format!("is not a known field{hint}"));
+                    verdict.add(Reason::UnknownField, &path, format!("is not a known field{hint}"));
                 }
             }
             inner.is_some()
@@ -151,7 +155,7 @@ impl Admission {
             let names = || choices.iter().filter_map(Value::as_str);
             let hint = suggestion(value.as_str().unwrap_or_default(), names());
             verdict.add(
-                "UnknownValue",
+                Reason::UnknownValue,
                 path,
                 format!("must be one of {}{hint}", names().collect::<Vec<_>>().join(", ")),
             );
@@ -162,10 +166,10 @@ impl Admission {
             other => (other.as_i64().unwrap_or(0), ["minimum", "maximum"], ""),
         };
         if let Some(least) = schema[least].as_i64().filter(|least| size < *least) {
-            verdict.add("OutOfRange", path, format!("must be at least {least}{unit}"));
+            verdict.add(Reason::OutOfRange, path, format!("must be at least {least}{unit}"));
         }
         if let Some(most) = schema[most].as_i64().filter(|most| size > *most) {
-            verdict.add("OutOfRange", path, format!("must be at most {most}{unit}"));
+            verdict.add(Reason::OutOfRange, path, format!("must be at most {most}{unit}"));
         }
         if let Some((pattern, text)) = schema["pattern"].as_str().zip(value.as_str()) {
             let mut patterns = self.patterns.borrow_mut();
@@ -175,16 +179,16 @@ impl Admission {
                 .as_ref()
                 .is_some_and(|regex| !regex.is_match(text))
             {
-                verdict.add("WrongForm", path, format!("{text:?} does not match {pattern}"));
+                verdict.add(Reason::WrongForm, path, format!("{text:?} does not match {pattern}"));
             }
         }
         if schema["format"] == "duration"
             && value.as_str().is_some_and(|text| text.parse::<jiff::Span>().is_err() && text != "0")
         {
-            verdict.add("WrongForm", path, "must be a duration, such as 500ms or 2s".into());
+            verdict.add(Reason::WrongForm, path, "must be a duration, such as 500ms or 2s".into());
         }
         if schema["x-kubernetes-list-type"] == "set" && names::distinct(items(value)).len() < size as usize {
-            verdict.add("WrongForm", path, "must not list anything twice".into());
+            verdict.add(Reason::WrongForm, path, "must not list anything twice".into());
         }
     }
 }

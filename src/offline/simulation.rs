@@ -15,7 +15,10 @@ use crate::{
     cluster::{kinds::*, ownership::CONVENTIONS},
     facts::lookups::{LookupKey, LookupResult, Resolver, SecretFacts},
     kinds::Planner,
-    plan::findings::{Finding, Findings},
+    plan::{
+        Reason,
+        findings::{Finding, Findings},
+    },
     settings::{EnvoyFilters, SYSTEM, Settings},
 };
 
@@ -122,7 +125,7 @@ impl Simulation {
             let holder =
                 record.owner.as_ref().map_or("something that the operator does not manage".into(), Id::to_string);
             let message = format!("its {} belongs to {holder}; rename one of them", child.id);
-            plan.findings.errors.push(Finding { reason: "NameTaken", field: "metadata.name".into(), message });
+            plan.findings.errors.push(Finding { reason: Reason::NameTaken, field: "metadata.name".into(), message });
             false
         });
         plan

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use skiperator_actors::{Engine, Id, Resource};
 use skiperator_crds::{RoutingProvider, Status};
 
-use crate::{builders::ingress::conflicts, cluster::kinds::*, compat::status_schema};
+use crate::{cluster::kinds::*, compat::status_schema, plan::Reason};
 
 type Series = Family<Vec<(&'static str, String)>, Gauge>;
 
@@ -107,7 +107,7 @@ impl Gauges {
         }
         if status_schema::warnings(&mut status)
             .iter()
-            .any(|warning| conflicts::REASONS.contains(&warning.reason.as_str()))
+            .any(|warning| Reason::HOSTNAME_CONFLICTS.iter().any(|conflict| warning.reason == *conflict))
         {
             count(&self.conflicts, &[("kind", kind.kind)]);
         }

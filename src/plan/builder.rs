@@ -5,10 +5,11 @@ use std::{collections::HashSet, sync::Arc};
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use skiperator_actors::{ApiKind, Child, Event, Id, Labels, Plan, Record, Resource, View};
+use skiperator_actors::{ApiKind, Child, Id, Labels, Plan, Record, Resource, View};
 use skiperator_crds::Status;
 
 use super::{
+    Reason,
     findings::{Finding, Findings},
     labelling::Labelling,
 };
@@ -152,7 +153,7 @@ impl<'a> PlanBuilder<'a> {
     }
 
     /// Whether the status has this warning for the present spec.
-    pub fn has_warned(&self, reason: &str) -> bool {
+    pub fn has_warned(&self, reason: Reason) -> bool {
         let Some(mut status) = self.resource.status::<Status>() else { return false };
         let seen = status.condition("Ready").and_then(|ready| ready.observed_generation);
         seen == Some(self.resource.generation)
@@ -184,7 +185,7 @@ impl<'a> PlanBuilder<'a> {
             LookupResult::Secret(facts) => Some(Ok(facts)),
             // It exists, so this is no reason to close anything down.
             LookupResult::Failed(cause) => {
-                self.fail("ResourceDependencyNotFound", "spec", format!("cannot be applied: {cause}"));
+                self.fail(Reason::ResourceDependencyNotFound, "spec", format!("cannot be applied: {cause}"));
                 None
             }
             LookupResult::Digest(_) | LookupResult::Object(_) => None,
@@ -194,7 +195,7 @@ impl<'a> PlanBuilder<'a> {
     /// Call this before acting on an object's absence. If its kind cannot be seen, nothing is written.
     pub fn require(&mut self, kind: &'static ApiKind) {
         if let Some(reason) = self.view.unavailable(kind).filter(|_| !self.findings.abandoned) {
-            self.refuse_as("ResourceDependencyNotFound", "spec", format!("cannot be applied: {reason}"));
+            self.refuse_as(Reason::ResourceDependencyNotFound, "spec", format!("cannot be applied: {reason}"));
         }
     }
 
@@ -206,14 +207,14 @@ impl<'a> PlanBuilder<'a> {
     /// Refuses the whole resource. Its children stay as they are, but for a [`Revocation`].
     pub fn refuse(&mut self, field: impl Into<String>, message: impl Into<String>) {
         let reason = match self.resource.id.kind.kind {
-            "Application" => "InvalidApplication",
-            "SKIPJob" => "InvalidSKIPJob",
-            _ => "InvalidRouting",
+            "Application" => Reason::InvalidApplication,
+            "SKIPJob" => Reason::InvalidSKIPJob,
+            _ => Reason::InvalidRouting,
         };
         self.refuse_as(reason, field, message);
     }
 
-    pub fn refuse_as(&mut self, reason: &'static str, field: impl Into<String>, message: impl Into<String>) {
+    pub fn refuse_as(&mut self, reason: Reason, field: impl Into<String>, message: impl Into<String>) {
         self.findings.abandoned = true;
         self.fail(reason, field, message);
     }
@@ -223,11 +224,11 @@ impl<'a> PlanBuilder<'a> {
     }
 
     /// Reports a part that cannot be had. The rest is still applied.
-    pub fn fail(&mut self, reason: &'static str, field: impl Into<String>, message: impl Into<String>) {
+    pub fn fail(&mut self, reason: Reason, field: impl Into<String>, message: impl Into<String>) {
         self.findings.errors.push(Finding { reason, field: field.into(), message: message.into() });
     }
 
-    pub fn warn(&mut self, reason: &'static str, field: impl Into<String>, message: impl Into<String>) {
+    pub fn warn(&mut self, reason: Reason, field: impl Into<String>, message: impl Into<String>) {
         self.findings.warnings.push(Finding { reason, field: field.into(), message: message.into() });
     }
 
@@ -246,7 +247,7 @@ impl<'a> PlanBuilder<'a> {
             if record.id.kind == &CERTIFICATE && record.is_prunable() && !planned.contains(&record.id) {
                 let secret = ANY_SECRET.id(record.id.namespace(), record.id.name());
                 let message = format!("{secret} outlives its Certificate, unless cert-manager is set to own it");
-                self.findings.events.push(Event { warning: false, reason: "LeftoverSecret".into(), message });
+                self.findings.events.push(Reason::LeftoverSecret.normal_event(message));
             }
         }
         Plan { patch: self.patch, children: self.children, prune: true, watch: self.watch, findings: self.findings }

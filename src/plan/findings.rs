@@ -5,6 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 use skiperator_actors::{Event, Id};
 
+use super::Reason;
 use crate::{
     builders::ingress::Progress,
     compat::status_schema::StatusSchema,
@@ -15,7 +16,7 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     /// One word for programs.
-    pub reason: &'static str,
+    pub reason: Reason,
     /// A path such as `spec.ingresses[0]`.
     pub field: String,
     /// What is wrong, and the cure.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use skiperator_actors::{Id, Labels};
 
-use super::PlanBuilder;
+use super::{PlanBuilder, Reason};
 use crate::{
     builders::pod::Compat,
     cluster::{labels::IGNORE, ownership::identity},
@@ -70,7 +70,11 @@ pub fn adopt(draft: &mut PlanBuilder, common: &Labels, by_kind: &BTreeMap<String
                 let cure = "use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end";
                 draft.refuse(&field, format!("{key:?}: {value:?} is not a valid label; {cure}"));
             } else if key == IGNORE || draft.labels.identity.get(key).or(own).is_some_and(|ours| ours != value) {
-                draft.warn("ReservedLabel", &field, format!("the label {key} is the operator's to set; remove it"));
+                draft.warn(
+                    Reason::ReservedLabel,
+                    &field,
+                    format!("the label {key} is the operator's to set; remove it"),
+                );
             }
         }
     }
@@ -93,6 +97,6 @@ pub fn check_kinds(draft: &mut PlanBuilder) {
     let unused = draft.labels.by_kind.keys().filter(|kind| !kind.eq_ignore_ascii_case("Pod") && !planned(kind));
     for kind in unused.cloned().collect::<Vec<_>>() {
         let message = format!("this Application has no child of the kind {kind:?}; correct the kind or remove it");
-        draft.warn("MistypedLabel", format!("spec.resourceLabels.{kind}"), message);
+        draft.warn(Reason::MistypedLabel, format!("spec.resourceLabels.{kind}"), message);
     }
 }

@@ -3,5 +3,7 @@
 mod builder;
 pub mod findings;
 pub mod labelling;
+mod reason;
 
 pub use builder::PlanBuilder;
+pub use reason::Reason;

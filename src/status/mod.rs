@@ -7,7 +7,11 @@ use std::collections::BTreeMap;
 use skiperator_actors::{Event, Id, Outcome, Pass, Report, Resource};
 use skiperator_crds::{Condition, Status, StatusEntry, Truth, Warning};
 
-use crate::{builders::ingress::conflicts, compat::status_schema, plan::findings::Findings, settings::GATEWAYS};
+use crate::{
+    compat::status_schema,
+    plan::{Reason, findings::Findings},
+    settings::GATEWAYS,
+};
 
 /// Bytes of one message. With the limits on children and warnings, this bounds a status.
 const MAX_MESSAGE: usize = 1024;
@@ -92,22 +96,22 @@ impl<'a> Composer<'a> {
         } else if failed > 0 {
             let kind = kind.to_lowercase();
             let message = format!("failed to process {kind} resources, see subresource status: found {failed} errors");
-            self.fail("ProcessorFailure", &message);
+            self.fail(Reason::ProcessorFailure, &message);
         } else if waiting > 0 || self.findings.pending.is_some() {
             let cause = self.findings.pending.as_deref().unwrap_or("Waiting for a subresource");
             self.set_summary("Progressing", "Resource is progressing");
-            self.set_ready(Truth::Unknown, "Reconciling", cause);
+            self.set_ready(Truth::Unknown, Reason::Reconciling, cause);
         } else {
             self.set_summary("Synced", "All subresources synced");
-            self.set_ready(Truth::True, "Reconciled", &format!("{kind} has been reconciled"));
+            self.set_ready(Truth::True, Reason::Reconciled, &format!("{kind} has been reconciled"));
         }
     }
 
-    fn fail(&mut self, reason: &str, message: &str) {
+    fn fail(&mut self, reason: Reason, message: &str) {
         self.set_summary("Error", message);
         self.set_ready(Truth::False, reason, message);
         if self.previous.summary.message != message {
-            self.event(true, reason, message);
+            self.tell(reason.warning_event(message));
         }
     }
 
@@ -121,15 +125,15 @@ impl<'a> Composer<'a> {
             StatusEntry { status: status.into(), message: bounded(message.into()), timestamp: String::new() };
     }
 
-    pub fn set_ready(&mut self, status: Truth, reason: &str, message: &str) {
+    pub fn set_ready(&mut self, status: Truth, reason: Reason, message: &str) {
         self.condition("Ready", status, reason, message);
     }
 
-    pub fn condition(&mut self, kind: &str, status: impl Into<Truth>, reason: &str, message: &str) {
+    pub fn condition(&mut self, kind: &str, status: impl Into<Truth>, reason: Reason, message: &str) {
         let condition = Condition {
             kind: kind.into(),
             status: status.into(),
-            reason: reason.into(),
+            reason: reason.as_str().into(),
             message: bounded(message.into()),
             observed_generation: Some(self.resource.generation),
             last_transition_time: String::new(),
@@ -140,8 +144,8 @@ impl<'a> Composer<'a> {
         }
     }
 
-    fn event(&mut self, warning: bool, reason: &str, message: &str) {
-        self.report.events.push(Event { warning, reason: reason.into(), message: message.into() });
+    fn tell(&mut self, event: Event) {
+        self.report.events.push(event);
     }
 
     /// The two conditions on access rules. Clients match conditions by position, so as in Skiperator 2.18 only the first
@@ -155,7 +159,7 @@ impl<'a> Composer<'a> {
         if self.status.summary.status == "Error" {
             return;
         }
-        const REASON: &str = "ApplicationReconciled";
+        const REASON: Reason = Reason::ApplicationReconciled;
         if all.is_empty() {
             self.condition("InternalRulesValid", true, REASON, "Internal rules are valid");
             return self.condition("ExternalRulesValid", true, REASON, "External rules are valid");
@@ -171,7 +175,7 @@ impl<'a> Composer<'a> {
             );
         }
         let message = format!("Access policy configuration is invalid: {}", joined(&all));
-        self.set_ready(Truth::False, "InvalidConfig", &message);
+        self.set_ready(Truth::False, Reason::InvalidConfig, &message);
         if fails_summary {
             self.set_summary("Error", &message);
         }
@@ -179,7 +183,7 @@ impl<'a> Composer<'a> {
 
     /// All children of a newcomer to a Legacy host can be written, but no request reaches it.
     fn fail_if_shadowed(&mut self) {
-        let conflict = self.findings.warnings.iter().find(|warning| warning.reason == conflicts::HOSTNAME_CONFLICT);
+        let conflict = self.findings.warnings.iter().find(|warning| warning.reason == Reason::HostnameConflict);
         if let Some(conflict) = conflict.filter(|_| self.is_healthy()) {
             self.fail(conflict.reason, &conflict.to_string());
         }
@@ -187,35 +191,24 @@ impl<'a> Composer<'a> {
 
     fn add_warnings(&mut self) {
         let (findings, rules) = (self.findings, &self.findings.rules);
-        let conflicts = findings.errors.iter().filter(|error| conflicts::REASONS.contains(&error.reason));
+        let conflicts = findings.errors.iter().filter(|error| Reason::HOSTNAME_CONFLICTS.contains(&error.reason));
         let found = conflicts.chain(&rules.internal).chain(&rules.external).chain(&findings.warnings);
         let found = found.map(|finding| (finding.reason, finding.to_string()));
-        let fights = self.pass.contested.iter().map(|child| {
+        let contested = self.pass.contested.iter().map(|child| {
             (
-                "ContestedChild",
+                Reason::ContestedChild,
                 format!("something else keeps changing {child}; stop it, or give the object the ignore label"),
             )
         });
-        let warnings = fights.chain(found).take(MAX_WARNINGS);
-        self.status.warnings =
-            warnings.map(|(reason, message)| Warning { reason: reason.into(), message: bounded(message) }).collect();
-        for warning in self
-            .status
-            .warnings
-            .clone()
-            .iter()
-            .filter(|warning| !self.previous.warnings.contains(warning))
-            .collect::<Vec<_>>()
-        {
-            let told = self
-                .report
-                .events
-                .iter()
-                .any(|event| event.reason == warning.reason && event.message.contains(&warning.message));
+        for (reason, message) in contested.chain(found).take(MAX_WARNINGS) {
+            let warning = Warning { reason: reason.as_str().into(), message: bounded(message) };
+            let tells_it = |event: &Event| event.reason == reason && event.message.contains(&warning.message);
             // An unresolved rule has an event of its own.
-            if !told && warning.reason != "UnresolvedRule" {
-                self.event(true, &warning.reason, &warning.message);
+            let is_told = reason == Reason::UnresolvedRule || self.report.events.iter().any(tells_it);
+            if !is_told && !self.previous.warnings.contains(&warning) {
+                self.tell(reason.warning_event(&warning.message));
             }
+            self.status.warnings.push(warning);
         }
     }
 
@@ -231,7 +224,7 @@ impl<'a> Composer<'a> {
         for (key, entry) in &mut self.status.subresources {
             if !stamp(entry, self.previous.subresources.get(key)) && entry.status == "Error" {
                 let message = format!("{key}: {}", entry.message);
-                self.report.events.push(Event { warning: true, reason: "ReconcileEndFail".into(), message });
+                self.report.events.push(Reason::ReconcileEndFail.warning_event(message));
             }
         }
         for condition in &mut self.status.conditions {

@@ -4,6 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use skiperator_crds::Truth;
 
 use super::Composer;
+use crate::plan::Reason;
 
 /// A migration that takes longer than this is reported as stalled.
 const STALL: SignedDuration = SignedDuration::from_mins(10);
@@ -23,45 +24,57 @@ impl Composer<'_> {
         // If the writes of this pass made it ready, the next one prunes the fallback.
         self.report.wake_at = stall.filter(|_| !stalled).map(|stall| if unready.is_some() { stall } else { now });
         match (running, started) {
-            (None, Some(_)) => {
-                self.event(false, "GatewayAPIMigrationStarted", "Legacy routing serves until Gateway API is ready")
+            (None, Some(_)) => self.tell(
+                Reason::GatewayAPIMigrationStarted.normal_event("Legacy routing serves until Gateway API is ready"),
+            ),
+            (Some(_), None) => {
+                self.tell(Reason::GatewayAPIMigrationFinished.normal_event("Gateway API has taken over"))
             }
-            (Some(_), None) => self.event(false, "GatewayAPIMigrationFinished", "Gateway API has taken over"),
             _ => {}
         }
 
         match progress.fallback {
-            true => self.condition("LegacyRoutingActive", true, "LegacyRoutingActive", "Legacy routing is active"),
-            false => {
-                self.condition("LegacyRoutingActive", false, "LegacyRoutingInactive", "Legacy routing is not active")
+            true => {
+                self.condition("LegacyRoutingActive", true, Reason::LegacyRoutingActive, "Legacy routing is active")
             }
+            false => self.condition(
+                "LegacyRoutingActive",
+                false,
+                Reason::LegacyRoutingInactive,
+                "Legacy routing is not active",
+            ),
         }
         match unready {
             Some(cause) => self.standard_not_ready(&cause, progress.fallback, stalled),
             None => {
-                self.condition("StandardRoutingReady", true, "StandardRoutingReady", "Gateway API routing is ready");
+                self.condition(
+                    "StandardRoutingReady",
+                    true,
+                    Reason::StandardRoutingReady,
+                    "Gateway API routing is ready",
+                );
                 if self.is_healthy() {
-                    self.set_ready(Truth::True, "Reconciled", "Standard routing is ready");
+                    self.set_ready(Truth::True, Reason::Reconciled, "Standard routing is ready");
                 }
             }
         }
         if progress.shared {
             let message = "Routing uses shared Gateway API resources in istio-gateways";
-            self.condition("SharedRoutingResources", true, "SharedRoutingResourcesActive", message);
+            self.condition("SharedRoutingResources", true, Reason::SharedRoutingResourcesActive, message);
         }
         if let Some(overlap) = &progress.overlap {
-            self.condition("RoutePathConflict", true, "OverlappingPathPrefix", overlap);
+            self.condition("RoutePathConflict", true, Reason::OverlappingPathPrefix, overlap);
             if !self.previous.holds("RoutePathConflict") {
-                self.event(true, "RoutePathConflict", overlap);
+                self.tell(Reason::RoutePathConflict.warning_event(overlap));
             }
         }
     }
 
     fn standard_not_ready(&mut self, cause: &str, fallback: bool, stalled: bool) {
-        let reason = if stalled { "MigrationStalled" } else { "StandardRoutingNotReady" };
+        let reason = if stalled { Reason::MigrationStalled } else { Reason::StandardRoutingNotReady };
         self.condition("StandardRoutingReady", false, reason, cause);
         if stalled && self.previous.condition("StandardRoutingReady").is_none_or(|old| old.reason != reason) {
-            self.event(true, "GatewayAPIMigrationStalled", cause);
+            self.tell(Reason::GatewayAPIMigrationStalled.warning_event(cause));
         }
         if self.is_healthy() {
             let summary = match fallback {

@@ -17,7 +17,7 @@ use crate::{
         mesh::Mesh,
         summaries::egress::{BORROWED_PORT, EntryPort},
     },
-    plan::{PlanBuilder, findings::Finding},
+    plan::{PlanBuilder, Reason, findings::Finding},
     syntax::names,
 };
 
@@ -42,7 +42,7 @@ pub(super) fn cloud_sql(draft: &mut PlanBuilder, endpoint: &Endpoint) -> Option<
 pub(super) fn rules(draft: &mut PlanBuilder, endpoint: &Endpoint, rules: &[ExternalRule]) -> Vec<Value> {
     if endpoint.mesh == Mesh::Ambient && !rules.is_empty() {
         let message = "ambient mode does not limit calls to the listed hosts; every public address can be reached";
-        draft.warn("PolicyNotEnforced", "spec.accessPolicy.outbound.external", message);
+        draft.warn(Reason::PolicyNotEnforced, "spec.accessPolicy.outbound.external", message);
     }
     let (mut seen, mut egress) = (HashSet::new(), Vec::new());
     for (index, rule) in rules.iter().enumerate() {
@@ -67,7 +67,11 @@ pub(super) fn rules(draft: &mut PlanBuilder, endpoint: &Endpoint, rules: &[Exter
 }
 
 fn leave_out(draft: &mut PlanBuilder, destination: &Destination, message: String) {
-    draft.findings.rules.external.push(Finding { reason: "InvalidRule", field: destination.field.clone(), message });
+    draft.findings.rules.external.push(Finding {
+        reason: Reason::InvalidRule,
+        field: destination.field.clone(),
+        message,
+    });
 }
 
 fn register(draft: &mut PlanBuilder, endpoint: &Endpoint, destination: Destination) {

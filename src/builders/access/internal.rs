@@ -1,13 +1,13 @@
 //! Rules between workloads in the cluster.
 
 use serde_json::{Value, json};
-use skiperator_actors::{Event, Labels, View};
+use skiperator_actors::{Labels, View};
 use skiperator_crds::{AccessPolicy, IntOrString, InternalRule, RulePort};
 
 use super::{Endpoint, TUNNEL_PORT, admit, port};
 use crate::{
     cluster::{index_keys, kinds::SERVICE, mesh::Mesh, summaries::ServicePort},
-    plan::{PlanBuilder, findings::Finding},
+    plan::{PlanBuilder, Reason, findings::Finding},
     syntax::names,
 };
 
@@ -76,7 +76,7 @@ fn flaw(rule: &InternalRule) -> Option<String> {
     }
 }
 
-fn leave_out(draft: &mut PlanBuilder, direction: &str, index: usize, reason: &'static str, message: String) {
+fn leave_out(draft: &mut PlanBuilder, direction: &str, index: usize, reason: Reason, message: String) {
     let field = format!("spec.accessPolicy.{direction}.rules[{index}]");
     draft.findings.rules.internal.push(Finding { reason, field, message });
 }
@@ -102,7 +102,7 @@ pub fn principals(draft: &PlanBuilder, policy: Option<&AccessPolicy>) -> Vec<Str
 /// As [`callers`], and reports the others.
 pub(super) fn checked_callers<'a>(draft: &mut PlanBuilder, policy: Option<&'a AccessPolicy>) -> Vec<&'a InternalRule> {
     for (index, message) in inbound_rules(policy).iter().enumerate().filter_map(|(at, rule)| Some((at, flaw(rule)?))) {
-        leave_out(draft, "inbound", index, "InvalidRule", message);
+        leave_out(draft, "inbound", index, Reason::InvalidRule, message);
     }
     callers(policy)
 }
@@ -150,7 +150,7 @@ pub(super) fn outbound(draft: &mut PlanBuilder, rules: &[InternalRule]) -> Vec<V
     let mut egress = Vec::new();
     for (index, rule) in rules.iter().enumerate() {
         if let Some(message) = flaw(rule) {
-            leave_out(draft, "outbound", index, "InvalidRule", message);
+            leave_out(draft, "outbound", index, Reason::InvalidRule, message);
             continue;
         }
         let (view, scope) = (draft.view, RuleScope::of(rule, draft.namespace));
@@ -198,6 +198,12 @@ fn unresolved(draft: &mut PlanBuilder, index: usize, rule: &InternalRule, namesp
         }
     };
     let message = format!("failed to set ports for outbound rules: {event}");
-    draft.findings.events.push(Event { warning: true, reason: "InvalidAccessPolicy".into(), message });
-    leave_out(draft, "outbound", index, "UnresolvedRule", format!("{cause}; deploy the target, or list the ports"));
+    draft.findings.events.push(Reason::InvalidAccessPolicy.warning_event(message));
+    leave_out(
+        draft,
+        "outbound",
+        index,
+        Reason::UnresolvedRule,
+        format!("{cause}; deploy the target, or list the ports"),
+    );
 }

@@ -8,7 +8,7 @@ mod service_entry;
 mod strict;
 
 use serde_json::{Value, json};
-use skiperator_actors::{Event, Labels, digest};
+use skiperator_actors::{Labels, digest};
 use skiperator_crds::{AccessPolicy, CloudSqlProxy, Status};
 
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
         kinds::NETWORK_POLICY,
         mesh::{METRICS_PORT, Mesh},
     },
-    plan::PlanBuilder,
+    plan::{PlanBuilder, Reason},
     settings::GATEWAYS,
 };
 pub use internal::{RuleScope, principals};
@@ -79,7 +79,7 @@ pub fn add_policy(draft: &mut PlanBuilder, name: &str, app: &str, ingress: Vec<V
     }
     if name == DEFAULT_DENY {
         let message = "is the name of the namespace's own NetworkPolicy, so this one gets none; choose another";
-        return draft.fail("InvalidApplication", "metadata.name", message);
+        return draft.fail(Reason::InvalidApplication, "metadata.name", message);
     }
     let mut spec = json!({"podSelector": {"matchLabels": {"app": app}}, "policyTypes": types});
     (spec["ingress"], spec["egress"]) = (ingress.into(), egress.into());
@@ -98,7 +98,7 @@ fn announce_correction(draft: &mut PlanBuilder) {
             "{} now follows the rules exactly, and so may open ports that Skiperator 2.18 left closed, or close some",
             policy.id
         );
-        draft.findings.events.push(Event { warning: false, reason: "AccessCorrected".into(), message });
+        draft.findings.events.push(Reason::AccessCorrected.normal_event(message));
     }
 }
 
@@ -150,6 +150,6 @@ fn with_callers(draft: &mut PlanBuilder, endpoint: &Endpoint, platform: Vec<Valu
         return exact;
     }
     let message = "ports are not applied, as under Skiperator 2.18; the next edit applies them";
-    draft.warn("CorrectionDeferred", "spec.accessPolicy.inbound.rules", message);
+    draft.warn(Reason::CorrectionDeferred, "spec.accessPolicy.inbound.rules", message);
     lax
 }

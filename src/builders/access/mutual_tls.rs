@@ -9,10 +9,10 @@ use crate::{
         kinds::{APPLICATION, NAMESPACE},
         mesh::{Mesh, PodMarks},
     },
-    plan::PlanBuilder,
+    plan::{PlanBuilder, Reason},
 };
 
-const REASON: &str = "CallerOutsideMesh";
+const REASON: Reason = Reason::CallerOutsideMesh;
 
 fn application_mesh(view: &View, namespace: &str, name: &str) -> Option<Mesh> {
     let spec: ApplicationSpec = view.resource(&APPLICATION.id(namespace, name))?.spec().ok()?;

@@ -15,7 +15,7 @@ use crate::{
         index_keys,
         summaries::egress::{BORROWED_PORT, EntryPort, ExternalEntry, RULE_HOST},
     },
-    plan::{PlanBuilder, findings::Finding},
+    plan::{PlanBuilder, Reason, findings::Finding},
     syntax::names,
 };
 
@@ -46,7 +46,7 @@ pub(super) fn add(draft: &mut PlanBuilder, id: Id, destination: Destination) {
             "{} lists {host} with another address, so this rule holds only for calls that go to {ip} itself",
             namer.owner
         );
-        draft.warn("SharedExternalHost", field, message);
+        draft.warn(Reason::SharedExternalHost, field, message);
         format!("{}.{}{}", names::hash(&ip.to_string()), names::hash(&host.to_lowercase()), names::MADE_UP_DOMAIN)
     });
 
@@ -112,7 +112,7 @@ fn uncontested_ports(
             other.protocol, destination.host, port.number
         );
         draft.findings.rules.external.push(Finding {
-            reason: "InvalidRule",
+            reason: Reason::InvalidRule,
             field: destination.field.clone(),
             message,
         });

@@ -12,7 +12,7 @@ use crate::{
         kinds::{AUTHORIZATION_POLICY, SERVICE_ENTRY, SIDECAR},
         mesh::Mesh,
     },
-    plan::PlanBuilder,
+    plan::{PlanBuilder, Reason},
     settings::GATEWAYS,
 };
 
@@ -32,7 +32,7 @@ pub(super) fn build(draft: &mut PlanBuilder, endpoint: &Endpoint) {
     }
     if endpoint.mesh == Mesh::Outside {
         let message = "strict access is on, but has no effect on pods outside the mesh";
-        return draft.warn("PolicyNotEnforced", "spec.accessPolicy", message);
+        return draft.warn(Reason::PolicyNotEnforced, "spec.accessPolicy", message);
     }
     let (name, labels) = (format!("{}{STRICT_SUFFIX}", endpoint.app), json!({"app": endpoint.app}));
     // A DENY, because an ALLOW would add up with those for tokens. What a gateway may ask for is up to them.

@@ -3,7 +3,11 @@
 use serde_json::{Value, json};
 use skiperator_crds::{ApplicationSpec, RequestAuthentication, TokenLocation};
 
-use crate::{builders::identity::digdirator::Provider, plan::PlanBuilder, syntax::names::given};
+use crate::{
+    builders::identity::digdirator::Provider,
+    plan::{PlanBuilder, Reason},
+    syntax::names::given,
+};
 
 pub(super) struct Issuer<'a> {
     pub name: String,
@@ -41,7 +45,7 @@ fn read_one<'a>(draft: &mut PlanBuilder, provider: &Provider, given: &'a Request
     if location == TokenLocation::Cookie && !given.forward_jwt {
         let message = "is false, but Istio cannot remove a cookie, so the token reaches the application; \
             to keep it away, use tokenLocation: header";
-        draft.warn("SettingNotApplied", format!("{}.forwardJwt", provider.field()), message);
+        draft.warn(Reason::SettingNotApplied, format!("{}.forwardJwt", provider.field()), message);
     }
     match read_secret(draft, provider, given) {
         Some(Ok([name, key_set_url, client_id])) => {
@@ -49,7 +53,7 @@ fn read_one<'a>(draft: &mut PlanBuilder, provider: &Provider, given: &'a Request
         }
         Some(Err(cause)) => {
             let message = format!("{cause}; until then, ingress requests are refused");
-            draft.fail("AuthenticationUnresolved", provider.field(), message);
+            draft.fail(Reason::AuthenticationUnresolved, provider.field(), message);
         }
         None => draft.wait(),
     }

@@ -20,14 +20,13 @@ use crate::{
         kinds::*,
         mesh::{Mesh, NoSidecar},
     },
-    facts::failures::{Guards, ROUTES_WITHDRAWN, closing_policy},
-    plan::{PlanBuilder, findings::Finding},
+    facts::failures::{Guards, closing_policy},
+    plan::{PlanBuilder, Reason, findings::Finding},
     settings::GATEWAYS,
     syntax::names::distinct,
 };
 
 const ACTUATOR: &str = "/actuator";
-const CLOSED_TO_GATEWAYS: &str = "ClosedToGateways";
 const UNGUARDED: &str = "nothing keeps /actuator paths from being served";
 
 pub fn policies(draft: &mut PlanBuilder, spec: &ApplicationSpec) {
@@ -72,10 +71,10 @@ fn opaque_ports(draft: &mut PlanBuilder, spec: &ApplicationSpec, exposed: &[i64]
         let field = if port == spec.port { "spec.appProtocol" } else { "spec.additionalPorts" };
         let cause = format!("gateways send requests to the port {port}, which Istio takes for plain TCP");
         if Provider::checking_tokens(spec).next().is_some() {
-            draft.fail("PolicyNotEnforced", field, format!("{cause}, so tokens cannot be checked; make it HTTP"));
+            draft.fail(Reason::PolicyNotEnforced, field, format!("{cause}, so tokens cannot be checked; make it HTTP"));
         } else if !allow_all {
             let message = format!("{cause}, so /actuator paths are served there; make it HTTP, or set allowAll");
-            draft.warn("PolicyNotEnforced", field, message);
+            draft.warn(Reason::PolicyNotEnforced, field, message);
         }
     }
     opaque.into_iter().filter_map(|port| ports::behind(spec, port)).map(|port| port.to_string()).collect()
@@ -136,7 +135,7 @@ fn check_enforceable(draft: &mut PlanBuilder, spec: &ApplicationSpec, exposed: &
     let mut ports = exposed.iter().chain([&spec.port]);
     let Some(cause) = ports.find_map(|port| exposure::missing_sidecar(draft, spec, *port)) else { return };
     for (provider, _) in Provider::checking_tokens(spec) {
-        draft.fail("PolicyNotEnforced", provider.field(), exposure::cure(cause));
+        draft.fail(Reason::PolicyNotEnforced, provider.field(), exposure::cure(cause));
     }
     if !exposed.is_empty() && !allow_all {
         let message = match (cause, draft.mesh) {
@@ -147,7 +146,7 @@ fn check_enforceable(draft: &mut PlanBuilder, spec: &ApplicationSpec, exposed: &
             (NoSidecar::Namespace, _) => format!("{UNGUARDED}, since the namespace is outside the mesh"),
             (NoSidecar::TurnedOffBy(key), _) => format!("{UNGUARDED}, since {key} bypasses the sidecar"),
         };
-        draft.warn("PolicyNotEnforced", "spec.authorizationSettings", message);
+        draft.warn(Reason::PolicyNotEnforced, "spec.authorizationSettings", message);
     }
 }
 
@@ -168,14 +167,14 @@ fn close_if_unguarded(draft: &mut PlanBuilder, has_sidecar: bool) {
     let spec = json!({"selector": {"matchLabels": {"app": draft.name}}, "action": "DENY", "rules": [rule]});
     draft.add_at(closing_policy(&draft.resource.id), json!({"spec": spec}));
     let (reason, state) = match guards {
-        Guards::Unclosable => (ROUTES_WITHDRAWN, "no route leads to it"),
-        _ => (CLOSED_TO_GATEWAYS, "it refuses the gateways"),
+        Guards::Unclosable => (Reason::RoutesWithdrawn, "no route leads to it"),
+        _ => (Reason::ClosedToGateways, "it refuses the gateways"),
     };
     draft.warn(reason, "spec", format!("one of its policies cannot be written, so {state} until that is cured"));
 }
 
 pub fn tells_of_closing(warning: &Finding) -> bool {
-    [CLOSED_TO_GATEWAYS, ROUTES_WITHDRAWN].contains(&warning.reason)
+    [Reason::ClosedToGateways, Reason::RoutesWithdrawn].contains(&warning.reason)
 }
 
 fn token_rule(issuer: &Issuer, admitted: &[PathSet]) -> Value {

@@ -6,7 +6,10 @@ use super::{
     ACTUATOR,
     paths::{PathRules, Pattern, Protection},
 };
-use crate::{builders::identity::digdirator::Provider, plan::PlanBuilder};
+use crate::{
+    builders::identity::digdirator::Provider,
+    plan::{PlanBuilder, Reason},
+};
 
 /// The rules without their bad patterns, and whether that is all of them that token checks need.
 pub(super) fn read<'a>(draft: &mut PlanBuilder, spec: &'a ApplicationSpec) -> (PathRules<'a>, bool) {
@@ -27,7 +30,7 @@ pub(super) fn read<'a>(draft: &mut PlanBuilder, spec: &'a ApplicationSpec) -> (P
                 "{} still needs a token, since the other provider protects it; to open it, move it to allowList",
                 given.ignore_paths[position]
             );
-            draft.warn("PathStillProtected", format!("{}.ignorePaths[{position}]", provider.field()), message);
+            draft.warn(Reason::PathStillProtected, format!("{}.ignorePaths[{position}]", provider.field()), message);
         }
     }
     (rules, is_complete)
@@ -48,17 +51,21 @@ impl Reader<'_, '_> {
         match Pattern::parse(text) {
             Ok(pattern) => {
                 if let Some(message) = pattern.surprise() {
-                    self.draft.warn("MistypedPath", field, message);
+                    self.draft.warn(Reason::MistypedPath, field, message);
                 }
                 return Some(pattern);
             }
             Err(cause) if self.checks_tokens => {
                 self.is_complete = false;
-                self.draft.fail("InvalidPath", field, format!("{cause}; until then, ingress requests are refused"));
+                self.draft.fail(
+                    Reason::InvalidPath,
+                    field,
+                    format!("{cause}; until then, ingress requests are refused"),
+                );
             }
-            Err(cause) if text.starts_with(ACTUATOR) => self.draft.fail("InvalidPath", field, cause),
+            Err(cause) if text.starts_with(ACTUATOR) => self.draft.fail(Reason::InvalidPath, field, cause),
             // Without token checks, the path is open whether or not it is listed.
-            Err(cause) => self.draft.warn("MistypedPath", field, cause),
+            Err(cause) => self.draft.warn(Reason::MistypedPath, field, cause),
         }
         None
     }

@@ -6,7 +6,7 @@ use skiperator_crds::{ApplicationSpec, IdPorten, IntegrationType, RequestAuthent
 use crate::{
     cluster::kinds::{IDPORTEN_CLIENT, MASKINPORTEN_CLIENT},
     kinds::application::App,
-    plan::PlanBuilder,
+    plan::{PlanBuilder, Reason},
     syntax::names::{self, given},
 };
 
@@ -63,7 +63,7 @@ pub fn clients(draft: &mut PlanBuilder, app: &App) {
             if draft.is_unedited(&IDPORTEN_CLIENT.id(draft.namespace, name)) && draft.keep(&IDPORTEN_CLIENT, name) =>
         {
             let message = "is false, but a client is registered; the next edit deletes it unless this is set to true";
-            draft.warn("CorrectionDeferred", "spec.idporten.enabled", message);
+            draft.warn(Reason::CorrectionDeferred, "spec.idporten.enabled", message);
         }
         _ => {}
     }

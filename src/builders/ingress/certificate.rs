@@ -9,7 +9,7 @@ use skiperator_crds::RoutingProvider;
 use super::{Host, Site, object_names::Names};
 use crate::{
     cluster::{index_keys, kinds::*, summaries::routing::Server},
-    plan::PlanBuilder,
+    plan::{PlanBuilder, Reason},
     settings::GATEWAYS,
     syntax::names,
 };
@@ -71,7 +71,7 @@ pub(super) fn warn_if_shared(draft: &mut PlanBuilder, site: &Site, names: &Names
                 "other hosts use the Secret {secret} too, so a browser that reuses its connection to one gets 404 \
                  for another; give each its own certificate"
             );
-            draft.warn("SharedCertificate", &host.field, message);
+            draft.warn(Reason::SharedCertificate, &host.field, message);
         }
     }
 }

@@ -17,14 +17,9 @@ use crate::{
         },
     },
     facts::claims::Claim,
-    plan::PlanBuilder,
+    plan::{PlanBuilder, Reason},
     settings::{Conflicts, GATEWAYS},
 };
-
-/// Legacy routing on a host that someone else holds. Also as a warning, it keeps the resource from being ready.
-pub const HOSTNAME_CONFLICT: &str = "HostnameConflict";
-/// The reasons that count as a conflict over a hostname.
-pub const REASONS: [&str; 3] = [HOSTNAME_CONFLICT, "GatewayAPIConflict", "TLSSecretConflict"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum HostVerdict {
@@ -100,9 +95,9 @@ pub(super) fn place<'a>(draft: &mut PlanBuilder, site: &Site, names: &Names, hos
         && let Some(objection) = check_secret(draft, host)
     {
         if draft.settings.hostname_conflicts == Conflicts::Warn {
-            draft.warn("TLSSecretConflict", &host.field, objection);
+            draft.warn(Reason::TLSSecretConflict, &host.field, objection);
         } else {
-            draft.fail("TLSSecretConflict", &host.field, objection);
+            draft.fail(Reason::TLSSecretConflict, &host.field, objection);
             if placement.legacy == HostVerdict::Serve {
                 placement.legacy = HostVerdict::in_conflict(names.live_server(&GATEWAY, host).is_some());
             }
@@ -138,9 +133,9 @@ fn place_newcomer<'a>(
     let holder = if holder.kind == &HOSTNAME { "Routings that share it".into() } else { holder.to_string() };
     let message = format!("{} is already served by {holder}; use another hostname", host.name);
     match legacy {
-        _ if is_standard => draft.fail("GatewayAPIConflict", &host.field, message),
-        HostVerdict::Serve => draft.warn(HOSTNAME_CONFLICT, &host.field, message),
-        _ => draft.fail(HOSTNAME_CONFLICT, &host.field, message),
+        _ if is_standard => draft.fail(Reason::GatewayAPIConflict, &host.field, message),
+        HostVerdict::Serve => draft.warn(Reason::HostnameConflict, &host.field, message),
+        _ => draft.fail(Reason::HostnameConflict, &host.field, message),
     }
     Placement { host, legacy, standard, is_shadowed: true, in_the_way: None }
 }
@@ -161,7 +156,7 @@ fn check_secret(draft: &mut PlanBuilder, host: &Host) -> Option<String> {
     let secret = draft.view.record(&ANY_SECRET.id(GATEWAYS, name));
     if secret.is_none() {
         let message = format!("the Secret {GATEWAYS}/{name} does not exist, so HTTPS fails; create it");
-        draft.warn("TLSSecretMissing", &host.field, message);
+        draft.warn(Reason::TLSSecretMissing, &host.field, message);
     }
     let owner = draft.view.record(&CERTIFICATE.id(GATEWAYS, name))?.owner.clone()?;
     let grant = secret.and_then(|secret| secret.summary::<Option<String>>()).unwrap_or_default();

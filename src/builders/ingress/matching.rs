@@ -6,9 +6,12 @@
 use skiperator_crds::RoutingProvider;
 
 use super::{Site, Target};
-use crate::{cluster::kinds::*, plan::PlanBuilder};
+use crate::{
+    cluster::kinds::*,
+    plan::{PlanBuilder, Reason},
+};
 
-const REASON: &str = "MatchingChanged";
+const REASON: Reason = Reason::MatchingChanged;
 /// The most that HTTPRoute allows.
 const MAX_PREFIX: usize = 1024;
 

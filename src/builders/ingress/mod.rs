@@ -16,7 +16,10 @@ pub mod standard;
 use skiperator_crds::{Retries, RoutingProvider};
 
 use self::object_names::Names;
-use crate::{cluster::mesh::Mesh, plan::PlanBuilder};
+use crate::{
+    cluster::mesh::Mesh,
+    plan::{PlanBuilder, Reason},
+};
 pub use certificate::certificate;
 pub use hosts::{Host, ingresses};
 pub use readiness::Progress;
@@ -52,7 +55,7 @@ pub fn check_mesh(draft: &mut PlanBuilder, provider: RoutingProvider) {
             "Standard routing needs the namespace {} in the mesh; label it istio.io/rev or istio.io/dataplane-mode=ambient",
             draft.namespace
         );
-        draft.refuse_as("NamespaceNotInMesh", "spec.routingProvider", message);
+        draft.refuse_as(Reason::NamespaceNotInMesh, "spec.routingProvider", message);
     }
 }
 

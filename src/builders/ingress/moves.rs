@@ -16,7 +16,7 @@ use crate::{
         kinds::*,
         summaries::routing::{Server, Spelling},
     },
-    plan::PlanBuilder,
+    plan::{PlanBuilder, Reason},
     settings::GATEWAYS,
 };
 
@@ -42,7 +42,7 @@ impl Move<'_> {
         match self.site.provider {
             RoutingProvider::Legacy if self.has_retired(&GATEWAY) => {
                 self.toward_standard(draft, Secrets::AsServed);
-                draft.warn("LegacyRoutingNotReady", "spec.routingProvider", STILL_MOVING);
+                draft.warn(Reason::LegacyRoutingNotReady, "spec.routingProvider", STILL_MOVING);
             }
             RoutingProvider::Legacy => self.toward_legacy(draft, Secrets::FromSpec),
             RoutingProvider::Standard if self.has_retired(&LISTENER_SET) => {
@@ -99,7 +99,7 @@ impl Move<'_> {
         };
         if let Some(cause) = unready.filter(|_| is_kept) {
             let message = format!("Gateway API still serves, since {cause}");
-            draft.warn("LegacyRoutingNotReady", "spec.routingProvider", message);
+            draft.warn(Reason::LegacyRoutingNotReady, "spec.routingProvider", message);
         }
     }
 

@@ -16,7 +16,7 @@ use crate::{
         summaries::routing::{Routes, Server},
     },
     facts::claims::{Claim, overlap},
-    plan::PlanBuilder,
+    plan::{PlanBuilder, Reason},
     syntax::names,
 };
 
@@ -80,7 +80,7 @@ pub(super) fn claim_paths(draft: &mut PlanBuilder, host: &str, targets: &mut Vec
         let conflict = rival.map(|route| format!("the path {prefix} on {host} conflicts with accepted {route}"));
         match conflict {
             Some(conflict) if !live => {
-                draft.fail("GatewayAPIConflict", &target.field, format!("{conflict}; use another path"));
+                draft.fail(Reason::GatewayAPIConflict, &target.field, format!("{conflict}; use another path"));
                 return false;
             }
             conflict => tolerated = tolerated.take().or(conflict),

@@ -9,7 +9,12 @@ use super::{
     Host, Progress, Site, Target, certificate::secure, handover::Stage, matching, object_names::Names, readiness,
     sharing,
 };
-use crate::{cluster::kinds::*, plan::PlanBuilder, settings::GATEWAYS, syntax::names};
+use crate::{
+    cluster::kinds::*,
+    plan::{PlanBuilder, Reason},
+    settings::GATEWAYS,
+    syntax::names,
+};
 
 const GROUP: &str = "gateway.networking.k8s.io";
 /// The most hostnames, and the most rules, that one HTTPRoute may have.
@@ -112,7 +117,7 @@ pub(super) fn build(
     let (mut listeners, mut targets) = (Vec::new(), site.targets.clone());
     targets.retain(|target| {
         let flaw = target.prefix.and_then(matching::standard_flaw);
-        flaw.map(|flaw| draft.fail("InvalidRouting", format!("{}.pathPrefix", target.field), flaw)).is_none()
+        flaw.map(|flaw| draft.fail(Reason::InvalidRouting, format!("{}.pathPrefix", target.field), flaw)).is_none()
     });
     for listener in hosts {
         let host = &listener.host;

@@ -6,7 +6,7 @@ use skiperator_crds::{AdditionalPort, EnvFrom, EnvVar, FilesFrom, Probe, Resourc
 use super::Pod;
 use crate::{
     cluster::mesh::METRICS_PORT,
-    plan::PlanBuilder,
+    plan::{PlanBuilder, Reason},
     syntax::{image::Image, names::given, quantity},
 };
 
@@ -50,7 +50,7 @@ impl Parts<'_> {
         for (index, source) in self.env_from.iter().enumerate() {
             if given(&source.config_map).and(given(&source.secret)).is_some() {
                 let message = "names a ConfigMap too, so the Secret is not used; give it an entry of its own";
-                draft.warn("SettingNotApplied", format!("{field}.envFrom[{index}]"), message);
+                draft.warn(Reason::SettingNotApplied, format!("{field}.envFrom[{index}]"), message);
             }
         }
     }

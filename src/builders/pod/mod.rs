@@ -8,7 +8,7 @@ use skiperator_crds::{FilesFrom, PodSettings, Priority};
 
 use crate::{
     cluster::{labels, mesh::Mesh, summaries::template_digest},
-    plan::PlanBuilder,
+    plan::{PlanBuilder, Reason},
     syntax::names,
 };
 pub use container::{Parts, allow_low_ports, hardened, ports};
@@ -67,7 +67,7 @@ pub fn choose_template(
         let template = build(draft, compat);
         if live == Some(template_digest(&template)) && draft.is_unedited(workload) {
             let message = format!("the pod template {state}; the next edit corrects it and replaces the pods");
-            draft.warn("CorrectionDeferred", "spec", message);
+            draft.warn(Reason::CorrectionDeferred, "spec", message);
             return template;
         }
     }

@@ -9,7 +9,7 @@ use crate::{
     builders::{identity::gcp, pod::PULL_SECRET},
     cluster::{exclusions, kinds::*, summaries::Workload},
     facts::lookups::{Credential, LookupKey, LookupResult, covers},
-    plan::PlanBuilder,
+    plan::{PlanBuilder, Reason},
     settings::SYSTEM,
     syntax::image::Image,
 };
@@ -54,7 +54,7 @@ pub(super) fn pin(draft: &mut PlanBuilder, app: &App, live: Option<&Workload>) -
             Some(LookupResult::Failed(cause)) => {
                 let message =
                     format!("cannot resolve {image}: {cause}. The workload stays as it is, and this is retried");
-                draft.fail("ContainerImageNotFound", field, message);
+                draft.fail(Reason::ContainerImageNotFound, field, message);
                 complete = false;
             }
             _ => (draft.findings.silent, complete) = (true, false),

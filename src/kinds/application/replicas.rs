@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::plan::PlanBuilder;
+use crate::plan::{PlanBuilder, Reason};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Replicas {
@@ -44,17 +44,21 @@ pub fn read(draft: &mut PlanBuilder, given: Option<&Value>, stateful: bool) -> O
         Some(number) => u32::deserialize(number).map(Replicas::Fixed),
     };
     let cure = "write a whole number without quotes, or a range with min and max";
-    read.map_err(|error| draft.refuse_as("InternalError", FIELD, format!("{error}; {cure}"))).ok()
+    read.map_err(|error| draft.refuse_as(Reason::InternalError, FIELD, format!("{error}; {cure}"))).ok()
 }
 
 fn range(draft: &mut PlanBuilder, given: &Range) -> Replicas {
     for key in given.unknown.keys() {
         let known = "min, max, targetCpuUtilization and targetMemoryUtilization";
-        draft.warn("SettingNotApplied", FIELD, format!("{key:?} is not used; a range has {known}"));
+        draft.warn(Reason::SettingNotApplied, FIELD, format!("{key:?} is not used; a range has {known}"));
     }
     let (min, max) = (given.min.unwrap_or(2), given.max.unwrap_or(5));
     if min == 0 && max > 0 {
-        draft.warn("SettingNotApplied", FIELD, "min is 0, which stops the Application whatever max is; set it to 1");
+        draft.warn(
+            Reason::SettingNotApplied,
+            FIELD,
+            "min is 0, which stops the Application whatever max is; set it to 1",
+        );
     }
     if min == 0 || min >= max {
         return Replicas::Fixed(min);

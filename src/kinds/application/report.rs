@@ -8,7 +8,7 @@ use crate::{
         kinds::{DEPLOYMENT, STATEFUL_SET},
         summaries::Trouble,
     },
-    plan::findings::Findings,
+    plan::{Reason, findings::Findings},
     status::Composer,
 };
 
@@ -23,10 +23,10 @@ pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass) -> R
     let outcome = pass.outcomes.iter().find(|(id, _)| *id == workload).map(|(_, outcome)| outcome);
     let obstacle = match outcome {
         Some(Outcome::Failed(error)) => {
-            Some(Trouble("ProcessorFailure".into(), format!("{} {error}", workload.kind.kind)))
+            Some(Trouble(Reason::ProcessorFailure.as_str().into(), format!("{} {error}", workload.kind.kind)))
         }
         None | Some(Outcome::Held) => {
-            findings.errors.first().map(|error| Trouble(error.reason.into(), error.to_string()))
+            findings.errors.first().map(|error| Trouble(error.reason.as_str().into(), error.to_string()))
         }
         _ => None,
     };

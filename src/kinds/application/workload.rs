@@ -11,7 +11,7 @@ use crate::{
         kinds::{DEPLOYMENT, POD, STATEFUL_SET},
         summaries::{Fixed, Workload},
     },
-    plan::PlanBuilder,
+    plan::{PlanBuilder, Reason},
     syntax::quantity,
 };
 
@@ -25,7 +25,7 @@ pub(super) fn workload(draft: &mut PlanBuilder, app: &App) {
     }
     if exposure::has_lost_sidecars(draft, &draft.resource.id, app.spec) {
         let message = "is left as it is until the namespace injects sidecars again, or no tokens are required";
-        draft.warn("SettingNotApplied", "spec", format!("the pod template {message}"));
+        draft.warn(Reason::SettingNotApplied, "spec", format!("the pod template {message}"));
         return draft.hold(id);
     }
     let Some(pins) = images::pin(draft, app, live.as_ref()) else { return draft.hold(id) };
@@ -88,7 +88,7 @@ fn stateful_set(draft: &mut PlanBuilder, stateful: &Stateful, live: Option<&Fixe
         ];
         for (field, _) in edited.into_iter().filter(|(_, edited)| *edited) {
             let message = "cannot be changed in a StatefulSet; delete that with --cascade=orphan to have it made anew";
-            draft.warn("SettingNotApplied", format!("spec.stateful.{field}"), message);
+            draft.warn(Reason::SettingNotApplied, format!("spec.stateful.{field}"), message);
         }
     }
     spec

@@ -4,13 +4,13 @@ mod isolation;
 mod pull_secret;
 
 use serde_json::json;
-use skiperator_actors::{ApiKind, Event, Outcome, Pass, Report, Resource};
+use skiperator_actors::{ApiKind, Outcome, Pass, Report, Resource};
 
 use super::KindPlanner;
 use crate::{
     builders::pod::PULL_SECRET,
     cluster::{exclusions, kinds::*},
-    plan::{PlanBuilder, findings::Findings},
+    plan::{PlanBuilder, Reason, findings::Findings},
 };
 
 pub struct Namespace;
@@ -24,7 +24,7 @@ impl KindPlanner for Namespace {
             if draft.live(&SECRET, PULL_SECRET).is_some() {
                 let message =
                     format!("is excluded, but still has the registry credentials; delete the Secret {PULL_SECRET}");
-                draft.warn("Leftovers", "metadata.name", message);
+                draft.warn(Reason::Leftovers, "metadata.name", message);
             }
             draft.findings.abandoned = true;
             return;
@@ -38,13 +38,12 @@ impl KindPlanner for Namespace {
     /// A namespace's status is Kubernetes's own, so all is told in events.
     fn report(_: &Resource, findings: &Findings, pass: &Pass) -> Report {
         let failures = pass.outcomes.iter().filter_map(|(id, outcome)| match outcome {
-            Outcome::Failed(error) => Some(("ReconcileEndFail", format!("{id} {error}"))),
+            Outcome::Failed(error) => Some((Reason::ReconcileEndFail, format!("{id} {error}"))),
             _ => None,
         });
         let found =
             findings.warnings.iter().map(|warning| (warning.reason, format!("The namespace {}", warning.message)));
-        let events =
-            failures.chain(found).map(|(reason, message)| Event { warning: true, reason: reason.into(), message });
+        let events = failures.chain(found).map(|(reason, message)| reason.warning_event(message));
         Report { events: events.collect(), ..Report::default() }
     }
 }

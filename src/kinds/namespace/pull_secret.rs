@@ -5,7 +5,12 @@ use std::collections::BTreeMap;
 use base64::prelude::*;
 use serde_json::json;
 
-use crate::{builders::pod::PULL_SECRET, cluster::kinds::SECRET, plan::PlanBuilder, settings::SYSTEM};
+use crate::{
+    builders::pod::PULL_SECRET,
+    cluster::kinds::SECRET,
+    plan::{PlanBuilder, Reason},
+    settings::SYSTEM,
+};
 
 pub(super) fn pull_secret(draft: &mut PlanBuilder) {
     let (sources, mut auths, mut complete) = (&draft.settings.config.registry_secret_refs, BTreeMap::new(), true);
@@ -20,7 +25,7 @@ pub(super) fn pull_secret(draft: &mut PlanBuilder) {
             }
             Some(Err(cause)) => {
                 draft.warn(
-                    "RegistryCredentialsMissing",
+                    Reason::RegistryCredentialsMissing,
                     "",
                     format!("keeps its {PULL_SECRET} as it is, since {cause}"),
                 );

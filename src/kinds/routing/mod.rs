@@ -17,7 +17,7 @@ use crate::{
         labels::SHARED_FINALIZER,
         mesh::{METRICS_PORT, Mesh},
     },
-    plan::{PlanBuilder, findings::Findings},
+    plan::{PlanBuilder, Reason, findings::Findings},
     status::Composer,
     syntax::names,
 };
@@ -108,7 +108,7 @@ fn resolve<'a>(draft: &mut PlanBuilder, index: usize, route: &'a Route, is_serve
     // Istio takes a destination with dots as it is written, and it could then be in any namespace.
     if !names::is_dns_label(name) {
         let message = format!("{name:?} is not the name of a Service; name an Application in {}", draft.namespace);
-        draft.fail("InvalidRouting", format!("{field}.targetApp"), message);
+        draft.fail(Reason::InvalidRouting, format!("{field}.targetApp"), message);
         return None;
     }
     let target = draft.view.resource(&APPLICATION.id(draft.namespace, name));
@@ -116,14 +116,14 @@ fn resolve<'a>(draft: &mut PlanBuilder, index: usize, route: &'a Route, is_serve
         draft.require(&APPLICATION);
         let message =
             format!("there is no Application {name:?} in {}; create it, or remove the route", draft.namespace);
-        draft.fail("DefaultSpecFailure", format!("{field}.targetApp"), message);
+        draft.fail(Reason::DefaultSpecFailure, format!("{field}.targetApp"), message);
         return None;
     };
     let port = ports::route_port(route.port, &app);
     let metrics = (draft.mesh == Mesh::Sidecar && port == METRICS_PORT.1).then_some(port);
     let Some(behind) = ports::behind(&app, port).or(metrics) else {
         let message = format!("{name} has no TCP port {port}; use {}, or add it to its additionalPorts", app.port);
-        draft.fail("InvalidRouting", format!("{field}.port"), message);
+        draft.fail(Reason::InvalidRouting, format!("{field}.port"), message);
         return None;
     };
     let age = if is_served { exposure::Route::Served } else { exposure::Route::New };

@@ -6,7 +6,7 @@ use skiperator_crds::{Status, Truth};
 use super::runs;
 use crate::{
     cluster::{kinds::JOB, summaries::Job},
-    plan::findings::Findings,
+    plan::{Reason, findings::Findings},
     status::Composer,
 };
 
@@ -65,27 +65,27 @@ pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass) -> R
         None => State::Pending,
     };
     let (ready, reason, message) = match &state {
-        State::Pending => (Truth::Unknown, "JobPending", "Job has not started yet"),
-        State::Suspended => (Truth::Unknown, "JobPending", "Job is suspended"),
-        State::Running => (Truth::Unknown, "JobRunning", "Job is running"),
-        State::Finished => (Truth::True, "JobFinished", "Job has completed"),
-        State::Failed(cause) => (Truth::False, "JobFailed", cause.as_str()),
+        State::Pending => (Truth::Unknown, Reason::JobPending, "Job has not started yet"),
+        State::Suspended => (Truth::Unknown, Reason::JobPending, "Job is suspended"),
+        State::Running => (Truth::Unknown, Reason::JobRunning, "Job is running"),
+        State::Finished => (Truth::True, Reason::JobFinished, "Job has completed"),
+        State::Failed(cause) => (Truth::False, Reason::JobFailed, cause.as_str()),
         State::Expired => {
-            (Truth::Unknown, "JobExpired", "Job expired before its result was seen, and is not run again")
+            (Truth::Unknown, Reason::JobExpired, "Job expired before its result was seen, and is not run again")
         }
     };
     if composer.is_healthy() {
         composer.set_ready(ready, reason, message);
     }
     let cause = if let State::Failed(cause) = &state { format!(": {cause}") } else { String::new() };
-    composer.condition("Failed", !cause.is_empty(), "JobFailed", &format!("Job failed previous run{cause}"));
+    composer.condition("Failed", !cause.is_empty(), Reason::JobFailed, &format!("Job failed previous run{cause}"));
     composer.condition(
         "Running",
         matches!(state, State::Running),
-        "JobRunning",
+        Reason::JobRunning,
         "Job has been created and is now running",
     );
-    composer.condition("Finished", matches!(state, State::Finished), "JobFinished", "Job has finished");
+    composer.condition("Finished", matches!(state, State::Finished), Reason::JobFinished, "Job has finished");
     composer.access_rules(false);
     Report { wake_when_stored: awaits_note, ..composer.finish() }
 }
