@@ -6,13 +6,13 @@ use crate::{plan::PlanBuilder, syntax::names};
 
 /// The pods' team: the spec's, or else the namespace's.
 pub fn team(draft: &PlanBuilder, given: &Option<String>) -> Option<String> {
-    let inherited = || draft.home.as_ref()?.label("team").filter(|team| !team.is_empty());
+    let inherited = || draft.facts.namespace_object()?.label("team").filter(|team| !team.is_empty());
     names::given(given).or_else(inherited).map(Into::into)
 }
 
 /// Has the draft patch the resource, if `spec` holds anything or the finalizer is missing. Labels ride along.
 pub fn write_back(draft: &mut PlanBuilder, spec: Value, finalizer: Option<&str>) {
-    let resource = draft.resource;
+    let resource = draft.facts.resource;
     let finalizer = finalizer.filter(|ours| !resource.finalizers.iter().any(|name| name == ours));
     let spec = without_nulls(spec);
     if spec.is_none() && finalizer.is_none() {

@@ -3,7 +3,7 @@
 use skiperator_actors::{Id, Resource};
 use skiperator_crds::ApplicationSpec;
 
-use super::{identity::digdirator::Provider, ports};
+use super::{identity::digdirator::Provider, last_pass, ports};
 use crate::{
     cluster::{
         index_keys,
@@ -56,19 +56,19 @@ pub fn cure(cause: NoSidecar) -> String {
 }
 
 pub fn has_sidecar(draft: &PlanBuilder, spec: &ApplicationSpec) -> bool {
-    PodMarks::of_application(spec).mesh(draft.home.as_deref()) == Mesh::Sidecar
+    PodMarks::of_application(spec).mesh(draft.facts.namespace_object()) == Mesh::Sidecar
 }
 
 /// Why no sidecar would see the requests to a port of the Service.
 pub fn missing_sidecar(draft: &PlanBuilder, spec: &ApplicationSpec, port: i64) -> Option<NoSidecar> {
     let port = ports::behind(spec, port).unwrap_or(port);
-    PodMarks::of_application(spec).interception(draft.home.as_deref(), port).err()
+    PodMarks::of_application(spec).interception(draft.facts.namespace_object(), port).err()
 }
 
 fn workload(draft: &PlanBuilder, application: &Id, spec: &ApplicationSpec) -> Workload {
     let kind =
         if spec.stateful.as_ref().is_some_and(|stateful| stateful.enabled) { &STATEFUL_SET } else { &DEPLOYMENT };
-    let record = draft.view.record(&kind.id(application.namespace(), application.name()));
+    let record = draft.facts.view.record(&kind.id(application.namespace(), application.name()));
     record.map(|record| record.summary()).unwrap_or_default()
 }
 
@@ -92,7 +92,7 @@ pub fn obstacle(
     port: i64,
     route: Route,
 ) -> Option<Obstacle> {
-    let guards = draft.planner.failures.read(draft.view, application).guards;
+    let guards = last_pass::failures(draft.facts, application).guards;
     if guards == Guards::Unclosable && has_sidecar(draft, spec) {
         return Some(Obstacle::Unguarded);
     }
@@ -111,11 +111,11 @@ pub fn obstacle(
 /// A gateway falls back to plain text for a pod without a sidecar.
 fn old_pods(draft: &mut PlanBuilder, application: &Id, spec: &ApplicationSpec) -> Option<Obstacle> {
     let [expected, ..] = workload(draft, application, spec).pods;
-    if expected == 0 || draft.view.unavailable(&POD).is_some() {
+    if expected == 0 || draft.facts.view.unavailable(&POD).is_some() {
         return None;
     }
-    draft.watch = Some(&POD);
-    let pods = draft.view.find_records(&index_keys::pods(application.namespace(), application.name()));
+    draft.findings.watch = Some(&POD);
+    let pods = draft.facts.view.find_records(&index_keys::pods(application.namespace(), application.name()));
     if pods.iter().any(|pod| !pod.terminating && pod.summary::<Pod>().unproxied) {
         return Some(Obstacle::OldPods);
     }
@@ -127,6 +127,6 @@ pub fn report(draft: &mut PlanBuilder, obstacle: Obstacle, field: &str, applicat
     let message = format!("is not served, since {application} {}", obstacle.describe());
     match obstacle {
         Obstacle::Unknown => draft.findings.pending = Some(format!("{field}: {message}")),
-        _ => draft.fail(Reason::PolicyNotEnforced, field, message),
+        _ => draft.findings.fail(Reason::PolicyNotEnforced, field, message),
     }
 }

@@ -10,12 +10,10 @@ pub const ROUTES: usize = 200;
 pub const RULES: usize = 1000;
 pub const OPEN_PATHS: usize = 1000;
 pub const EXTERNAL_RULES: usize = 250;
-/// Bytes of a spec, as JSON.
-pub const SPEC_BYTES: usize = 512 * 1024;
 
 pub fn check(draft: &mut PlanBuilder, field: &str, count: usize, limit: usize) {
     if count > limit {
-        draft.refuse(field, format!("has {count} entries, and the limit is {limit}; split the resource"));
+        draft.findings.refuse(field, format!("has {count} entries, and the limit is {limit}; split the resource"));
     }
 }
 
@@ -31,7 +29,9 @@ pub fn check_access(draft: &mut PlanBuilder, policy: Option<&AccessPolicy>) {
 
 /// Refuses a name that some child, or a label, could not carry.
 pub fn check_name(draft: &mut PlanBuilder, limit: usize, why: &str) {
-    if draft.name.len() > limit {
-        draft.refuse("metadata.name", format!("has {} characters, but {why} allows {limit}", draft.name.len()));
+    if draft.facts.name.len() > limit {
+        draft
+            .findings
+            .refuse("metadata.name", format!("has {} characters, but {why} allows {limit}", draft.facts.name.len()));
     }
 }

@@ -6,6 +6,7 @@ pub mod defaults;
 pub mod exposure;
 pub mod identity;
 pub mod ingress;
+pub mod last_pass;
 pub mod limits;
 pub mod observability;
 pub mod pod;

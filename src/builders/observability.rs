@@ -37,7 +37,7 @@ pub fn monitor(
         .then(|| json!([{"action": "drop", "regex": HISTOGRAMS, "sourceLabels": ["__name__"]}]));
     let endpoints = if kind == &POD_MONITOR { "podMetricsEndpoints" } else { "endpoints" };
     let spec = json!({
-        "namespaceSelector": {"matchNames": [draft.namespace]},
+        "namespaceSelector": {"matchNames": [draft.facts.namespace]},
         "selector": {"matchLabels": {"app": app}},
         endpoints: [{
             "targetPort": METRICS_PORT.0,
@@ -63,14 +63,14 @@ pub fn scrape_annotations(prometheus: &Prometheus, main: Option<i64>, others: &[
 /// `is_known` tells the names that [`scrape_annotations`] can turn into numbers.
 pub fn warn_if_unscraped(draft: &mut PlanBuilder, prometheus: Option<&Prometheus>, is_known: impl Fn(&str) -> bool) {
     let Some(prometheus) = prometheus else { return };
-    if draft.mesh != Mesh::Sidecar {
+    if draft.facts.mesh != Mesh::Sidecar {
         let message = "is not applied, since metrics are scraped through the sidecar; label the namespace istio.io/rev";
-        draft.warn(Reason::SettingNotApplied, "spec.prometheus", message);
+        draft.findings.warn(Reason::SettingNotApplied, "spec.prometheus", message);
     } else if let IntOrString::String(name) = &prometheus.port
         && !is_known(name)
         && name.parse::<u16>().is_err()
     {
         let message = format!("the main container has no port named {name:?}, so nothing is scraped; give its number");
-        draft.warn(Reason::SettingNotApplied, "spec.prometheus.port", message);
+        draft.findings.warn(Reason::SettingNotApplied, "spec.prometheus.port", message);
     }
 }

@@ -7,30 +7,23 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use skiperator_actors::{Child, Id, Record, digest};
+use skiperator_actors::{Child, Record, digest};
 
-use super::{access, identity::gcp};
+use super::{access, identity::gcp, last_pass};
 use crate::{
     cluster::{
         kinds::*,
         summaries::{egress::ExternalEntry, items},
     },
     facts::lookups::{LookupKey, LookupResult},
-    plan::{PlanBuilder, Reason},
+    plan::{PlanBuilder, Reason, Revocation, findings::Disposition},
 };
-
-/// What is done for a refused resource.
-#[derive(Default)]
-pub struct Revocation {
-    pub written: Vec<Child>,
-    pub deleted: Vec<Id>,
-}
 
 impl Revocation {
     /// Unset unless the resource is refused, and has children from an earlier spec.
     pub fn begin(draft: &PlanBuilder) -> Option<Self> {
-        let is_refused = draft.is_refused() && !draft.findings.silent;
-        (is_refused && !draft.view.children(&draft.resource.id).is_empty()).then(Self::default)
+        let is_refused = draft.findings.disposition == Disposition::Rejected;
+        (is_refused && !draft.facts.children().is_empty()).then(Self::default)
     }
 
     /// Closes what the policies and ServiceEntries from `build` no longer open.
@@ -38,7 +31,7 @@ impl Revocation {
         let mut wanted = draft.scratch();
         build(&mut wanted);
         // It could not see some kind, and so lacks rules that the spec has.
-        if wanted.is_refused() {
+        if wanted.findings.is_halted() {
             return;
         }
         let is_database = |host: &str| host.ends_with(gcp::PROXY_DOMAIN);
@@ -46,7 +39,7 @@ impl Revocation {
         // Its entry is named after the image, and its address may be the very thing that is refused.
         let keeps_database = { hosts }.any(is_database);
 
-        for live in draft.view.children(&draft.resource.id) {
+        for live in draft.facts.children() {
             let planned = wanted.planned().iter().find(|child| child.id == live.id);
             if live.id.kind == &NETWORK_POLICY {
                 self.written.extend(narrowed_policy(draft, &live, planned, keeps_database));
@@ -63,7 +56,7 @@ impl Revocation {
     /// Writes the guards in `wanted` whose rules are not the live ones.
     pub fn update_guards(&mut self, draft: &mut PlanBuilder, wanted: &PlanBuilder) {
         let differs = |child: &&Child| {
-            let live = draft.view.child(&draft.resource.id, &child.id).map(|live| live.summary::<u64>());
+            let live = draft.facts.child(&child.id).map(|live| live.summary::<u64>());
             child.body.as_ref().is_some_and(|body| live != Some(digest(&body["spec"], &[])))
         };
         let guards = wanted.planned().iter().filter(|child| GUARDS.contains(&child.id.kind));
@@ -75,20 +68,19 @@ impl Revocation {
 /// While a NetworkPolicy is refused, its removals are written alone. The whole is tried again after that.
 pub fn narrow_refused_policies(draft: &mut PlanBuilder) {
     let policies: Vec<_> = draft.planned().iter().filter(|child| child.id.kind == &NETWORK_POLICY).collect();
-    let is_stale =
-        |child: &&Child| draft.view.child(&draft.resource.id, &child.id).is_some() && !draft.view.is_current(child);
+    let is_stale = |child: &&Child| draft.facts.child(&child.id).is_some() && !draft.facts.view.is_current(child);
     let stale: Vec<_> = policies.into_iter().filter(is_stale).cloned().collect();
     if stale.is_empty()
-        || draft.is_refused()
-        || !draft.planner.failures.read(draft.view, draft.resource).is_network_policy_refused
+        || draft.findings.is_halted()
+        || !last_pass::failures(draft.facts, draft.facts.resource).is_network_policy_refused
     {
         return;
     }
     for planned in stale {
-        let live = draft.view.child(&draft.resource.id, &planned.id);
+        let live = draft.facts.child(&planned.id);
         if let Some(narrowed) = live.and_then(|live| narrowed_policy(draft, &live, Some(&planned), false)) {
             let message = format!("{} was refused, so what it takes away is applied first", planned.id);
-            draft.fail(Reason::ProcessorFailure, "spec", message);
+            draft.findings.fail(Reason::ProcessorFailure, "spec", message);
             draft.replace(narrowed);
         }
     }
@@ -101,7 +93,7 @@ fn narrowed_policy(
     planned: Option<&Child>,
     keeps_database: bool,
 ) -> Option<Child> {
-    if planned.is_some_and(|planned| draft.view.is_current(planned)) {
+    if planned.is_some_and(|planned| draft.facts.view.is_current(planned)) {
         return None;
     }
     let object = read(draft, live)?;
@@ -115,7 +107,11 @@ fn narrowed_policy(
 }
 
 fn read(draft: &mut PlanBuilder, record: &Record) -> Option<Arc<Value>> {
-    match draft.ask(LookupKey::Object { id: record.id.clone(), version: record.version }, Timestamp::MIN)? {
+    match draft.findings.look_up(
+        draft.facts,
+        LookupKey::Object { id: record.id.clone(), version: record.version },
+        Timestamp::MIN,
+    )? {
         LookupResult::Object(object) => Some(object),
         _ => None,
     }

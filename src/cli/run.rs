@@ -76,7 +76,8 @@ async fn job(api: &Api, id: &Id, mut settings: Settings) -> anyhow::Result<Value
     }
     let (resource, view) =
         (simulation.store().resource(id).with_context(|| format!("found no {id}"))?, simulation.view());
-    let mut draft = PlanBuilder::new(&simulation.planner, &resource, &view);
+    let facts = simulation.planner.facts(&resource, &view);
+    let mut draft = PlanBuilder::new(&facts);
     let Some(mut job) = skipjob::manual_run(&mut draft) else {
         bail!(
             "{id} cannot run: {}",

@@ -1,3 +1,4 @@
 //! All that exists only because of Skiperator 2.18: to take over what it made, and to hand back to it.
 
+pub mod deferral;
 pub mod status_schema;

@@ -2,6 +2,7 @@
 
 pub(crate) mod application;
 pub(crate) mod namespace;
+mod planner;
 pub(crate) mod routing;
 pub(crate) mod shared_hostname;
 pub(crate) mod skipjob;
@@ -15,36 +16,18 @@ use self::{
     application::Application, namespace::Namespace, routing::Routing, shared_hostname::SharedHostname, skipjob::SkipJob,
 };
 use crate::{
-    builders::revocation,
+    builders::{last_pass, revocation},
     cluster::kinds::*,
     compat::status_schema::StatusSchema,
-    facts::{
-        claims::Claims,
-        failures::FailureTable,
-        lookups::{Lookups, Resolver},
-    },
+    facts::{Facts, Tables, lookups::Resolver},
     plan::{PlanBuilder, findings::Findings},
     settings::Settings,
 };
-
-/// How the resources of one kind become children and a status.
-pub trait KindPlanner: Send + Sync + 'static {
-    const API: &'static ApiKind;
-    /// The kinds that its plans read or write.
-    const USES: &'static [&'static ApiKind];
-    const FINALIZERS: &'static [&'static str] = &[];
-
-    fn plan(draft: &mut PlanBuilder);
-
-    fn report(resource: &Resource, findings: &Findings, pass: &Pass) -> Report;
-}
+pub use planner::KindPlanner;
 
 pub struct Planner {
     pub settings: Settings,
-    pub store: Arc<Store>,
-    pub lookups: Arc<Lookups>,
-    pub claims: Claims,
-    pub failures: FailureTable,
+    pub tables: Tables,
     /// What each kind's installed CRD lets its status hold.
     pub schemas: DashMap<&'static ApiKind, StatusSchema>,
 }
@@ -52,21 +35,19 @@ pub struct Planner {
 impl Planner {
     /// Without a resolver, whoever plans must answer the lookups.
     pub fn new(settings: Settings, store: Arc<Store>, resolver: Option<Resolver>) -> Arc<Self> {
-        Arc::new(Self {
-            settings,
-            lookups: Lookups::new(store.clone(), resolver),
-            store,
-            claims: Claims::default(),
-            failures: FailureTable::default(),
-            schemas: DashMap::new(),
-        })
+        Arc::new(Self { settings, tables: Tables::new(store, resolver), schemas: DashMap::new() })
+    }
+
+    pub fn facts<'a>(&'a self, resource: &'a Resource, view: &'a View<'a>) -> Facts<'a> {
+        Facts::new(&self.settings, &self.tables, resource, view)
     }
 
     /// The plan for a resource of any kind. It is a function of the resource, the view and the facts that it reads.
     pub fn plan(&self, resource: &Resource, view: &View) -> Plan<Findings> {
-        let mut draft = PlanBuilder::new(self, resource, view);
+        let facts = self.facts(resource, view);
+        let mut draft = PlanBuilder::new(&facts);
         match resource.id.kind {
-            _ if draft.findings.silent => {}
+            _ if draft.findings.is_halted() => {}
             kind if kind == &APPLICATION => Application::plan(&mut draft),
             kind if kind == &SKIPJOB => SkipJob::plan(&mut draft),
             kind if kind == &ROUTING => Routing::plan(&mut draft),
@@ -74,13 +55,12 @@ impl Planner {
             _ => SharedHostname::plan(&mut draft),
         }
         revocation::narrow_refused_policies(&mut draft);
-        draft.findings.schema = self.schemas.get(resource.id.kind).map(|schema| *schema).unwrap_or_default();
         draft.finish()
     }
 
     /// Reserves the plan's claims. False means that it must be made again.
     pub fn reserve(&self, owner: &Id, findings: &Findings) -> bool {
-        findings.abandoned || self.claims.reserve(&self.store, owner, &findings.claims)
+        findings.is_halted() || self.tables.claims.reserve(&self.tables.store, owner, &findings.claims)
     }
 
     /// The kind to give to the engine.
@@ -106,18 +86,22 @@ impl<B: KindPlanner> Kind for Actors<B> {
     }
 
     fn prepare(&self, resource: &Resource, plan: &Plan<Findings>) -> bool {
-        self.planner.lookups.request(&resource.id, &plan.findings.lookups);
+        self.planner.tables.lookups.request(&resource.id, &plan.findings.lookups);
         self.planner.reserve(&resource.id, &plan.findings)
     }
 
     fn report(&self, resource: &Resource, findings: &Findings, pass: &Pass) -> Report {
-        self.planner.failures.note(&self.planner.store, resource, findings, pass.outcomes);
-        if findings.silent { Report::default() } else { B::report(resource, findings, pass) }
+        last_pass::record_failures(&self.planner.tables, resource, findings, pass.outcomes);
+        if !findings.disposition.is_reported() {
+            return Report::default();
+        }
+        let schema = self.planner.schemas.get(resource.id.kind).map(|schema| *schema).unwrap_or_default();
+        B::report(resource, findings, pass, schema)
     }
 
     fn forget(&self, id: &Id) {
-        self.planner.lookups.request(id, &[]);
-        self.planner.failures.forget(id);
-        self.planner.claims.reserve(&self.planner.store, id, &[]);
+        self.planner.tables.lookups.request(id, &[]);
+        self.planner.tables.failures.forget(id);
+        self.planner.tables.claims.reserve(&self.planner.tables.store, id, &[]);
     }
 }

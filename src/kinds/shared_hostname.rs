@@ -14,6 +14,7 @@ use crate::{
         standard::{self, SharedObjects},
     },
     cluster::{index_keys, kinds::*, mesh::Mesh, summaries::routing::Spelling},
+    compat::status_schema::StatusSchema,
     plan::{PlanBuilder, findings::Findings},
 };
 
@@ -25,24 +26,24 @@ impl KindPlanner for SharedHostname {
         &[&NAMESPACE, &ROUTING, &GATEWAY, &CERTIFICATE, &LISTENER_SET, &HTTP_ROUTE, &CONFIG_MAP];
 
     fn plan(draft: &mut PlanBuilder) {
-        let (view, me) = (draft.view, &draft.resource.id);
+        let (view, me) = (draft.facts.view, &draft.facts.resource.id);
         // Without the Routings in sight, nobody can be said to have left.
         if view.unavailable(&ROUTING).is_some() {
-            return draft.wait();
+            return draft.findings.wait();
         }
         let in_mesh =
             |routing: &Resource| Mesh::may_include(view.resource(&NAMESPACE.id("", routing.namespace())).as_deref());
         let (routings, hostname) =
-            (view.find_resources(&index_keys::sharing(draft.name)), sharing::host_of(draft, draft.name));
+            (view.find_resources(&index_keys::sharing(draft.facts.name)), sharing::host_of(draft, draft.facts.name));
         let members = routings.iter().filter(|routing| !routing.deleting && in_mesh(routing)).filter_map(|routing| {
             let spec: RoutingSpec = routing.spec().ok()?;
-            let host = Host::parse(&spec.hostname, String::new(), &draft.settings.internal_domains).ok()?;
+            let host = Host::parse(&spec.hostname, String::new(), &draft.facts.settings.internal_domains).ok()?;
             (hostname.as_ref() == Some(&host.name)).then_some((routing, host, spec.redirect_to_https))
         });
         let members: Vec<_> = members.collect();
         let Some((_, host, _)) = members.first() else {
             // A route that was orphaned, or is moving back to Legacy, still needs the listener.
-            if view.find_records(&index_keys::sharing(draft.name)).iter().any(|route| !route.terminating) {
+            if view.find_records(&index_keys::sharing(draft.facts.name)).iter().any(|route| !route.terminating) {
                 view.children(me).iter().for_each(|child| draft.hold(child.id.clone()));
             }
             return;
@@ -75,7 +76,7 @@ impl KindPlanner for SharedHostname {
     }
 
     /// It has no object of its own to report on. The members' status shows its children.
-    fn report(_: &Resource, _: &Findings, _: &Pass) -> Report {
+    fn report(_: &Resource, _: &Findings, _: &Pass, _: StatusSchema) -> Report {
         Report::default()
     }
 }

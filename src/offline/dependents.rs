@@ -13,7 +13,7 @@ impl Dependents {
     pub fn listen(simulation: &Simulation, edited: &[Id]) -> Self {
         let resources = RESOURCES.iter().flat_map(|kind| simulation.store().resources(kind));
         let listeners = resources.filter(|resource| edited.binary_search(&resource.id).is_err()).map(|resource| {
-            let listener = Listener::new(simulation.planner.store.clone(), resource.id.clone());
+            let listener = Listener::new(simulation.planner.tables.store.clone(), resource.id.clone());
             simulation.planner.plan(&resource, &listener.view());
             (resource.id.clone(), listener)
         });

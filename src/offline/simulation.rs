@@ -62,7 +62,7 @@ impl Simulation {
     }
 
     pub fn store(&self) -> &Store {
-        &self.planner.store
+        &self.planner.tables.store
     }
 
     pub fn view(&self) -> View<'_> {
@@ -183,7 +183,7 @@ impl Simulation {
             }
         }
         for request in &findings.lookups {
-            if self.planner.lookups.read(&self.view(), request).is_some() {
+            if self.planner.tables.lookups.read(&self.view(), request).is_some() {
                 continue;
             }
             let answer = match (&request.key, &self.resolver) {
@@ -200,7 +200,7 @@ impl Simulation {
             if let (LookupKey::Secret { .. }, LookupResult::Failed(cause)) = (&request.key, &answer) {
                 self.notes.insert(format!("{cause}, so what depends on it is left out"));
             }
-            self.planner.lookups.supply(request.key.clone(), answer);
+            self.planner.tables.lookups.supply(request.key.clone(), answer);
             learnt = true;
         }
         learnt

@@ -81,7 +81,7 @@ pub async fn assemble(
     metrics: Arc<Metrics>,
     options: Options,
 ) -> anyhow::Result<Arc<Engine>> {
-    let engine = Engine::new(api, planner.store.clone(), metrics, options);
+    let engine = Engine::new(api, planner.tables.store.clone(), metrics, options);
     engine.add(planner.actors::<Namespace>()).await?;
     engine.add(planner.actors::<Application>()).await?;
     engine.add(planner.actors::<SkipJob>()).await?;

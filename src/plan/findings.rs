@@ -3,12 +3,11 @@
 use std::fmt;
 
 use jiff::Timestamp;
-use skiperator_actors::{Event, Id};
+use skiperator_actors::{ApiKind, Event, Id};
 
-use super::Reason;
+use super::{Reason, progress::Progress};
 use crate::{
-    builders::ingress::Progress,
-    compat::status_schema::StatusSchema,
+    cluster::kinds::{APPLICATION, ROUTING, SKIPJOB},
     facts::{claims::Claim, lookups::LookupRequest},
 };
 
@@ -36,12 +35,44 @@ pub struct Rules {
     pub external: Vec<Finding>,
 }
 
+/// What is done with a plan.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Disposition {
+    #[default]
+    Apply,
+    /// The children are written, but the status waits for an image's digest.
+    ApplyUnreported,
+    /// There is nothing to write or to tell yet, or no longer: a lookup is under way, or the namespace is going.
+    Waiting,
+    /// The children stay as they are, but for a revocation, and the status says why.
+    Rejected,
+    /// The resource is not ours to manage. What is found is still told.
+    Skipped,
+}
+
+impl Disposition {
+    pub fn writes_children(self) -> bool {
+        matches!(self, Self::Apply | Self::ApplyUnreported)
+    }
+
+    pub fn is_reported(self) -> bool {
+        matches!(self, Self::Apply | Self::Rejected | Self::Skipped)
+    }
+}
+
+/// An Application's Deployment or StatefulSet.
+#[derive(Clone, Debug)]
+pub struct WorkloadRef {
+    pub id: Id,
+    /// How many of its pods an update leaves alone.
+    pub held_back: i64,
+}
+
 #[derive(Debug, Default)]
 pub struct Findings {
-    /// There is nothing to tell yet, or no longer: a lookup is under way, or the namespace is being deleted.
-    pub silent: bool,
-    /// The plan has no children, and those that exist stay as they are.
-    pub abandoned: bool,
+    pub disposition: Disposition,
+    /// The reason for refusing a resource of this kind.
+    invalid: Option<Reason>,
     /// These keep the resource from being ready.
     pub errors: Vec<Finding>,
     pub warnings: Vec<Finding>,
@@ -56,13 +87,59 @@ pub struct Findings {
     pub claims: Vec<Claim>,
     /// Set under Standard routing.
     pub routing: Option<Progress>,
-    /// An Application's Deployment or StatefulSet, and how many of its pods an update leaves alone.
-    pub workload: Option<(Id, i64)>,
+    pub workload: Option<WorkloadRef>,
+    /// A kind to watch in the namespace until the next plan.
+    pub watch: Option<&'static ApiKind>,
     /// Objects of a shared hostname, which the status lists although they are not the resource's own.
     pub shared: Vec<Id>,
     /// Guards whose write can fail without leaving anything open to the gateways.
     pub harmless_failures: Vec<Id>,
     /// When the plan would come out differently without anything having changed.
     pub wake_at: Option<Timestamp>,
-    pub schema: StatusSchema,
+}
+
+impl Findings {
+    pub fn about(kind: &'static ApiKind) -> Self {
+        let reasons = [
+            (&APPLICATION, Reason::InvalidApplication),
+            (&SKIPJOB, Reason::InvalidSKIPJob),
+            (&ROUTING, Reason::InvalidRouting),
+        ];
+        let invalid = reasons.into_iter().find(|(known, _)| *known == kind).map(|(_, reason)| reason);
+        Self { invalid, ..Self::default() }
+    }
+
+    /// Whether no child of the plan will be written.
+    pub fn is_halted(&self) -> bool {
+        !self.disposition.writes_children()
+    }
+
+    /// Writes no child until a lookup has been answered, and no status unless something has failed.
+    pub fn wait(&mut self) {
+        self.disposition = if self.errors.is_empty() { Disposition::Waiting } else { Disposition::Rejected };
+    }
+
+    /// Writes no status for this plan, whatever becomes of its children.
+    pub fn postpone_report(&mut self) {
+        self.disposition = if self.is_halted() { Disposition::Waiting } else { Disposition::ApplyUnreported };
+    }
+
+    /// Refuses the whole resource.
+    pub fn refuse(&mut self, field: impl Into<String>, message: impl Into<String>) {
+        self.refuse_as(self.invalid.unwrap_or(Reason::InternalError), field, message);
+    }
+
+    pub fn refuse_as(&mut self, reason: Reason, field: impl Into<String>, message: impl Into<String>) {
+        self.disposition = if self.disposition.is_reported() { Disposition::Rejected } else { Disposition::Waiting };
+        self.fail(reason, field, message);
+    }
+
+    /// Reports a part that cannot be had. The rest is still applied.
+    pub fn fail(&mut self, reason: Reason, field: impl Into<String>, message: impl Into<String>) {
+        self.errors.push(Finding { reason, field: field.into(), message: message.into() });
+    }
+
+    pub fn warn(&mut self, reason: Reason, field: impl Into<String>, message: impl Into<String>) {
+        self.warnings.push(Finding { reason, field: field.into(), message: message.into() });
+    }
 }

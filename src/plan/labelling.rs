@@ -68,9 +68,9 @@ pub fn adopt(draft: &mut PlanBuilder, common: &Labels, by_kind: &BTreeMap<String
             let own = pod.get(key).filter(|_| selects || (key == "team" && kind.eq_ignore_ascii_case("Pod")));
             if !names::is_label(key, value) {
                 let cure = "use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end";
-                draft.refuse(&field, format!("{key:?}: {value:?} is not a valid label; {cure}"));
+                draft.findings.refuse(&field, format!("{key:?}: {value:?} is not a valid label; {cure}"));
             } else if key == IGNORE || draft.labels.identity.get(key).or(own).is_some_and(|ours| ours != value) {
-                draft.warn(
+                draft.findings.warn(
                     Reason::ReservedLabel,
                     &field,
                     format!("the label {key} is the operator's to set; remove it"),
@@ -79,7 +79,7 @@ pub fn adopt(draft: &mut PlanBuilder, common: &Labels, by_kind: &BTreeMap<String
         }
     }
     if let Some(team) = pod.get("team").filter(|team| !names::is_label_value(team)) {
-        draft.refuse("spec.team", format!("{team:?} is not a valid label value"));
+        draft.findings.refuse("spec.team", format!("{team:?} is not a valid label value"));
     }
     // A policy that takes access away is written even for a refused spec.
     let valid = |labels: &Labels| {
@@ -97,6 +97,6 @@ pub fn check_kinds(draft: &mut PlanBuilder) {
     let unused = draft.labels.by_kind.keys().filter(|kind| !kind.eq_ignore_ascii_case("Pod") && !planned(kind));
     for kind in unused.cloned().collect::<Vec<_>>() {
         let message = format!("this Application has no child of the kind {kind:?}; correct the kind or remove it");
-        draft.warn(Reason::MistypedLabel, format!("spec.resourceLabels.{kind}"), message);
+        draft.findings.warn(Reason::MistypedLabel, format!("spec.resourceLabels.{kind}"), message);
     }
 }

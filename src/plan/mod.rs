@@ -3,7 +3,16 @@
 mod builder;
 pub mod findings;
 pub mod labelling;
+pub mod progress;
+mod reading;
 mod reason;
 
-pub use builder::PlanBuilder;
+use skiperator_actors::Id;
+
+pub use builder::{PlanBuilder, Revocation};
 pub use reason::Reason;
+
+/// A child's key in `status.subresources`.
+pub fn subresource_key(child: &Id) -> String {
+    format!("{}[{}]", child.kind.kind, child.name())
+}

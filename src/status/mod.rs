@@ -4,12 +4,12 @@ mod routing;
 
 use std::collections::BTreeMap;
 
-use skiperator_actors::{Event, Id, Outcome, Pass, Report, Resource};
+use skiperator_actors::{Event, Outcome, Pass, Report, Resource};
 use skiperator_crds::{Condition, Status, StatusEntry, Truth, Warning};
 
 use crate::{
-    compat::status_schema,
-    plan::{Reason, findings::Findings},
+    compat::status_schema::{self, StatusSchema},
+    plan::{Reason, findings::Findings, subresource_key},
     settings::GATEWAYS,
 };
 
@@ -19,11 +19,6 @@ const MAX_WARNINGS: usize = 20;
 /// Users' tests match this text, dash included.
 const BAD_EXTERNAL_RULES: &str =
     "External rules are invalid – hostname may be empty or duplicate, or the hostname may not be a valid DNS name";
-
-/// A child's key in `status.subresources`.
-pub fn key(child: &Id) -> String {
-    format!("{}[{}]", child.kind.kind, child.name())
-}
 
 pub fn bounded(mut message: String) -> String {
     if message.len() > MAX_MESSAGE {
@@ -42,6 +37,7 @@ pub struct Composer<'a> {
     resource: &'a Resource,
     findings: &'a Findings,
     pass: &'a Pass<'a>,
+    schema: StatusSchema,
     pub previous: Status,
     pub status: Status,
     /// Entries for `subresources` that come with their own timestamp.
@@ -50,12 +46,20 @@ pub struct Composer<'a> {
 }
 
 impl<'a> Composer<'a> {
-    pub fn new(resource: &'a Resource, findings: &'a Findings, pass: &'a Pass<'a>) -> Self {
+    pub fn new(resource: &'a Resource, findings: &'a Findings, pass: &'a Pass<'a>, schema: StatusSchema) -> Self {
         let mut previous: Status = pass.previous.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
         status_schema::unfold(&mut previous);
         let status = Status { access_policies: "Pending".into(), ..Status::default() };
-        let mut composer =
-            Self { resource, findings, pass, previous, status, notes: BTreeMap::new(), report: Report::default() };
+        let mut composer = Self {
+            resource,
+            findings,
+            pass,
+            schema,
+            previous,
+            status,
+            notes: BTreeMap::new(),
+            report: Report::default(),
+        };
         composer.children();
         composer.verdict();
         composer
@@ -63,7 +67,7 @@ impl<'a> Composer<'a> {
 
     fn children(&mut self) {
         let entries = &mut self.status.subresources;
-        if self.findings.abandoned {
+        if self.findings.is_halted() {
             return entries.clone_from(&self.previous.subresources);
         }
         let view = self.pass.view;
@@ -81,8 +85,8 @@ impl<'a> Composer<'a> {
                 Outcome::Failed(error) => ("Error", bounded(format!("{kind} {error}"))),
             };
             // During a migration, two Certificates have one name.
-            let clash = entries.contains_key(&key(id)) && id.namespace() == GATEWAYS;
-            let key = if clash { format!("{kind}[{GATEWAYS}/{}]", id.name()) } else { key(id) };
+            let clash = entries.contains_key(&subresource_key(id)) && id.namespace() == GATEWAYS;
+            let key = if clash { format!("{kind}[{GATEWAYS}/{}]", id.name()) } else { subresource_key(id) };
             entries.insert(key, StatusEntry { status: status.into(), message, timestamp: String::new() });
         }
     }
@@ -153,7 +157,7 @@ impl<'a> Composer<'a> {
     pub fn access_rules(&mut self, fails_summary: bool) {
         let rules = &self.findings.rules;
         let all: Vec<_> = rules.internal.iter().chain(&rules.external).collect();
-        if !self.findings.abandoned {
+        if !self.findings.is_halted() {
             self.status.access_policies = if all.is_empty() { "Ready" } else { "InvalidConfig" }.into();
         }
         if self.status.summary.status == "Error" {
@@ -242,7 +246,7 @@ impl<'a> Composer<'a> {
         let has_failed = self.pass.outcomes.iter().any(|(_, outcome)| matches!(outcome, Outcome::Failed(_)));
         self.report.wake_at =
             self.report.wake_at.into_iter().chain(self.findings.wake_at.filter(|_| !has_failed)).min();
-        let schema = self.findings.schema;
+        let schema = self.schema;
         self.status.trace_id.clone_from(&self.previous.trace_id);
         schema.trim(&mut self.status);
         let rollout = std::mem::replace(&mut self.status.rollout, self.previous.rollout.clone());

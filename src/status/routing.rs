@@ -11,7 +11,7 @@ const STALL: SignedDuration = SignedDuration::from_mins(10);
 
 impl Composer<'_> {
     pub fn routing(&mut self) {
-        if self.findings.abandoned {
+        if self.findings.is_halted() {
             return self.status.migration_started_at.clone_from(&self.previous.migration_started_at);
         }
         let Some(progress) = &self.findings.routing else { return };

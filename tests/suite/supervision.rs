@@ -57,7 +57,7 @@ fn an_actor_that_panics_is_restarted_and_no_other_notices() {
         let settings = Settings::from_flags(&["--unpinned-image", IMAGE]).unwrap();
         let planner = Planner::new(settings, Arc::new(Store::new(&CONVENTIONS)), None);
         let options = Options { concurrency: 1, watch_silence: Duration::from_secs(120), election: None };
-        let engine = Engine::new(api, planner.store.clone(), metrics, options);
+        let engine = Engine::new(api, planner.tables.store.clone(), metrics, options);
         engine.add(Flaky { planner, plans: plans.clone() }).await.unwrap();
         engine.start().await.unwrap();
         engine

@@ -42,7 +42,7 @@ pub(super) fn cloud_sql(draft: &mut PlanBuilder, endpoint: &Endpoint) -> Option<
 pub(super) fn rules(draft: &mut PlanBuilder, endpoint: &Endpoint, rules: &[ExternalRule]) -> Vec<Value> {
     if endpoint.mesh == Mesh::Ambient && !rules.is_empty() {
         let message = "ambient mode does not limit calls to the listed hosts; every public address can be reached";
-        draft.warn(Reason::PolicyNotEnforced, "spec.accessPolicy.outbound.external", message);
+        draft.findings.warn(Reason::PolicyNotEnforced, "spec.accessPolicy.outbound.external", message);
     }
     let (mut seen, mut egress) = (HashSet::new(), Vec::new());
     for (index, rule) in rules.iter().enumerate() {
@@ -76,7 +76,7 @@ fn leave_out(draft: &mut PlanBuilder, destination: &Destination, message: String
 
 fn register(draft: &mut PlanBuilder, endpoint: &Endpoint, destination: Destination) {
     let name = format!("{}-egress-{}", endpoint.entry_prefix, names::hash(destination.host));
-    service_entry::add(draft, SERVICE_ENTRY.id(draft.namespace, &name), destination);
+    service_entry::add(draft, SERVICE_ENTRY.id(draft.facts.namespace, &name), destination);
 }
 
 fn address(text: &str) -> Option<IpAddr> {
@@ -130,7 +130,7 @@ fn refused_by_istio(destination: &Destination) -> Option<String> {
 
 fn excluded(draft: &PlanBuilder, destination: &Destination) -> Option<String> {
     let address = destination.ip?;
-    let range = draft.settings.config.excluded_ranges.iter().find(|range| range.contains(&address))?;
+    let range = draft.facts.settings.config.excluded_ranges.iter().find(|range| range.contains(&address))?;
     Some(format!("{address} is in {range}, which belongs to a cluster's nodes and cannot be opened"))
 }
 

@@ -93,7 +93,7 @@ pub(super) fn callers(policy: Option<&AccessPolicy>) -> Vec<&InternalRule> {
 /// The mesh identities of the callers. A workload's ServiceAccount has the name that rules call it by.
 pub fn principals(draft: &PlanBuilder, policy: Option<&AccessPolicy>) -> Vec<String> {
     let of_rule = |rule: &InternalRule| {
-        let namespaces = RuleScope::of(rule, draft.namespace).namespaces(draft.view);
+        let namespaces = RuleScope::of(rule, draft.facts.namespace).namespaces(draft.facts.view);
         namespaces.iter().map(|name| format!("cluster.local/ns/{name}/sa/{}", rule.application)).collect::<Vec<_>>()
     };
     callers(policy).into_iter().flat_map(of_rule).collect()
@@ -126,7 +126,7 @@ pub(super) fn inbound(
     let mut groups: Vec<(Vec<Value>, Vec<Value>)> = Vec::new();
     for rule in callers {
         let ports = if honour_ports && !rule.ports.is_empty() { given_ports(rule) } else { default.clone() };
-        let from = peer(rule, draft.namespace);
+        let from = peer(rule, draft.facts.namespace);
         match groups.iter_mut().find(|(_, known)| *known == ports) {
             Some((peers, _)) => peers.push(from),
             None => groups.push((vec![from], ports)),
@@ -138,11 +138,11 @@ pub(super) fn inbound(
 /// ztunnel tunnels to a sidecar too, so the callers in ambient mode need its port there as well.
 pub(super) fn tunnel_from_ambient(draft: &PlanBuilder, callers: &[&InternalRule]) -> Option<Value> {
     let is_ambient = |rule: &&&InternalRule| {
-        let namespaces = RuleScope::of(rule, draft.namespace).namespaces(draft.view);
-        namespaces.iter().any(|name| Mesh::of_named(draft.view, name) == Some(Mesh::Ambient))
+        let namespaces = RuleScope::of(rule, draft.facts.namespace).namespaces(draft.facts.view);
+        namespaces.iter().any(|name| Mesh::of_named(draft.facts.view, name) == Some(Mesh::Ambient))
     };
-    let ambient = callers.iter().filter(|_| draft.mesh == Mesh::Sidecar).filter(is_ambient);
-    let from: Vec<_> = ambient.map(|rule| peer(rule, draft.namespace)).collect();
+    let ambient = callers.iter().filter(|_| draft.facts.mesh == Mesh::Sidecar).filter(is_ambient);
+    let from: Vec<_> = ambient.map(|rule| peer(rule, draft.facts.namespace)).collect();
     (!from.is_empty()).then(|| json!({"from": from, "ports": [port(TUNNEL_PORT, "TCP")]}))
 }
 
@@ -153,7 +153,7 @@ pub(super) fn outbound(draft: &mut PlanBuilder, rules: &[InternalRule]) -> Vec<V
             leave_out(draft, "outbound", index, Reason::InvalidRule, message);
             continue;
         }
-        let (view, scope) = (draft.view, RuleScope::of(rule, draft.namespace));
+        let (view, scope) = (draft.facts.view, RuleScope::of(rule, draft.facts.namespace));
         let namespaces = scope.namespaces(view);
         let mut ports = given_ports(rule);
         if ports.is_empty() {
@@ -168,21 +168,21 @@ pub(super) fn outbound(draft: &mut PlanBuilder, rules: &[InternalRule]) -> Vec<V
         ports.sort_by_key(|port| port["port"].as_i64().unwrap_or(0));
         let is_tunnelled = |name: &String| {
             matches!(
-                (draft.mesh, Mesh::of_named(view, name)),
+                (draft.facts.mesh, Mesh::of_named(view, name)),
                 (_, Some(Mesh::Ambient)) | (Mesh::Ambient, Some(Mesh::Sidecar))
             )
         };
         if namespaces.iter().any(is_tunnelled) && !ports.contains(&port(TUNNEL_PORT, "TCP")) {
             ports.push(port(TUNNEL_PORT, "TCP"));
         }
-        egress.push(json!({"to": [peer(rule, draft.namespace)], "ports": ports}));
+        egress.push(json!({"to": [peer(rule, draft.facts.namespace)], "ports": ports}));
     }
     egress
 }
 
 /// The events keep the words of Skiperator 2.18, which alerts may match.
 fn unresolved(draft: &mut PlanBuilder, index: usize, rule: &InternalRule, namespaces: &[String]) {
-    draft.require(&SERVICE);
+    draft.findings.require(draft.facts.view, &SERVICE);
     let app = &rule.application;
     let (cause, event) = match namespaces {
         [] => (

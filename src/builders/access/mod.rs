@@ -13,10 +13,10 @@ use skiperator_crds::{AccessPolicy, CloudSqlProxy, Status};
 
 use crate::{
     cluster::{
-        exclusions,
         kinds::NETWORK_POLICY,
         mesh::{METRICS_PORT, Mesh},
     },
+    compat::deferral,
     plan::{PlanBuilder, Reason},
     settings::GATEWAYS,
 };
@@ -61,14 +61,14 @@ pub fn peer(namespace: &str, pods: &Labels) -> Value {
 
 /// An ingress rule. One that lists ports also admits the tunnel, in ambient mode.
 fn admit(draft: &PlanBuilder, from: Vec<Value>, mut ports: Vec<Value>) -> Value {
-    if draft.mesh == Mesh::Ambient && !ports.is_empty() {
+    if draft.facts.mesh == Mesh::Ambient && !ports.is_empty() {
         ports.push(port(TUNNEL_PORT, "TCP"));
     }
     json!({"from": from, "ports": ports})
 }
 
 pub fn admit_gateway(draft: &PlanBuilder, internal: bool, ports: Vec<Value>) -> Value {
-    admit(draft, vec![peer(GATEWAYS, draft.settings.gateway_selector(internal))], ports)
+    admit(draft, vec![peer(GATEWAYS, draft.facts.settings.gateway_selector(internal))], ports)
 }
 
 pub fn add_policy(draft: &mut PlanBuilder, name: &str, app: &str, ingress: Vec<Value>, egress: Vec<Value>) {
@@ -79,7 +79,7 @@ pub fn add_policy(draft: &mut PlanBuilder, name: &str, app: &str, ingress: Vec<V
     }
     if name == DEFAULT_DENY {
         let message = "is the name of the namespace's own NetworkPolicy, so this one gets none; choose another";
-        return draft.fail(Reason::InvalidApplication, "metadata.name", message);
+        return draft.findings.fail(Reason::InvalidApplication, "metadata.name", message);
     }
     let mut spec = json!({"podSelector": {"matchLabels": {"app": app}}, "policyTypes": types});
     (spec["ingress"], spec["egress"]) = (ingress.into(), egress.into());
@@ -90,10 +90,13 @@ pub fn add_policy(draft: &mut PlanBuilder, name: &str, app: &str, ingress: Vec<V
 /// Some corrections of a policy that Skiperator 2.18 made open more than it did, which its team should hear of.
 fn announce_correction(draft: &mut PlanBuilder) {
     let Some(policy) = draft.planned().last() else { return };
-    let differs = draft.view.child(&draft.resource.id, &policy.id).is_some() && !draft.view.is_current(policy);
+    let differs = draft.facts.child(&policy.id).is_some() && !draft.facts.view.is_current(policy);
     // 2.18 writes this time in a format of its own.
     let inherited = |status: Status| status.summary.timestamp.contains(' ');
-    if differs && draft.resource.status().is_some_and(inherited) && draft.is_unedited(&policy.id) {
+    if differs
+        && draft.facts.resource.status().is_some_and(inherited)
+        && deferral::is_unedited(draft.facts.resource, &policy.id)
+    {
         let message = format!(
             "{} now follows the rules exactly, and so may open ports that Skiperator 2.18 left closed, or close some",
             policy.id
@@ -108,7 +111,7 @@ pub fn build(draft: &mut PlanBuilder, endpoint: &Endpoint) {
         ingress.push(admit_gateway(draft, internal, endpoint.port.iter().map(|number| port(*number, "TCP")).collect()));
     }
     if admits_scraper(draft, endpoint) {
-        let scraper = peer(&draft.settings.scraper_namespace, &draft.settings.scraper_selector);
+        let scraper = peer(&draft.facts.settings.scraper_namespace, &draft.facts.settings.scraper_selector);
         ingress.push(admit(draft, vec![scraper], vec![port(METRICS_PORT.0, "TCP")]));
     }
     let ingress = with_callers(draft, endpoint, ingress);
@@ -126,12 +129,12 @@ pub fn build(draft: &mut PlanBuilder, endpoint: &Endpoint) {
 /// Where no default-deny policy is kept, this rule may be all that isolates the pods. There the label
 /// `istio-injection` alone neither cuts their callers off, nor lets new ones in.
 fn admits_scraper(draft: &PlanBuilder, endpoint: &Endpoint) -> bool {
-    let has_sidecars = draft.mesh == Mesh::Sidecar;
-    if has_sidecars == (Mesh::by_revision_label(draft.home.as_deref()) == Mesh::Sidecar) {
+    let has_sidecars = draft.facts.mesh == Mesh::Sidecar;
+    if has_sidecars == (Mesh::by_revision_label(draft.facts.namespace_object()) == Mesh::Sidecar) {
         return has_sidecars;
     }
     let has_callers = endpoint.gateways.contains(&true) || !internal::callers(endpoint.policy).is_empty();
-    let is_isolated = has_callers || exclusions::is_managed(draft.view, draft.home.as_deref());
+    let is_isolated = has_callers || draft.facts.is_namespace_managed();
     if is_isolated { has_sidecars } else { !has_sidecars }
 }
 
@@ -142,14 +145,15 @@ fn with_callers(draft: &mut PlanBuilder, endpoint: &Endpoint, platform: Vec<Valu
     let rules = |honour_ports| [platform.clone(), internal::inbound(draft, endpoint, &callers, honour_ports)].concat();
     let tunnel = Vec::from_iter(internal::tunnel_from_ambient(draft, &callers));
     let exact = [rules(true), tunnel.clone()].concat();
-    let live = draft.live(&NETWORK_POLICY, endpoint.app).filter(|_| callers.iter().any(|rule| !rule.ports.is_empty()));
+    let live =
+        draft.facts.live(&NETWORK_POLICY, endpoint.app).filter(|_| callers.iter().any(|rule| !rule.ports.is_empty()));
     let Some(live) = live else { return exact };
     let lax = [rules(false), tunnel].concat();
     let is_lax = [&lax, &rules(false)].iter().any(|form| live.summary::<u64>() == digest(&json!(form), &[]));
-    if lax == exact || !is_lax || !draft.is_unedited(&live.id) {
+    if lax == exact || !is_lax || !deferral::is_unedited(draft.facts.resource, &live.id) {
         return exact;
     }
     let message = "ports are not applied, as under Skiperator 2.18; the next edit applies them";
-    draft.warn(Reason::CorrectionDeferred, "spec.accessPolicy.inbound.rules", message);
+    draft.findings.warn(Reason::CorrectionDeferred, "spec.accessPolicy.inbound.rules", message);
     lax
 }

@@ -20,7 +20,7 @@ fn application_mesh(view: &View, namespace: &str, name: &str) -> Option<Mesh> {
 }
 
 pub(super) fn check(draft: &mut PlanBuilder, endpoint: &Endpoint) {
-    let (view, Some(policy)) = (draft.view, endpoint.policy) else { return };
+    let (view, Some(policy)) = (draft.facts.view, endpoint.policy) else { return };
     // Only rules that cross the mesh's edge read an Application, and so wake at its every edit.
     let is_outside = |namespace: &str| Mesh::of_named(view, namespace) == Some(Mesh::Outside);
     if endpoint.mesh == Mesh::Outside {
@@ -31,7 +31,7 @@ pub(super) fn check(draft: &mut PlanBuilder, endpoint: &Endpoint) {
         for (index, target) in named_by(draft, rules, is_inside) {
             let message =
                 format!("{target} takes only mutual TLS, and resets these calls; bring this workload into the mesh");
-            draft.warn(REASON, format!("spec.accessPolicy.outbound.rules[{index}]"), message);
+            draft.findings.warn(REASON, format!("spec.accessPolicy.outbound.rules[{index}]"), message);
         }
     } else if endpoint.port.is_some() {
         let is_left_out = |namespace: &str, name: &str| {
@@ -42,7 +42,7 @@ pub(super) fn check(draft: &mut PlanBuilder, endpoint: &Endpoint) {
         rules.iter_mut().for_each(|rule| rule.namespaces_by_label.clear());
         for (index, caller) in named_by(draft, &rules, is_left_out) {
             let message = format!("{caller} is outside the mesh, so its calls lack mutual TLS and are reset");
-            draft.warn(REASON, format!("spec.accessPolicy.inbound.rules[{index}]"), message);
+            draft.findings.warn(REASON, format!("spec.accessPolicy.inbound.rules[{index}]"), message);
         }
     }
 }
@@ -54,7 +54,7 @@ fn named_by(
     is_wanted: impl Fn(&str, &str) -> bool,
 ) -> Vec<(usize, String)> {
     let first = |(index, rule): (usize, &InternalRule)| {
-        let mut namespaces = RuleScope::of(rule, draft.namespace).namespaces(draft.view).into_iter();
+        let mut namespaces = RuleScope::of(rule, draft.facts.namespace).namespaces(draft.facts.view).into_iter();
         let namespace = namespaces.find(|namespace| is_wanted(namespace, &rule.application))?;
         Some((index, format!("{namespace}/{}", rule.application)))
     };

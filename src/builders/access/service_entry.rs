@@ -37,7 +37,7 @@ struct Neighbour {
 
 pub(super) fn add(draft: &mut PlanBuilder, id: Id, destination: Destination) {
     let Destination { host, ip, field, .. } = &destination;
-    let live = draft.view.child(&draft.resource.id, &id);
+    let live = draft.facts.child(&id);
     let mut neighbours = neighbours(draft, host, live.as_deref());
     // A rule without an address has nothing but the name to be known by.
     let namer = neighbours.iter().find(|it| it.ip.is_none()).or(neighbours.first().filter(|it| it.is_older));
@@ -46,7 +46,7 @@ pub(super) fn add(draft: &mut PlanBuilder, id: Id, destination: Destination) {
             "{} lists {host} with another address, so this rule holds only for calls that go to {ip} itself",
             namer.owner
         );
-        draft.warn(Reason::SharedExternalHost, field, message);
+        draft.findings.warn(Reason::SharedExternalHost, field, message);
         format!("{}.{}{}", names::hash(&ip.to_string()), names::hash(&host.to_lowercase()), names::MADE_UP_DOMAIN)
     });
 
@@ -75,10 +75,10 @@ pub(super) fn add(draft: &mut PlanBuilder, id: Id, destination: Destination) {
 /// The oldest first.
 fn neighbours(draft: &PlanBuilder, host: &str, own: Option<&Record>) -> Vec<Neighbour> {
     let age = |record: &Record| (record.created, record.id.clone());
-    let mut records = draft.view.find_records(&index_keys::reaching(draft.namespace, &host.to_lowercase()));
+    let mut records = draft.facts.view.find_records(&index_keys::reaching(draft.facts.namespace, &host.to_lowercase()));
     records.sort_by_key(|record| age(record));
     let neighbour = |record: &Arc<Record>| {
-        let owner = record.owner.clone().filter(|owner| *owner != draft.resource.id && !record.terminating)?;
+        let owner = record.owner.clone().filter(|owner| *owner != draft.facts.resource.id && !record.terminating)?;
         let ExternalEntry { ip, ports, .. } = record.summary();
         let is_older = own.is_none_or(|own| age(record) < age(own));
         Some(Neighbour { owner, ip: ip.and_then(|ip| ip.parse().ok()), ports, is_older })

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use super::{Endpoint, principals};
 use crate::{
     cluster::{
-        exclusions,
         kinds::{AUTHORIZATION_POLICY, SERVICE_ENTRY, SIDECAR},
         mesh::Mesh,
     },
@@ -26,13 +25,13 @@ pub const STRICT_SUFFIX: &str = "-strict-access";
 
 /// Call it once the workload's ServiceEntries are planned.
 pub(super) fn build(draft: &mut PlanBuilder, endpoint: &Endpoint) {
-    let is_labelled = draft.home.as_ref().is_some_and(|home| home.label(STRICT_ACCESS) == Some("true"));
-    if !(is_labelled || (draft.settings.strict_access && exclusions::is_managed(draft.view, draft.home.as_deref()))) {
+    let is_labelled = draft.facts.namespace_object().is_some_and(|home| home.label(STRICT_ACCESS) == Some("true"));
+    if !(is_labelled || (draft.facts.settings.strict_access && draft.facts.is_namespace_managed())) {
         return;
     }
     if endpoint.mesh == Mesh::Outside {
         let message = "strict access is on, but has no effect on pods outside the mesh";
-        return draft.warn(Reason::PolicyNotEnforced, "spec.accessPolicy", message);
+        return draft.findings.warn(Reason::PolicyNotEnforced, "spec.accessPolicy", message);
     }
     let (name, labels) = (format!("{}{STRICT_SUFFIX}", endpoint.app), json!({"app": endpoint.app}));
     // A DENY, because an ALLOW would add up with those for tokens. What a gateway may ask for is up to them.

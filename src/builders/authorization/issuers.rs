@@ -45,7 +45,7 @@ fn read_one<'a>(draft: &mut PlanBuilder, provider: &Provider, given: &'a Request
     if location == TokenLocation::Cookie && !given.forward_jwt {
         let message = "is false, but Istio cannot remove a cookie, so the token reaches the application; \
             to keep it away, use tokenLocation: header";
-        draft.warn(Reason::SettingNotApplied, format!("{}.forwardJwt", provider.field()), message);
+        draft.findings.warn(Reason::SettingNotApplied, format!("{}.forwardJwt", provider.field()), message);
     }
     match read_secret(draft, provider, given) {
         Some(Ok([name, key_set_url, client_id])) => {
@@ -53,9 +53,9 @@ fn read_one<'a>(draft: &mut PlanBuilder, provider: &Provider, given: &'a Request
         }
         Some(Err(cause)) => {
             let message = format!("{cause}; until then, ingress requests are refused");
-            draft.fail(Reason::AuthenticationUnresolved, provider.field(), message);
+            draft.findings.fail(Reason::AuthenticationUnresolved, provider.field(), message);
         }
-        None => draft.wait(),
+        None => draft.findings.wait(),
     }
     None
 }
@@ -66,9 +66,9 @@ fn read_secret(
     provider: &Provider,
     wanted: &RequestAuthentication,
 ) -> Option<Result<[String; 3], String>> {
-    let name = given(&wanted.secret_name).map_or_else(|| provider.secret(draft.name), Into::into);
+    let name = given(&wanted.secret_name).map_or_else(|| provider.secret(draft.facts.name), Into::into);
     let keys = ["ISSUER", "JWKS_URI", "CLIENT_ID"].map(|key| format!("{}_{key}", provider.name.to_uppercase()));
-    let secret = match draft.secret(draft.namespace, &name, keys.to_vec())? {
+    let secret = match draft.findings.read_secret(draft.facts, draft.facts.namespace, &name, keys.to_vec())? {
         Ok(secret) => secret,
         Err(cause) if provider.enabled || wanted.secret_name.is_some() => return Some(Err(cause)),
         Err(cause) => return Some(Err(format!("{cause}; set secretName, or spec.{}.enabled", provider.name))),

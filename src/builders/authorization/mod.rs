@@ -14,13 +14,18 @@ use self::{
     paths::{PathRules, PathSet, Pattern},
     spellings::Spellings,
 };
-use super::{access, exposure, identity::digdirator::Provider, ports};
+use super::{
+    access, exposure,
+    identity::digdirator::Provider,
+    last_pass::{self, closing_policy},
+    ports,
+};
 use crate::{
     cluster::{
         kinds::*,
         mesh::{Mesh, NoSidecar},
     },
-    facts::failures::{Guards, closing_policy},
+    facts::failures::Guards,
     plan::{PlanBuilder, Reason, findings::Finding},
     settings::GATEWAYS,
     syntax::names::distinct,
@@ -30,8 +35,12 @@ const ACTUATOR: &str = "/actuator";
 const UNGUARDED: &str = "nothing keeps /actuator paths from being served";
 
 pub fn policies(draft: &mut PlanBuilder, spec: &ApplicationSpec) {
-    let selector = json!({"matchLabels": {"app": draft.name}});
-    draft.add(&PEER_AUTHENTICATION, draft.name, json!({"spec": {"selector": selector, "mtls": {"mode": "STRICT"}}}));
+    let selector = json!({"matchLabels": {"app": draft.facts.name}});
+    draft.add(
+        &PEER_AUTHENTICATION,
+        draft.facts.name,
+        json!({"spec": {"selector": selector, "mtls": {"mode": "STRICT"}}}),
+    );
     let has_sidecar = exposure::has_sidecar(draft, spec);
     guards(draft, spec, has_sidecar);
     close_if_unguarded(draft, has_sidecar);
@@ -39,7 +48,7 @@ pub fn policies(draft: &mut PlanBuilder, spec: &ApplicationSpec) {
 
 fn guards(draft: &mut PlanBuilder, spec: &ApplicationSpec, has_sidecar: bool) {
     let allow_all = spec.authorization_settings.as_ref().is_some_and(|settings| settings.allow_all);
-    let exposed = ports::exposed(draft.view, draft.namespace, draft.name, spec);
+    let exposed = ports::exposed(draft.facts.view, draft.facts.namespace, draft.facts.name, spec);
     check_enforceable(draft, spec, &exposed, allow_all);
     let (rules, are_valid) = patterns::read(draft, spec);
     let Some(issuers) = issuers::read(draft, spec).filter(|_| are_valid) else {
@@ -71,10 +80,14 @@ fn opaque_ports(draft: &mut PlanBuilder, spec: &ApplicationSpec, exposed: &[i64]
         let field = if port == spec.port { "spec.appProtocol" } else { "spec.additionalPorts" };
         let cause = format!("gateways send requests to the port {port}, which Istio takes for plain TCP");
         if Provider::checking_tokens(spec).next().is_some() {
-            draft.fail(Reason::PolicyNotEnforced, field, format!("{cause}, so tokens cannot be checked; make it HTTP"));
+            draft.findings.fail(
+                Reason::PolicyNotEnforced,
+                field,
+                format!("{cause}, so tokens cannot be checked; make it HTTP"),
+            );
         } else if !allow_all {
             let message = format!("{cause}, so /actuator paths are served there; make it HTTP, or set allowAll");
-            draft.warn(Reason::PolicyNotEnforced, field, message);
+            draft.findings.warn(Reason::PolicyNotEnforced, field, message);
         }
     }
     opaque.into_iter().filter_map(|port| ports::behind(spec, port)).map(|port| port.to_string()).collect()
@@ -84,10 +97,10 @@ fn refuse_disguises(draft: &mut PlanBuilder, spellings: &Spellings, opaque_ports
     let operation = |(paths, not_paths)| json!({"paths": paths, "notPaths": not_paths, "notPorts": opaque_ports});
     let operations = spellings.common_forms().into_iter().map(operation).collect();
     deny(draft, "disguised-paths", operations);
-    if draft.uses_envoy_filters() {
-        let selector = json!({"labels": {"app": draft.name}});
+    if draft.facts.uses_envoy_filters() {
+        let selector = json!({"labels": {"app": draft.facts.name}});
         let spec = json!({"workloadSelector": selector, "configPatches": [spellings.filter_patch()]});
-        draft.add_spec(&ENVOY_FILTER, &format!("{}-disguised-paths", draft.name), spec);
+        draft.add_spec(&ENVOY_FILTER, &format!("{}-disguised-paths", draft.facts.name), spec);
     }
 }
 
@@ -95,7 +108,7 @@ fn refuse_disguises(draft: &mut PlanBuilder, spellings: &Spellings, opaque_ports
 fn refuse_all_paths(draft: &mut PlanBuilder, rules: &PathRules) {
     let exceptions = texts(&actuator_exceptions(&rules.allow_list));
     deny(draft, "default-deny", vec![json!({"paths": ["*"], "notPaths": exceptions})]);
-    let name = draft.name;
+    let name = draft.facts.name;
     draft.keep(&REQUEST_AUTHENTICATION, &format!("{name}-jwt-authn"));
     draft.keep(&AUTHORIZATION_POLICY, &format!("{name}-jwt-auth"));
     draft.keep(&AUTHORIZATION_POLICY, &format!("{name}-allow-paths"));
@@ -113,8 +126,8 @@ fn texts<'a>(patterns: &[&Pattern<'a>]) -> Vec<&'a str> {
 }
 
 fn add<'d>(draft: &'d mut PlanBuilder, kind: &'static ApiKind, suffix: &str, mut spec: Value) -> &'d mut Child {
-    spec["selector"] = json!({"matchLabels": {"app": draft.name}});
-    draft.add_spec(kind, &format!("{}-{suffix}", draft.name), spec)
+    spec["selector"] = json!({"matchLabels": {"app": draft.facts.name}});
+    draft.add_spec(kind, &format!("{}-{suffix}", draft.facts.name), spec)
 }
 
 fn deny<'d>(draft: &'d mut PlanBuilder, suffix: &str, operations: Vec<Value>) -> &'d mut Child {
@@ -135,10 +148,10 @@ fn check_enforceable(draft: &mut PlanBuilder, spec: &ApplicationSpec, exposed: &
     let mut ports = exposed.iter().chain([&spec.port]);
     let Some(cause) = ports.find_map(|port| exposure::missing_sidecar(draft, spec, *port)) else { return };
     for (provider, _) in Provider::checking_tokens(spec) {
-        draft.fail(Reason::PolicyNotEnforced, provider.field(), exposure::cure(cause));
+        draft.findings.fail(Reason::PolicyNotEnforced, provider.field(), exposure::cure(cause));
     }
     if !exposed.is_empty() && !allow_all {
-        let message = match (cause, draft.mesh) {
+        let message = match (cause, draft.facts.mesh) {
             (_, Mesh::Ambient) => {
                 "ztunnel cannot see paths, so the rule against /actuator denies all gateway traffic; set allowAll"
                     .into()
@@ -146,31 +159,35 @@ fn check_enforceable(draft: &mut PlanBuilder, spec: &ApplicationSpec, exposed: &
             (NoSidecar::Namespace, _) => format!("{UNGUARDED}, since the namespace is outside the mesh"),
             (NoSidecar::TurnedOffBy(key), _) => format!("{UNGUARDED}, since {key} bypasses the sidecar"),
         };
-        draft.warn(Reason::PolicyNotEnforced, "spec.authorizationSettings", message);
+        draft.findings.warn(Reason::PolicyNotEnforced, "spec.authorizationSettings", message);
     }
 }
 
 /// While a guard cannot be written, a policy that is too plain to be refused stands in for it.
 fn close_if_unguarded(draft: &mut PlanBuilder, has_sidecar: bool) {
     let is_intact = |child: &&Child| {
-        let live = draft.view.child(&draft.resource.id, &child.id).filter(|_| GUARDS.contains(&child.id.kind));
+        let live = draft.facts.child(&child.id).filter(|_| GUARDS.contains(&child.id.kind));
         live.zip(child.body.as_ref()).is_some_and(|(live, body)| live.summary::<u64>() == digest(&body["spec"], &[]))
     };
     let intact: Vec<_> = draft.planned().iter().filter(is_intact).map(|child| child.id.clone()).collect();
     draft.findings.harmless_failures.extend(intact);
 
-    let guards = draft.planner.failures.read(draft.view, draft.resource).guards;
+    let guards = last_pass::failures(draft.facts, draft.facts.resource).guards;
     if guards == Guards::Written || !has_sidecar {
         return;
     }
     let rule = json!({"from": [{"source": {"namespaces": [GATEWAYS]}}]});
-    let spec = json!({"selector": {"matchLabels": {"app": draft.name}}, "action": "DENY", "rules": [rule]});
-    draft.add_at(closing_policy(&draft.resource.id), json!({"spec": spec}));
+    let spec = json!({"selector": {"matchLabels": {"app": draft.facts.name}}, "action": "DENY", "rules": [rule]});
+    draft.add_at(closing_policy(&draft.facts.resource.id), json!({"spec": spec}));
     let (reason, state) = match guards {
         Guards::Unclosable => (Reason::RoutesWithdrawn, "no route leads to it"),
         _ => (Reason::ClosedToGateways, "it refuses the gateways"),
     };
-    draft.warn(reason, "spec", format!("one of its policies cannot be written, so {state} until that is cured"));
+    draft.findings.warn(
+        reason,
+        "spec",
+        format!("one of its policies cannot be written, so {state} until that is cured"),
+    );
 }
 
 pub fn tells_of_closing(warning: &Finding) -> bool {

@@ -30,7 +30,11 @@ pub(super) fn read<'a>(draft: &mut PlanBuilder, spec: &'a ApplicationSpec) -> (P
                 "{} still needs a token, since the other provider protects it; to open it, move it to allowList",
                 given.ignore_paths[position]
             );
-            draft.warn(Reason::PathStillProtected, format!("{}.ignorePaths[{position}]", provider.field()), message);
+            draft.findings.warn(
+                Reason::PathStillProtected,
+                format!("{}.ignorePaths[{position}]", provider.field()),
+                message,
+            );
         }
     }
     (rules, is_complete)
@@ -51,21 +55,21 @@ impl Reader<'_, '_> {
         match Pattern::parse(text) {
             Ok(pattern) => {
                 if let Some(message) = pattern.surprise() {
-                    self.draft.warn(Reason::MistypedPath, field, message);
+                    self.draft.findings.warn(Reason::MistypedPath, field, message);
                 }
                 return Some(pattern);
             }
             Err(cause) if self.checks_tokens => {
                 self.is_complete = false;
-                self.draft.fail(
+                self.draft.findings.fail(
                     Reason::InvalidPath,
                     field,
                     format!("{cause}; until then, ingress requests are refused"),
                 );
             }
-            Err(cause) if text.starts_with(ACTUATOR) => self.draft.fail(Reason::InvalidPath, field, cause),
+            Err(cause) if text.starts_with(ACTUATOR) => self.draft.findings.fail(Reason::InvalidPath, field, cause),
             // Without token checks, the path is open whether or not it is listed.
-            Err(cause) => self.draft.warn(Reason::MistypedPath, field, cause),
+            Err(cause) => self.draft.findings.warn(Reason::MistypedPath, field, cause),
         }
         None
     }

@@ -5,6 +5,7 @@ use skiperator_crds::{ApplicationSpec, IdPorten, IntegrationType, RequestAuthent
 
 use crate::{
     cluster::kinds::{IDPORTEN_CLIENT, MASKINPORTEN_CLIENT},
+    compat::deferral,
     kinds::application::App,
     plan::{PlanBuilder, Reason},
     syntax::names::{self, given},
@@ -53,17 +54,18 @@ impl<'a> Provider<'a> {
 }
 
 pub fn clients(draft: &mut PlanBuilder, app: &App) {
-    let name = draft.name;
+    let name = draft.facts.name;
     match &app.spec.idporten {
         Some(idporten) if idporten.enabled => {
             draft.add(&IDPORTEN_CLIENT, name, json!({"spec": idporten_client(name, app, idporten)}));
         }
         // Skiperator 2.18 registers a client even then, and deleting the object can deregister it.
         Some(_)
-            if draft.is_unedited(&IDPORTEN_CLIENT.id(draft.namespace, name)) && draft.keep(&IDPORTEN_CLIENT, name) =>
+            if deferral::is_unedited(draft.facts.resource, &IDPORTEN_CLIENT.id(draft.facts.namespace, name))
+                && draft.keep(&IDPORTEN_CLIENT, name) =>
         {
             let message = "is false, but a client is registered; the next edit deletes it unless this is set to true";
-            draft.warn(Reason::CorrectionDeferred, "spec.idporten.enabled", message);
+            draft.findings.warn(Reason::CorrectionDeferred, "spec.idporten.enabled", message);
         }
         _ => {}
     }

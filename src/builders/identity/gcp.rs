@@ -30,10 +30,10 @@ pub fn cloud_sql(gcp: Option<&Gcp>) -> Option<&CloudSqlProxy> {
 
 pub fn check(draft: &mut PlanBuilder, gcp: Option<&Gcp>) {
     if let Some(proxy) = cloud_sql(gcp).filter(|proxy| proxy.ip.parse::<IpAddr>().is_err()) {
-        draft.refuse("spec.gcp.cloudSqlProxy.ip", format!("{:?} is not an IP address", proxy.ip));
+        draft.findings.refuse("spec.gcp.cloudSqlProxy.ip", format!("{:?} is not an IP address", proxy.ip));
     }
     if account(gcp).is_some_and(|account| account.contains(['/', '?', '#', ' '])) {
-        draft.refuse("spec.gcp.auth.serviceAccount", "is not the email address of a service account");
+        draft.findings.refuse("spec.gcp.auth.serviceAccount", "is not the email address of a service account");
     }
 }
 
@@ -54,7 +54,7 @@ pub fn identity(draft: &mut PlanBuilder, service_account: &str, gcp: Option<&Gcp
         credential_source: Value,
     }
     let Some(account) = account(gcp) else { return };
-    let config = &draft.settings.config;
+    let config = &draft.facts.settings.config;
     let credentials = Credentials {
         r#type: "external_account",
         audience: format!("identitynamespace:{}:{}", config.gcp_workload_identity_pool, config.gcp_identity_provider),
@@ -66,16 +66,16 @@ pub fn identity(draft: &mut PlanBuilder, service_account: &str, gcp: Option<&Gcp
         credential_source: json!({"file": format!("{TOKEN_FOLDER}/token")}),
     };
     let text = serde_json::to_string(&credentials).expect("strings can be written as JSON");
-    draft.add(&CONFIG_MAP, &format!("{}-gcp-auth", draft.name), json!({"data": {"config": text}}));
+    draft.add(&CONFIG_MAP, &format!("{}-gcp-auth", draft.facts.name), json!({"data": {"config": text}}));
 }
 
 /// Gives a container the token and the file that points to it.
 pub fn mount_credentials(draft: &PlanBuilder, pod: &mut pod::Pod, container: &mut Value) {
-    let pool = Some(&draft.settings.config.gcp_workload_identity_pool).filter(|pool| !pool.is_empty());
+    let pool = Some(&draft.facts.settings.config.gcp_workload_identity_pool).filter(|pool| !pool.is_empty());
     let sources = json!([
         {"serviceAccountToken": {"path": "token", "audience": pool, "expirationSeconds": 172_800}},
         {"configMap": {
-            "name": format!("{}-gcp-auth", draft.name),
+            "name": format!("{}-gcp-auth", draft.facts.name),
             "optional": false,
             "items": [{"key": "config", "path": CREDENTIALS_FILE}],
         }},
@@ -87,7 +87,7 @@ pub fn mount_credentials(draft: &PlanBuilder, pod: &mut pod::Pod, container: &mu
 }
 
 pub fn proxy_container(draft: &PlanBuilder, proxy: &CloudSqlProxy) -> Value {
-    let default = &draft.settings.cloud_sql_proxy_image;
+    let default = &draft.facts.settings.cloud_sql_proxy_image;
     let image = names::given(&proxy.version).map(|tag| format!("{}:{tag}", names::split_image(default).0));
     let flags = ["--auto-iam-authn", "--structured-logs", "--port=5432", "--quitquitquit", "--prometheus"];
     let private = (!proxy.public_ip).then_some("--private-ip");

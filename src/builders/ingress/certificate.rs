@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::json;
-use skiperator_actors::{Id, Record, View};
+use skiperator_actors::{Id, Record};
 use skiperator_crds::RoutingProvider;
 
 use super::{Host, Site, object_names::Names};
@@ -15,7 +15,7 @@ use crate::{
 };
 
 pub fn certificate(draft: &mut PlanBuilder, id: Id, host: &str) {
-    let issuer = json!({"kind": "ClusterIssuer", "name": draft.settings.cluster_issuer});
+    let issuer = json!({"kind": "ClusterIssuer", "name": draft.facts.settings.cluster_issuer});
     let spec = json!({"secretName": id.name(), "dnsNames": [host], "issuerRef": issuer});
     draft.add_at(id, json!({"spec": spec}));
 }
@@ -42,12 +42,13 @@ pub(super) fn secure(
 /// The usual name joins namespace and name with a hyphen, so `a-b/c` and `a/b-c` would share it. Whoever has it
 /// keeps it, and the other gets one that is theirs alone.
 fn free_name(draft: &PlanBuilder, namespace: &str, host: &Host, names: &Names) -> Id {
-    let owner = &draft.resource.id;
+    let owner = &draft.facts.resource.id;
     let usual = CERTIFICATE.id(namespace, &names.certificate(host));
     let unique =
         CERTIFICATE.id(namespace, &format!("{}-{}", usual.name(), names::hash(&format!("{owner} {}", host.name))));
-    let taken = || draft.view.record(&usual).is_some_and(|record| record.owner.as_ref() != Some(owner));
-    if draft.view.child(owner, &usual).is_none() && (draft.view.child(owner, &unique).is_some() || taken()) {
+    let taken = || draft.facts.view.record(&usual).is_some_and(|record| record.owner.as_ref() != Some(owner));
+    if draft.facts.view.child(owner, &usual).is_none() && (draft.facts.view.child(owner, &unique).is_some() || taken())
+    {
         return unique;
     }
     usual
@@ -55,14 +56,14 @@ fn free_name(draft: &PlanBuilder, namespace: &str, host: &Host, names: &Names) -
 
 /// The host with the Secret that its live server presents. A Certificate of the resource's own for it stays.
 pub(super) fn as_served(draft: &PlanBuilder, host: &Host, namespace: &str, secret: String) -> Host {
-    let is_issued = draft.view.child(&draft.resource.id, &CERTIFICATE.id(namespace, &secret)).is_some();
+    let is_issued = draft.facts.child(&CERTIFICATE.id(namespace, &secret)).is_some();
     Host { secret: (!is_issued).then_some(secret), ..host.clone() }
 }
 
 /// A browser sends the requests for all of a certificate's hosts over one HTTP/2 connection, and the gateway routes
 /// only the host that the connection was opened for.
 pub(super) fn warn_if_shared(draft: &mut PlanBuilder, site: &Site, names: &Names) {
-    let namespace = if site.provider == RoutingProvider::Legacy { GATEWAYS } else { draft.namespace };
+    let namespace = if site.provider == RoutingProvider::Legacy { GATEWAYS } else { draft.facts.namespace };
     for host in &site.hosts {
         let Some(secret) = &host.secret else { continue };
         let is_listed_twice = site.hosts.iter().any(|other| other.secret == host.secret && other.name != host.name);
@@ -71,7 +72,7 @@ pub(super) fn warn_if_shared(draft: &mut PlanBuilder, site: &Site, names: &Names
                 "other hosts use the Secret {secret} too, so a browser that reuses its connection to one gets 404 \
                  for another; give each its own certificate"
             );
-            draft.warn(Reason::SharedCertificate, &host.field, message);
+            draft.findings.warn(Reason::SharedCertificate, &host.field, message);
         }
     }
 }
@@ -80,9 +81,9 @@ fn is_presented_elsewhere(draft: &PlanBuilder, term: &str, host: &Host, names: &
     let own = [&GATEWAY, &LISTENER_SET].map(|kind| names.live_server(kind, host).map(|live| live.record.id.clone()));
     let is_another = |id: &Id| {
         let serves_another = |record: Arc<Record>| record.summary::<Server>().host != host.name;
-        !own.contains(&Some(id.clone())) && draft.view.record(id).is_some_and(serves_another)
+        !own.contains(&Some(id.clone())) && draft.facts.view.record(id).is_some_and(serves_another)
     };
     // One other is proof enough. Subscribing to them all would wake every user of a wildcard for each new one.
-    let unsubscribed = View::detached(&draft.planner.store, draft.view.now());
-    unsubscribed.find(term).iter().any(is_another) || draft.view.find(term).iter().any(is_another)
+    let unsubscribed = draft.facts.unsubscribed_view();
+    unsubscribed.find(term).iter().any(is_another) || draft.facts.view.find(term).iter().any(is_another)
 }

@@ -49,13 +49,13 @@ pub(super) struct Placement<'a> {
 /// Whoever holds the host, if that is not `claimant` or one of its `allies`.
 pub fn holder(draft: &PlanBuilder, host: &str, claimant: &Id, allies: &[Id]) -> Result<Claim, Id> {
     let ours = |owner: &Id| owner == claimant || allies.contains(owner);
-    let mut records = draft.view.find_records(&index_keys::serving(host));
+    let mut records = draft.facts.view.find_records(&index_keys::serving(host));
     records.retain(|record| record.owner.is_some());
     // Creation times count whole seconds.
     let oldest = records.iter().min_by_key(|record| (record.created, record.version));
     let holder = match oldest {
         Some(record) => record.owner.clone(),
-        None => draft.planner.claims.rival(draft.view, claimant, host, None),
+        None => draft.facts.rival_claim(claimant, host, None),
     };
     match holder {
         Some(holder) if !ours(&holder) => Err(holder),
@@ -66,16 +66,17 @@ pub fn holder(draft: &PlanBuilder, host: &str, claimant: &Id, allies: &[Id]) -> 
 /// Another owner's server for the host, which Istio would spell otherwise than one of the resource's own.
 pub fn clashing_server(draft: &PlanBuilder, host: &str, spelling: Spelling) -> Option<Id> {
     let clashes = |record: &Record| match (record.summary::<Server>().spelling, spelling) {
-        (Spelling::Scoped, Spelling::Scoped) => record.id.namespace() != draft.namespace,
+        (Spelling::Scoped, Spelling::Scoped) => record.id.namespace() != draft.facts.namespace,
         (theirs, ours) => theirs != ours,
     };
-    let records = draft.view.find_records(&index_keys::serving(host));
-    let mut others = records.iter().filter(|it| it.owner.as_ref().is_some_and(|owner| *owner != draft.resource.id));
+    let records = draft.facts.view.find_records(&index_keys::serving(host));
+    let mut others =
+        records.iter().filter(|it| it.owner.as_ref().is_some_and(|owner| *owner != draft.facts.resource.id));
     others.find(|record| clashes(record)).map(|record| record.id.clone())
 }
 
 pub(super) fn place<'a>(draft: &mut PlanBuilder, site: &Site, names: &Names, host: &'a Host) -> Placement<'a> {
-    let (me, shared) = (&draft.resource.id, shared_hostname(&host.name));
+    let (me, shared) = (&draft.facts.resource.id, shared_hostname(&host.name));
     let sharers = if names.is_routing { sharing::sharers(draft, &host.name) } else { Vec::new() };
     let claim = match site.shared {
         true => sharing::check_hash(draft, &host.name).and_then(|()| holder(draft, &host.name, &shared, &sharers)),
@@ -94,10 +95,10 @@ pub(super) fn place<'a>(draft: &mut PlanBuilder, site: &Site, names: &Names, hos
     if site.provider == RoutingProvider::Legacy
         && let Some(objection) = check_secret(draft, host)
     {
-        if draft.settings.hostname_conflicts == Conflicts::Warn {
-            draft.warn(Reason::TLSSecretConflict, &host.field, objection);
+        if draft.facts.settings.hostname_conflicts == Conflicts::Warn {
+            draft.findings.warn(Reason::TLSSecretConflict, &host.field, objection);
         } else {
-            draft.fail(Reason::TLSSecretConflict, &host.field, objection);
+            draft.findings.fail(Reason::TLSSecretConflict, &host.field, objection);
             if placement.legacy == HostVerdict::Serve {
                 placement.legacy = HostVerdict::in_conflict(names.live_server(&GATEWAY, host).is_some());
             }
@@ -118,7 +119,7 @@ fn place_newcomer<'a>(
     let is_standard = site.provider == RoutingProvider::Standard;
     let legacy = if wants_standard(draft, holder) || clashing_server(draft, &host.name, Spelling::Plain).is_some() {
         HostVerdict::Refuse
-    } else if is_standard || draft.settings.hostname_conflicts == Conflicts::Refuse {
+    } else if is_standard || draft.facts.settings.hostname_conflicts == Conflicts::Refuse {
         HostVerdict::in_conflict(names.live_server(&GATEWAY, host).is_some())
     } else {
         HostVerdict::Serve
@@ -133,9 +134,9 @@ fn place_newcomer<'a>(
     let holder = if holder.kind == &HOSTNAME { "Routings that share it".into() } else { holder.to_string() };
     let message = format!("{} is already served by {holder}; use another hostname", host.name);
     match legacy {
-        _ if is_standard => draft.fail(Reason::GatewayAPIConflict, &host.field, message),
-        HostVerdict::Serve => draft.warn(Reason::HostnameConflict, &host.field, message),
-        _ => draft.fail(Reason::HostnameConflict, &host.field, message),
+        _ if is_standard => draft.findings.fail(Reason::GatewayAPIConflict, &host.field, message),
+        HostVerdict::Serve => draft.findings.warn(Reason::HostnameConflict, &host.field, message),
+        _ => draft.findings.fail(Reason::HostnameConflict, &host.field, message),
     }
     Placement { host, legacy, standard, is_shadowed: true, in_the_way: None }
 }
@@ -146,22 +147,25 @@ fn wants_standard(draft: &PlanBuilder, holder: &Id) -> bool {
     struct Spec {
         routing_provider: RoutingProvider,
     }
-    let spec = || draft.view.resource(holder)?.spec::<Spec>().ok();
+    let spec = || draft.facts.view.resource(holder)?.spec::<Spec>().ok();
     holder.kind == &HOSTNAME || spec().is_some_and(|spec| spec.routing_provider == RoutingProvider::Standard)
 }
 
 /// Warns if the user's own Secret is missing among the gateways'. Returns an objection if it is someone else's.
 fn check_secret(draft: &mut PlanBuilder, host: &Host) -> Option<String> {
     let name = host.secret.as_ref()?;
-    let secret = draft.view.record(&ANY_SECRET.id(GATEWAYS, name));
+    let secret = draft.facts.view.record(&ANY_SECRET.id(GATEWAYS, name));
     if secret.is_none() {
         let message = format!("the Secret {GATEWAYS}/{name} does not exist, so HTTPS fails; create it");
-        draft.warn(Reason::TLSSecretMissing, &host.field, message);
+        draft.findings.warn(Reason::TLSSecretMissing, &host.field, message);
     }
-    let owner = draft.view.record(&CERTIFICATE.id(GATEWAYS, name))?.owner.clone()?;
+    let owner = draft.facts.view.record(&CERTIFICATE.id(GATEWAYS, name))?.owner.clone()?;
     let grant = secret.and_then(|secret| secret.summary::<Option<String>>()).unwrap_or_default();
-    let granted = grant.split(',').any(|namespace| ["*", draft.namespace].contains(&namespace.trim()));
-    (owner != draft.resource.id && !granted).then(|| {
-        format!("the Secret {name} was issued for {owner}; to share it, annotate it {SHARED_WITH}={}", draft.namespace)
+    let granted = grant.split(',').any(|namespace| ["*", draft.facts.namespace].contains(&namespace.trim()));
+    (owner != draft.facts.resource.id && !granted).then(|| {
+        format!(
+            "the Secret {name} was issued for {owner}; to share it, annotate it {SHARED_WITH}={}",
+            draft.facts.namespace
+        )
     })
 }

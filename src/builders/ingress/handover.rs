@@ -52,7 +52,8 @@ pub(super) fn next_stage(
     servers: &[(&Host, LiveServer)],
     is_successor_ready: bool,
 ) -> Option<Stage> {
-    let is_possible = draft.uses_envoy_filters() && draft.settings.handover_seconds > 0 && !servers.is_empty();
+    let is_possible =
+        draft.facts.uses_envoy_filters() && draft.facts.settings.handover_seconds > 0 && !servers.is_empty();
     let retirements: Option<Vec<_>> = servers.iter().map(|(_, live)| live.server.retired).collect();
     if let Some(since) = retirements.and_then(|times| times.into_iter().max()) {
         return linger(draft, since).filter(|_| is_possible);
@@ -63,8 +64,8 @@ pub(super) fn next_stage(
         (true, false) => return None,
         (true, true) => {}
     }
-    let now = draft.view.now();
-    let filter = draft.view.child(&draft.resource.id, &names.handover_filter());
+    let now = draft.facts.view.now();
+    let filter = draft.facts.child(&names.handover_filter());
     let settled = filter.map_or(now, |filter| filter.created).saturating_add(HEAD_START).unwrap_or(Timestamp::MAX);
     if settled <= now {
         return linger(draft, now);
@@ -74,15 +75,15 @@ pub(super) fn next_stage(
 }
 
 fn linger(draft: &mut PlanBuilder, since: Timestamp) -> Option<Stage> {
-    let end = since.checked_add(SignedDuration::from_secs(draft.settings.handover_seconds.into())).ok()?;
-    draft.findings.wake_at = Some(end).filter(|end| draft.view.now() < *end);
+    let end = since.checked_add(SignedDuration::from_secs(draft.facts.settings.handover_seconds.into())).ok()?;
+    draft.findings.wake_at = Some(end).filter(|end| draft.facts.view.now() < *end);
     draft.findings.wake_at.map(|_| Stage::Retired(since))
 }
 
 /// Adds the EnvoyFilter. It matches nothing until the servers retire.
 pub(super) fn prepare<'h>(draft: &mut PlanBuilder, names: &Names, hosts: impl Iterator<Item = &'h Host>, stage: Stage) {
     let patch = |host: &Host| {
-        let virtual_host = json!({"name": format!("{}:443", stand_in(draft.namespace, host))});
+        let virtual_host = json!({"name": format!("{}:443", stand_in(draft.facts.namespace, host))});
         json!({
             "applyTo": "VIRTUAL_HOST",
             "match": {"context": "GATEWAY", "routeConfiguration": {"vhost": virtual_host}},

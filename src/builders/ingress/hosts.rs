@@ -43,24 +43,26 @@ pub fn ingresses(draft: &mut PlanBuilder, entries: &[String]) -> Vec<Host> {
     let mut hosts: Vec<Host> = Vec::new();
     for (index, entry) in entries.iter().enumerate() {
         let field = format!("spec.ingresses[{index}]");
-        let host = match Host::parse(entry, field.clone(), &draft.settings.internal_domains) {
+        let host = match Host::parse(entry, field.clone(), &draft.facts.settings.internal_domains) {
             Ok(host) if host.is_plain() => host,
             Ok(Host { name, .. }) => {
-                draft.refuse(field, format!("{name:?} must end in a top-level domain of letters, and have no `--`"));
+                draft
+                    .findings
+                    .refuse(field, format!("{name:?} must end in a top-level domain of letters, and have no `--`"));
                 continue;
             }
             Err(message) => {
-                draft.refuse(field, message);
+                draft.findings.refuse(field, message);
                 continue;
             }
         };
         match hosts.iter_mut().find(|known| names::hash(&known.name) == names::hash(&host.name)) {
             Some(known) if known.name != host.name => {
                 let message = format!("{} would give its objects the names of {}'s; remove one", host.name, known.name);
-                draft.refuse(field, message);
+                draft.findings.refuse(field, message);
             }
             Some(known) if known.secret.is_some() => {
-                draft.refuse(field, format!("{} is listed already, with a Secret; remove one", host.name));
+                draft.findings.refuse(field, format!("{} is listed already, with a Secret; remove one", host.name));
             }
             Some(known) => known.secret = host.secret,
             None => hosts.push(host),

@@ -49,10 +49,10 @@ pub(super) fn build(
 fn gateway(draft: &mut PlanBuilder, server: &HostServer, names: &Names, stage: Stage, checks: &mut Vec<Id>) -> Id {
     let host = &server.host;
     let secret = secure(draft, GATEWAYS, host, names, checks);
-    let name = stage.server_name(draft.namespace, host);
+    let name = stage.server_name(draft.facts.namespace, host);
     let spelled = if server.spelling == Spelling::Scoped { format!("./{name}") } else { name.clone() };
     let spec = json!({
-        "selector": draft.settings.gateway_selector(host.internal),
+        "selector": draft.facts.settings.gateway_selector(host.internal),
         "servers": [
             {"hosts": [name], "port": {"name": "http", "number": 80, "protocol": "HTTP"}},
             {
@@ -92,7 +92,8 @@ fn virtual_service(
         return None;
     }
     let hosts = servers.iter().map(|server| &server.host);
-    let stand_ins = hosts.clone().filter(|_| stage != Stage::Serving).map(|it| handover::stand_in(draft.namespace, it));
+    let stand_ins =
+        hosts.clone().filter(|_| stage != Stage::Serving).map(|it| handover::stand_in(draft.facts.namespace, it));
     let spec = json!({
         "exportTo": EXPORT_TO,
         "hosts": hosts.clone().map(|host| host.name.clone()).chain(stand_ins).collect::<Vec<_>>(),

@@ -3,11 +3,13 @@
 //! Legacy takes the first prefix that the path's text starts with. Standard takes the longest one that the path
 //! starts with by whole segments, and ignores a prefix's final slash.
 
-use skiperator_crds::RoutingProvider;
+use skiperator_actors::Resource;
+use skiperator_crds::{RoutingProvider, Status};
 
 use super::{Site, Target};
 use crate::{
     cluster::kinds::*,
+    compat::status_schema,
     plan::{PlanBuilder, Reason},
 };
 
@@ -21,12 +23,12 @@ pub(super) fn warn_of_changes(draft: &mut PlanBuilder, site: &Site) {
     if site.targets.iter().all(|target| target.prefix.is_none()) {
         return;
     }
-    if !draft.view.children(&draft.resource.id).iter().any(|child| child.id.kind == left) && !draft.has_warned(REASON) {
+    if !draft.facts.children().iter().any(|child| child.id.kind == left) && !has_warned(draft.facts.resource) {
         return;
     }
     for (index, target) in site.targets.iter().enumerate() {
         if let Some(difference) = target.prefix.and_then(|prefix| difference(prefix, &site.targets[..index])) {
-            draft.warn(REASON, format!("{}.pathPrefix", target.field), difference);
+            draft.findings.warn(REASON, format!("{}.pathPrefix", target.field), difference);
         }
     }
 }
@@ -60,4 +62,11 @@ pub(super) fn standard_flaw(prefix: &str) -> Option<String> {
         let is_odd = prefix.contains("//") || prefix.split('/').any(|segment| [".", ".."].contains(&segment));
         is_odd.then(|| "has an empty, . or .. segment, which Gateway API refuses".into())
     }
+}
+
+/// Whether the status has the warning for the present spec.
+fn has_warned(resource: &Resource) -> bool {
+    let Some(mut status) = resource.status::<Status>() else { return false };
+    let seen = status.condition("Ready").and_then(|ready| ready.observed_generation);
+    seen == Some(resource.generation) && status_schema::warnings(&mut status).iter().any(|it| it.reason == REASON)
 }

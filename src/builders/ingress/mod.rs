@@ -8,7 +8,6 @@ mod legacy;
 mod matching;
 mod moves;
 mod object_names;
-mod readiness;
 mod served;
 pub mod sharing;
 pub mod standard;
@@ -22,7 +21,6 @@ use crate::{
 };
 pub use certificate::certificate;
 pub use hosts::{Host, ingresses};
-pub use readiness::Progress;
 pub use served::{Served, withhold};
 
 /// Hosts, and where their requests go.
@@ -50,12 +48,12 @@ pub struct Target<'a> {
 
 /// Refuses Standard routing where no gateway could reach the pods.
 pub fn check_mesh(draft: &mut PlanBuilder, provider: RoutingProvider) {
-    if provider == RoutingProvider::Standard && !Mesh::may_include(draft.home.as_deref()) {
+    if provider == RoutingProvider::Standard && !Mesh::may_include(draft.facts.namespace_object()) {
         let message = format!(
             "Standard routing needs the namespace {} in the mesh; label it istio.io/rev or istio.io/dataplane-mode=ambient",
-            draft.namespace
+            draft.facts.namespace
         );
-        draft.refuse_as(Reason::NamespaceNotInMesh, "spec.routingProvider", message);
+        draft.findings.refuse_as(Reason::NamespaceNotInMesh, "spec.routingProvider", message);
     }
 }
 

@@ -4,19 +4,22 @@ use skiperator_actors::{ApiKind, Id, Record};
 use skiperator_crds::RoutingProvider;
 
 use super::{
-    Host, Progress, Site, certificate,
+    Host, Site, certificate,
     conflicts::{HostVerdict, Placement},
     handover::{self, Stage},
     legacy,
     object_names::{LiveServer, Names},
-    readiness, standard,
+    standard,
 };
 use crate::{
     cluster::{
         kinds::*,
         summaries::routing::{Server, Spelling},
     },
-    plan::{PlanBuilder, Reason},
+    plan::{
+        PlanBuilder, Reason,
+        progress::{self, Progress},
+    },
     settings::GATEWAYS,
 };
 
@@ -42,7 +45,7 @@ impl Move<'_> {
         match self.site.provider {
             RoutingProvider::Legacy if self.has_retired(&GATEWAY) => {
                 self.toward_standard(draft, Secrets::AsServed);
-                draft.warn(Reason::LegacyRoutingNotReady, "spec.routingProvider", STILL_MOVING);
+                draft.findings.warn(Reason::LegacyRoutingNotReady, "spec.routingProvider", STILL_MOVING);
             }
             RoutingProvider::Legacy => self.toward_legacy(draft, Secrets::FromSpec),
             RoutingProvider::Standard if self.has_retired(&LISTENER_SET) => {
@@ -65,12 +68,12 @@ impl Move<'_> {
             progress.blocked = Some("a hostname is held by another resource".into());
         }
         let gateways = self.live(&GATEWAY);
-        let service = draft.live(&VIRTUAL_SERVICE, &self.names.virtual_service());
+        let service = draft.facts.live(&VIRTUAL_SERVICE, &self.names.virtual_service());
         let is_allowed = self.placements.iter().any(|it| it.legacy != HostVerdict::Refuse);
         if gateways.is_empty() && service.is_none_or(|service| service.terminating || !is_allowed) {
             return progress;
         }
-        let is_ready = progress.unready(draft.view).is_none();
+        let is_ready = progress.unready(draft.facts.view).is_none();
         let Some(stage) = handover::next_stage(draft, self.names, &gateways, is_ready) else { return progress };
         progress.fallback = !matches!(stage, Stage::Retired(_));
         if progress.fallback && is_ready {
@@ -85,12 +88,12 @@ impl Move<'_> {
 
     fn toward_legacy(&self, draft: &mut PlanBuilder, secrets: Secrets) {
         let checks = legacy::build(draft, self.site, &self.servers(draft, secrets), self.names, Stage::Serving);
-        let unready = checks.iter().find_map(|id| readiness::unready(draft.view, id));
+        let unready = checks.iter().find_map(|id| progress::unready(draft.facts.view, id));
         let sets = self.live(&LISTENER_SET);
         let is_in_use = |(host, set): &(&Host, LiveServer)| {
             let gateway = self.names.live_server(&GATEWAY, host);
             let is_oldest = gateway.is_none_or(|gateway| set.record.created <= gateway.record.created);
-            set.server.retired.is_some() || (is_oldest && readiness::unready(draft.view, &set.record.id).is_none())
+            set.server.retired.is_some() || (is_oldest && progress::unready(draft.facts.view, &set.record.id).is_none())
         };
         let is_kept = if sets.iter().any(is_in_use) {
             self.leave_listeners(draft, &sets, unready.is_none())
@@ -99,7 +102,7 @@ impl Move<'_> {
         };
         if let Some(cause) = unready.filter(|_| is_kept) {
             let message = format!("Gateway API still serves, since {cause}");
-            draft.warn(Reason::LegacyRoutingNotReady, "spec.routingProvider", message);
+            draft.findings.warn(Reason::LegacyRoutingNotReady, "spec.routingProvider", message);
         }
     }
 
@@ -140,7 +143,7 @@ impl Move<'_> {
         match (Self::verdict(placement, kind), live) {
             (HostVerdict::Refuse, _) => None,
             (verdict, Some(live)) if verdict == HostVerdict::KeepAsIs || secrets == Secrets::AsServed => {
-                let namespace = if kind == &GATEWAY { GATEWAYS } else { draft.namespace };
+                let namespace = if kind == &GATEWAY { GATEWAYS } else { draft.facts.namespace };
                 Some(certificate::as_served(draft, host, namespace, live.server.secret))
             }
             // Its Secret has not been vetted for the gateways' namespace.
@@ -152,9 +155,8 @@ impl Move<'_> {
     fn servers(&self, draft: &PlanBuilder, secrets: Secrets) -> Vec<legacy::HostServer> {
         let server = |placement: &Placement| {
             let host = self.admit(draft, placement, &GATEWAY, secrets)?;
-            let set = LISTENER_SET.id(draft.namespace, &self.names.listener_set(&host));
-            let has_set = draft.view.child(&draft.resource.id, &set).is_some()
-                || draft.planned().iter().any(|child| child.id == set);
+            let set = LISTENER_SET.id(draft.facts.namespace, &self.names.listener_set(&host));
+            let has_set = draft.facts.child(&set).is_some() || draft.planned().iter().any(|child| child.id == set);
             let spelling = if has_set { Spelling::Scoped } else { Spelling::Plain };
             Some(legacy::HostServer { host, spelling, is_shadowed: placement.is_shadowed })
         };
@@ -172,9 +174,10 @@ impl Move<'_> {
 
 /// On the way from a shared hostname to Legacy, routes that work stay until the certificate is issued.
 fn keep_shared_routes(draft: &mut PlanBuilder) -> bool {
-    let mut routes = draft.view.children(&draft.resource.id);
+    let mut routes = draft.facts.children();
     routes.retain(|child| child.is_prunable() && child.id.kind == &HTTP_ROUTE);
-    let is_serving = !routes.is_empty() && routes.iter().all(|it| readiness::unready(draft.view, &it.id).is_none());
+    let is_serving =
+        !routes.is_empty() && routes.iter().all(|it| progress::unready(draft.facts.view, &it.id).is_none());
     routes.iter().filter(|_| is_serving).for_each(|route| draft.hold(route.id.clone()));
     is_serving
 }
@@ -182,7 +185,7 @@ fn keep_shared_routes(draft: &mut PlanBuilder) -> bool {
 /// A Routing's hostname is fixed, but a new Routing adopts the Gateway of an orphaning namesake. If its own host is
 /// refused, that Gateway stays as it is.
 fn keep_adopted_host(draft: &mut PlanBuilder, site: &Site) {
-    let children = draft.view.children(&draft.resource.id);
+    let children = draft.facts.children();
     let is_adopted = |child: &Record| {
         let server: Server = child.summary();
         child.id.kind == &GATEWAY && server.retired.is_none() && site.hosts.iter().all(|it| it.name != server.host)

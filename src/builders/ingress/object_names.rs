@@ -30,10 +30,10 @@ pub(super) struct Names<'a> {
 
 impl<'a> Names<'a> {
     pub fn of(draft: &PlanBuilder<'a>) -> Self {
-        let owner = &draft.resource.id;
+        let owner = &draft.facts.resource.id;
         let is_routing = owner.kind == &ROUTING;
-        let stem = if is_routing { format!("{}-routing", draft.name) } else { draft.name.to_owned() };
-        let mut names = Self { view: draft.view, owner, stem, is_routing, routed_hosts: Vec::new() };
+        let stem = if is_routing { format!("{}-routing", draft.facts.name) } else { draft.facts.name.to_owned() };
+        let mut names = Self { view: draft.facts.view, owner, stem, is_routing, routed_hosts: Vec::new() };
         if let Some(service) = names.live(&VIRTUAL_SERVICE, &names.virtual_service()) {
             names.routed_hosts = service.summary::<Routes>().hosts;
         }

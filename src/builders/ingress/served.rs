@@ -11,7 +11,7 @@ pub struct Served(Vec<Routes>);
 
 impl Served {
     pub fn of(draft: &PlanBuilder) -> Self {
-        let mut routes = draft.view.children(&draft.resource.id);
+        let mut routes = draft.facts.children();
         routes.retain(|child| [&VIRTUAL_SERVICE, &HTTP_ROUTE].contains(&child.id.kind) && !child.terminating);
         Self(routes.iter().map(|route| route.summary()).collect())
     }
@@ -29,11 +29,11 @@ impl Served {
 /// The host's servers and certificates stay, so that nobody else takes it while it has no routes.
 pub fn withhold(draft: &mut PlanBuilder, host: &Host) {
     let names = Names::of(draft);
-    for (kind, secret_namespace) in [(&GATEWAY, GATEWAYS), (&LISTENER_SET, draft.namespace)] {
+    for (kind, secret_namespace) in [(&GATEWAY, GATEWAYS), (&LISTENER_SET, draft.facts.namespace)] {
         let Some(live) = names.live_server(kind, host).filter(|live| live.server.retired.is_none()) else { continue };
         draft.hold(live.record.id.clone());
         let certificate = CERTIFICATE.id(secret_namespace, &live.server.secret);
-        if draft.view.child(&draft.resource.id, &certificate).is_some() {
+        if draft.facts.child(&certificate).is_some() {
             draft.hold(certificate);
         }
     }

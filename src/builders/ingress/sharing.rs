@@ -26,9 +26,11 @@ fn hostname(routing: &Resource) -> Option<String> {
 
 /// The host that the objects with this hash are for: the one that they serve, or else the first that asks for them.
 pub fn host_of(draft: &PlanBuilder, hash: &str) -> Option<String> {
-    match draft.view.record(&SharedObjects::listener_set(hash)) {
+    match draft.facts.view.record(&SharedObjects::listener_set(hash)) {
         Some(listener) => Some(listener.summary::<Server>().host),
-        None => draft.view.find_resources(&index_keys::sharing(hash)).iter().find_map(|routing| hostname(routing)),
+        None => {
+            draft.facts.view.find_resources(&index_keys::sharing(hash)).iter().find_map(|routing| hostname(routing))
+        }
     }
 }
 
@@ -44,27 +46,27 @@ pub(super) fn check_hash(draft: &PlanBuilder, host: &str) -> Result<(), Id> {
 
 /// The HTTPRoutes on the host's shared listener.
 fn attached(draft: &PlanBuilder, host: &str) -> Vec<(Arc<Record>, Routes)> {
-    let records = draft.view.find_records(&index_keys::sharing(&names::hash(host))).into_iter();
+    let records = draft.facts.view.find_records(&index_keys::sharing(&names::hash(host))).into_iter();
     let routes = records.map(|record| (record.clone(), record.summary::<Routes>()));
     routes.filter(|(record, routes)| record.owner.is_some() && routes.hosts.iter().any(|it| it == host)).collect()
 }
 
 /// The Routings that share a host or are still attached to its listener.
 pub fn sharers(draft: &PlanBuilder, host: &str) -> Vec<Id> {
-    let mut asking = draft.view.find_resources(&index_keys::sharing(&names::hash(host)));
+    let mut asking = draft.facts.view.find_resources(&index_keys::sharing(&names::hash(host)));
     asking.retain(|routing| hostname(routing).is_some_and(|asked| asked == host));
     let attached = attached(draft, host).into_iter().filter_map(|(record, _)| record.owner.clone());
     names::distinct(asking.iter().map(|routing| routing.id.clone()).chain(attached))
 }
 
 pub(super) fn is_attached(draft: &PlanBuilder, host: &str) -> bool {
-    attached(draft, host).iter().any(|(record, _)| record.owner.as_ref() == Some(&draft.resource.id))
+    attached(draft, host).iter().any(|(record, _)| record.owner.as_ref() == Some(&draft.facts.resource.id))
 }
 
 /// Drops the targets whose paths another Routing has on the shared host. An overlap that is being served already
 /// stays, and is returned.
 pub(super) fn claim_paths(draft: &mut PlanBuilder, host: &str, targets: &mut Vec<Target>) -> Option<String> {
-    let me = &draft.resource.id;
+    let me = &draft.facts.resource.id;
     let (own, others): (Vec<_>, Vec<_>) =
         attached(draft, host).into_iter().partition(|(record, _)| record.owner.as_ref() == Some(me));
     let mut tolerated = None;
@@ -73,14 +75,14 @@ pub(super) fn claim_paths(draft: &mut PlanBuilder, host: &str, targets: &mut Vec
         let live = own.iter().flat_map(|(_, routes)| &routes.backends).any(|(served, _)| served == prefix);
         let rival = others.iter().find(|(_, routes)| routes.backends.iter().any(|(theirs, _)| overlap(theirs, prefix)));
         let reserved = || {
-            let holder = draft.planner.claims.rival(draft.view, me, host, Some(prefix)).filter(|_| !live)?;
+            let holder = draft.facts.rival_claim(me, host, Some(prefix)).filter(|_| !live)?;
             Some(HTTP_ROUTE.id(holder.namespace(), &format!("{}-routing", holder.name())))
         };
         let rival = rival.map(|(record, _)| record.id.clone()).or_else(reserved);
         let conflict = rival.map(|route| format!("the path {prefix} on {host} conflicts with accepted {route}"));
         match conflict {
             Some(conflict) if !live => {
-                draft.fail(Reason::GatewayAPIConflict, &target.field, format!("{conflict}; use another path"));
+                draft.findings.fail(Reason::GatewayAPIConflict, &target.field, format!("{conflict}; use another path"));
                 return false;
             }
             conflict => tolerated = tolerated.take().or(conflict),

@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 use skiperator_actors::Id;
 
-use super::{
-    Host, Progress, Site, Target, certificate::secure, handover::Stage, matching, object_names::Names, readiness,
-    sharing,
-};
+use super::{Host, Site, Target, certificate::secure, handover::Stage, matching, object_names::Names, sharing};
 use crate::{
     cluster::kinds::*,
-    plan::{PlanBuilder, Reason},
+    plan::{
+        PlanBuilder, Reason,
+        progress::{self, Progress},
+    },
     settings::GATEWAYS,
     syntax::names,
 };
@@ -117,7 +117,8 @@ pub(super) fn build(
     let (mut listeners, mut targets) = (Vec::new(), site.targets.clone());
     targets.retain(|target| {
         let flaw = target.prefix.and_then(matching::standard_flaw);
-        flaw.map(|flaw| draft.fail(Reason::InvalidRouting, format!("{}.pathPrefix", target.field), flaw)).is_none()
+        flaw.map(|flaw| draft.findings.fail(Reason::InvalidRouting, format!("{}.pathPrefix", target.field), flaw))
+            .is_none()
     });
     for listener in hosts {
         let host = &listener.host;
@@ -133,10 +134,10 @@ pub(super) fn build(
         listeners.push((host, id));
     }
     if is_changing_ownership(draft, site, names)
-        && progress.checks.iter().any(|id| readiness::unready(draft.view, id).is_some())
+        && progress.checks.iter().any(|id| progress::unready(draft.facts.view, id).is_some())
     {
         // The two listeners cannot exist side by side, so the old one serves until the new one has a certificate.
-        let mut old = draft.view.children(&draft.resource.id);
+        let mut old = draft.facts.children();
         old.retain(|child| [&HTTP_ROUTE, &LISTENER_SET, &CERTIFICATE].contains(&child.id.kind));
         old.iter().for_each(|child| draft.hold(child.id.clone()));
         return progress;
@@ -155,7 +156,7 @@ pub(super) fn build(
         let parts =
             listeners.chunks(MAX_PER_ROUTE).flat_map(|hosts| rules.chunks(MAX_PER_ROUTE).map(move |it| (hosts, it)));
         for (index, (listeners, rules)) in parts.enumerate() {
-            let id = HTTP_ROUTE.id(draft.namespace, &numbered(name, index));
+            let id = HTTP_ROUTE.id(draft.facts.namespace, &numbered(name, index));
             let mut spec = http_route_spec(&id, listeners, section, rules);
             if stage != Stage::Serving {
                 // It then follows its listeners to whatever name they have.
@@ -176,14 +177,14 @@ fn own_listener_set(
     progress: &mut Progress,
 ) -> Id {
     let host = &listener.host;
-    let secret = secure(draft, draft.namespace, host, names, &mut progress.checks);
+    let secret = secure(draft, draft.facts.namespace, host, names, &mut progress.checks);
     progress.blocked = progress.blocked.take().or_else(|| unusable_secret(draft, host));
-    let id = LISTENER_SET.id(draft.namespace, &names.listener_set(host));
+    let id = LISTENER_SET.id(draft.facts.namespace, &names.listener_set(host));
     if let Some(server) = &listener.waits_for {
         progress.blocked = progress.blocked.take().or(Some(format!("{server} still has the host {}", host.name)));
         return id;
     }
-    let named = Host { name: stage.server_name(draft.namespace, host), ..host.clone() };
+    let named = Host { name: stage.server_name(draft.facts.namespace, host), ..host.clone() };
     let spec = listener_set_spec(&named, &secret, ["Same", "Same"]);
     draft.add_at(id, json!({"metadata": {"annotations": stage.server_annotations()}, "spec": spec})).id.clone()
 }
@@ -198,13 +199,14 @@ fn is_changing_ownership(draft: &PlanBuilder, site: &Site, names: &Names) -> boo
 /// What is wrong with the user's own TLS Secret, if it exists.
 fn unusable_secret(draft: &mut PlanBuilder, host: &Host) -> Option<String> {
     let name = host.secret.as_ref()?;
-    let Some(secret) = draft.secret(draft.namespace, name, Vec::new()) else {
-        draft.wait();
+    let Some(secret) = draft.findings.read_secret(draft.facts, draft.facts.namespace, name, Vec::new()) else {
+        draft.findings.wait();
         return None;
     };
     let secret = secret.ok()?;
     let usable =
         secret.kind == "kubernetes.io/tls" && ["tls.crt", "tls.key"].iter().all(|key| secret.filled.contains(*key));
-    (!usable)
-        .then(|| format!("Secret {}/{name} must be of type kubernetes.io/tls with both keys filled", draft.namespace))
+    (!usable).then(|| {
+        format!("Secret {}/{name} must be of type kubernetes.io/tls with both keys filled", draft.facts.namespace)
+    })
 }

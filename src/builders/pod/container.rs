@@ -45,12 +45,14 @@ impl Parts<'_> {
     /// Refuses what no kubelet could run. `field` is the path of the container in the spec.
     pub fn check(&self, draft: &mut PlanBuilder, field: &str) {
         if let Err(error) = Image::parse(self.image) {
-            draft.refuse(format!("{field}.image"), format!("{:?} is not an image reference: {error}", self.image));
+            draft
+                .findings
+                .refuse(format!("{field}.image"), format!("{:?} is not an image reference: {error}", self.image));
         }
         for (index, source) in self.env_from.iter().enumerate() {
             if given(&source.config_map).and(given(&source.secret)).is_some() {
                 let message = "names a ConfigMap too, so the Secret is not used; give it an entry of its own";
-                draft.warn(Reason::SettingNotApplied, format!("{field}.envFrom[{index}]"), message);
+                draft.findings.warn(Reason::SettingNotApplied, format!("{field}.envFrom[{index}]"), message);
             }
         }
     }

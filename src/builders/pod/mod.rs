@@ -8,6 +8,7 @@ use skiperator_crds::{FilesFrom, PodSettings, Priority};
 
 use crate::{
     cluster::{labels, mesh::Mesh, summaries::template_digest},
+    compat::deferral,
     plan::{PlanBuilder, Reason},
     syntax::names,
 };
@@ -27,7 +28,11 @@ pub enum Compat {
 
 impl Compat {
     pub fn has_sidecar(self, draft: &PlanBuilder) -> bool {
-        let mesh = if self == Self::Current { draft.mesh } else { Mesh::by_revision_label(draft.home.as_deref()) };
+        let mesh = if self == Self::Current {
+            draft.facts.mesh
+        } else {
+            Mesh::by_revision_label(draft.facts.namespace_object())
+        };
         mesh == Mesh::Sidecar
     }
 }
@@ -65,9 +70,9 @@ pub fn choose_template(
     ];
     for (compat, state) in earlier {
         let template = build(draft, compat);
-        if live == Some(template_digest(&template)) && draft.is_unedited(workload) {
+        if live == Some(template_digest(&template)) && deferral::is_unedited(draft.facts.resource, workload) {
             let message = format!("the pod template {state}; the next edit corrects it and replaces the pods");
-            draft.warn(Reason::CorrectionDeferred, "spec", message);
+            draft.findings.warn(Reason::CorrectionDeferred, "spec", message);
             return template;
         }
     }
@@ -124,7 +129,7 @@ impl Pod {
 
     pub fn template(self, draft: &PlanBuilder, frame: &Frame) -> Value {
         let spread = !frame.settings.is_some_and(|settings| settings.disable_pod_spread_topology_constraints);
-        let constraints = draft.settings.config.topology_keys.iter().filter(|_| spread).map(|key| {
+        let constraints = draft.facts.settings.config.topology_keys.iter().filter(|_| spread).map(|key| {
             json!({
                 "maxSkew": 1,
                 "topologyKey": key,

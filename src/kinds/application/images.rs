@@ -7,7 +7,7 @@ use jiff::SignedDuration;
 use super::App;
 use crate::{
     builders::{identity::gcp, pod::PULL_SECRET},
-    cluster::{exclusions, kinds::*, summaries::Workload},
+    cluster::{kinds::*, summaries::Workload},
     facts::lookups::{Credential, LookupKey, LookupResult, covers},
     plan::{PlanBuilder, Reason},
     settings::SYSTEM,
@@ -22,7 +22,7 @@ const SAME_APPLY: SignedDuration = SignedDuration::from_secs(5);
 
 /// `None` while a digest is unknown.
 pub(super) fn pin(draft: &mut PlanBuilder, app: &App, live: Option<&Workload>) -> Option<Pins> {
-    let mut images = vec![(draft.name.to_owned(), app.spec.image.clone(), "spec.image".to_owned())];
+    let mut images = vec![(draft.facts.name.to_owned(), app.spec.image.clone(), "spec.image".to_owned())];
     if let Some(proxy) = gcp::cloud_sql(app.spec.gcp.as_ref()) {
         let container = gcp::proxy_container(draft, proxy);
         let [name, image] = ["name", "image"].map(|field| container[field].as_str().unwrap_or_default().to_owned());
@@ -31,7 +31,7 @@ pub(super) fn pin(draft: &mut PlanBuilder, app: &App, live: Option<&Workload>) -
     for (index, extra) in app.spec.extra_containers.iter().enumerate() {
         images.push((extra.name.clone(), extra.image.clone(), format!("spec.extraContainers[{index}].image")));
     }
-    let settings = draft.settings;
+    let settings = draft.facts.settings;
     if settings.config.enable_locally_built_images
         || images.iter().any(|(_, image, _)| settings.unpinned_images.contains(image))
     {
@@ -47,17 +47,24 @@ pub(super) fn pin(draft: &mut PlanBuilder, app: &App, live: Option<&Workload>) -
             continue;
         }
         let question = LookupKey::Digest { credentials: credentials(draft, &image), image: image.clone() };
-        match draft.ask(question, draft.resource.seen.saturating_sub(SAME_APPLY).unwrap_or_default()) {
+        match draft.findings.look_up(
+            draft.facts,
+            question,
+            draft.facts.resource.seen.saturating_sub(SAME_APPLY).unwrap_or_default(),
+        ) {
             Some(LookupResult::Digest(digest)) => {
                 pins.extend(digest.map(|digest| (container, format!("{image}@{digest}"))))
             }
             Some(LookupResult::Failed(cause)) => {
                 let message =
                     format!("cannot resolve {image}: {cause}. The workload stays as it is, and this is retried");
-                draft.fail(Reason::ContainerImageNotFound, field, message);
+                draft.findings.fail(Reason::ContainerImageNotFound, field, message);
                 complete = false;
             }
-            _ => (draft.findings.silent, complete) = (true, false),
+            _ => {
+                draft.findings.postpone_report();
+                complete = false;
+            }
         }
     }
     complete.then_some(pins)
@@ -65,19 +72,22 @@ pub(super) fn pin(draft: &mut PlanBuilder, app: &App, live: Option<&Workload>) -
 
 /// The Secrets that the kubelet would try, in order.
 fn credentials(draft: &PlanBuilder, image: &str) -> Vec<Credential> {
-    let view = draft.view;
+    let view = draft.facts.view;
     let secret = |namespace: &str, name: &str| view.record(&ANY_SECRET.id(namespace, name));
-    let mut names =
-        draft.live(&SERVICE_ACCOUNT, draft.name).map(|account| account.summary::<Vec<String>>()).unwrap_or_default();
+    let mut names = draft
+        .facts
+        .live(&SERVICE_ACCOUNT, draft.facts.name)
+        .map(|account| account.summary::<Vec<String>>())
+        .unwrap_or_default();
     let mut credentials = Vec::new();
     // Our own copy is the same in every namespace. Naming its source lets namespaces share a lookup.
-    let is_ours = match view.record(&SECRET.id(draft.namespace, PULL_SECRET)) {
+    let is_ours = match view.record(&SECRET.id(draft.facts.namespace, PULL_SECRET)) {
         Some(copy) => copy.owner.is_some() && !copy.ignored,
-        None => secret(draft.namespace, PULL_SECRET).is_none(),
+        None => secret(draft.facts.namespace, PULL_SECRET).is_none(),
     };
-    if is_ours && exclusions::is_managed(view, draft.home.as_deref()) {
+    if is_ours && draft.facts.is_namespace_managed() {
         let image = Image::parse(image).unwrap_or_default();
-        let sources = draft.settings.config.registry_secret_refs.iter();
+        let sources = draft.facts.settings.config.registry_secret_refs.iter();
         for source in sources.filter(|source| covers(&source.registry, &image)) {
             credentials.extend(secret(SYSTEM, &source.secret_name).map(|record| Credential {
                 secret: record.id.clone(),
@@ -88,7 +98,7 @@ fn credentials(draft: &PlanBuilder, image: &str) -> Vec<Credential> {
     } else {
         names.insert(0, PULL_SECRET.into());
     }
-    let own = names.iter().filter_map(|name| secret(draft.namespace, name));
+    let own = names.iter().filter_map(|name| secret(draft.facts.namespace, name));
     credentials.extend(own.map(|record| Credential {
         secret: record.id.clone(),
         version: record.version,

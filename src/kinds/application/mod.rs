@@ -32,6 +32,7 @@ use crate::{
         labels::FINALIZER,
         mesh::{Mesh, PodMarks},
     },
+    compat::status_schema::StatusSchema,
     container_parts,
     plan::{PlanBuilder, findings::Findings, labelling},
     syntax::names,
@@ -84,31 +85,31 @@ impl KindPlanner for Application {
     ];
 
     fn plan(draft: &mut PlanBuilder) {
-        let Some(spec) = draft.spec::<ApplicationSpec>() else { return };
+        let Some(spec) = draft.findings.read_spec::<ApplicationSpec>(draft.facts.resource) else { return };
         if let Some(app) = check(draft, &spec) {
-            if draft.patch.is_some() && draft.view.patches_first() {
-                return draft.wait();
+            if draft.patch.is_some() && draft.facts.view.patches_first() {
+                return draft.findings.wait();
             }
             children(draft, &app);
         }
         revocation::revoke(draft, &spec);
     }
 
-    fn report(resource: &Resource, findings: &Findings, pass: &Pass) -> Report {
-        report::report(resource, findings, pass)
+    fn report(resource: &Resource, findings: &Findings, pass: &Pass, schema: StatusSchema) -> Report {
+        report::report(resource, findings, pass, schema)
     }
 }
 
 fn children(draft: &mut PlanBuilder, app: &App) {
     let spec = app.spec;
-    gcp::identity(draft, draft.name, spec.gcp.as_ref());
+    gcp::identity(draft, draft.facts.name, spec.gcp.as_ref());
     digdirator::clients(draft, app);
     authorization::policies(draft, spec);
     let hosts = hosts_to_serve(draft, app);
     let gateways = [true, false].map(|internal| hosts.iter().any(|host| host.internal == internal));
     network(draft, spec, ingress_port(spec), gateways);
     service::services(draft, app);
-    observability::telemetry(draft, &format!("{}-application", draft.name), &spec.istio_settings.telemetry);
+    observability::telemetry(draft, &format!("{}-application", draft.facts.name), &spec.istio_settings.telemetry);
     monitor(draft, spec);
     scaling::disruption_budget(draft, app);
     workload::workload(draft, app);
@@ -124,11 +125,11 @@ fn check<'a>(draft: &mut PlanBuilder, spec: &'a ApplicationSpec) -> Option<App<'
         Some(_) => limits::check_name(draft, 54, "the Service of a stateful Application"),
         None => limits::check_name(draft, 63, "a label"),
     }
-    if draft.name.contains('.') {
-        draft.refuse("metadata.name", "cannot have a dot, since it names a container and a Service");
+    if draft.facts.name.contains('.') {
+        draft.findings.refuse("metadata.name", "cannot have a dot, since it names a container and a Service");
     }
     let team = defaults::team(draft, &spec.team);
-    let own = pod::own_labels(draft.name, &spec.image, team.as_deref(), Compat::Current);
+    let own = pod::own_labels(draft.facts.name, &spec.image, team.as_deref(), Compat::Current);
     labelling::adopt(draft, &spec.labels, &spec.resource_labels, &own);
     defaults::write_back(draft, missing_fields(spec, stateful, team.as_deref()), Some(FINALIZER));
 
@@ -139,32 +140,32 @@ fn check<'a>(draft: &mut PlanBuilder, spec: &'a ApplicationSpec) -> Option<App<'
     let hosts = ingress::ingresses(draft, &spec.ingresses[..spec.ingresses.len().min(limits::HOSTS)]);
     ingress::check_mesh(draft, spec.routing_provider);
     gcp::check(draft, spec.gcp.as_ref());
-    container_parts!(draft.name, spec).check(draft, "spec");
+    container_parts!(draft.facts.name, spec).check(draft, "spec");
     for (index, extra) in spec.extra_containers.iter().enumerate() {
         let field = format!("spec.extraContainers[{index}]");
         container_parts!(&extra.name, extra).check(draft, &field);
-        if extra.name == draft.name {
-            draft.refuse(format!("{field}.name"), "is the name of the main container; choose another");
+        if extra.name == draft.facts.name {
+            draft.findings.refuse(format!("{field}.name"), "is the name of the main container; choose another");
         }
     }
     let replicas = replicas::read(draft, spec.replicas.as_ref(), stateful.is_some());
     check_workload_kind(draft, spec, stateful);
-    Some(App { spec, hosts, team, replicas: replicas?, stateful }).filter(|_| !draft.is_refused())
+    Some(App { spec, hosts, team, replicas: replicas?, stateful }).filter(|_| !draft.findings.is_halted())
 }
 
 fn check_workload_kind(draft: &mut PlanBuilder, spec: &ApplicationSpec, stateful: Option<&Stateful>) {
     let wanted = if stateful.is_some() { STATEFUL_SET.kind } else { DEPLOYMENT.kind };
-    let running = draft.resource.status::<Status>().and_then(|status| status.application_kind);
+    let running = draft.facts.resource.status::<Status>().and_then(|status| status.application_kind);
     if let Some(running) = running.filter(|running| !running.is_empty() && running != wanted) {
         let message = format!("cannot change a {running} into a {wanted}; delete the Application first");
-        draft.refuse("spec.stateful.enabled", message);
+        draft.findings.refuse("spec.stateful.enabled", message);
     }
     let Some(stateful) = stateful else { return };
     if stateful.volume_claim_templates.is_empty() {
-        draft.refuse("spec.stateful.volumeClaimTemplates", "a stateful Application requires at least one");
+        draft.findings.refuse("spec.stateful.volumeClaimTemplates", "a stateful Application requires at least one");
     }
     if spec.strategy.as_ref().is_some_and(|strategy| strategy.kind == StrategyType::Recreate) {
-        draft.refuse("spec.strategy.type", "Recreate is not supported for a stateful Application; remove it");
+        draft.findings.refuse("spec.strategy.type", "Recreate is not supported for a stateful Application; remove it");
     }
 }
 
@@ -190,7 +191,7 @@ fn hosts_to_serve(draft: &mut PlanBuilder, app: &App) -> Vec<Host> {
     let (served, mut hosts) = (Served::of(draft), app.hosts.clone());
     hosts.retain(|host| {
         let route = if served.has_host(host) { Route::Served } else { Route::New };
-        let Some(obstacle) = exposure::obstacle(draft, draft.resource, app.spec, app.spec.port, route) else {
+        let Some(obstacle) = exposure::obstacle(draft, draft.facts.resource, app.spec, app.spec.port, route) else {
             return true;
         };
         exposure::report(draft, obstacle, &host.field, "the Application");
@@ -202,14 +203,15 @@ fn hosts_to_serve(draft: &mut PlanBuilder, app: &App) -> Vec<Host> {
 
 fn network(draft: &mut PlanBuilder, spec: &ApplicationSpec, port: i64, gateways: [bool; 2]) {
     let endpoint = access::Endpoint {
-        app: draft.name,
+        app: draft.facts.name,
         policy: spec.access_policy.as_ref(),
-        mesh: PodMarks::of_application(spec).mesh(draft.home.as_deref()),
+        mesh: PodMarks::of_application(spec).mesh(draft.facts.namespace_object()),
         port: Some(port),
         udp: spec.app_protocol == AppProtocol::Udp,
         gateways,
-        entry_prefix: draft.name,
-        cloud_sql: gcp::cloud_sql(spec.gcp.as_ref()).map(|proxy| (proxy, gcp::proxy_host(draft.name, &spec.image))),
+        entry_prefix: draft.facts.name,
+        cloud_sql: gcp::cloud_sql(spec.gcp.as_ref())
+            .map(|proxy| (proxy, gcp::proxy_host(draft.facts.name, &spec.image))),
     };
     access::build(draft, &endpoint);
 }
@@ -218,14 +220,14 @@ fn monitor(draft: &mut PlanBuilder, spec: &ApplicationSpec) {
     let is_known = |name: &str| name == "main" || spec.additional_ports.iter().any(|port| port.name == name);
     observability::warn_if_unscraped(draft, spec.prometheus.as_ref(), is_known);
     // Without Prometheus's kinds, only those who asked for metrics need to hear of it.
-    let possible = spec.prometheus.is_some() || draft.view.unavailable(&SERVICE_MONITOR).is_none();
-    if draft.mesh == Mesh::Sidecar && possible {
-        observability::monitor(draft, &SERVICE_MONITOR, draft.name, draft.name, spec.prometheus.as_ref());
+    let possible = spec.prometheus.is_some() || draft.facts.view.unavailable(&SERVICE_MONITOR).is_none();
+    if draft.facts.mesh == Mesh::Sidecar && possible {
+        observability::monitor(draft, &SERVICE_MONITOR, draft.facts.name, draft.facts.name, spec.prometheus.as_ref());
     }
 }
 
 fn routes(draft: &mut PlanBuilder, spec: &ApplicationSpec, hosts: Vec<Host>) {
-    let (service, field) = (draft.name, "spec.port".into());
+    let (service, field) = (draft.facts.name, "spec.port".into());
     let site = Site {
         hosts,
         targets: vec![Target {

@@ -37,24 +37,24 @@ pub fn read(draft: &mut PlanBuilder, given: Option<&Value>, stateful: bool) -> O
         None if stateful => Ok(Replicas::Fixed(1)),
         None => Ok(range(draft, &Range::default())),
         Some(Value::Object(_)) if stateful => {
-            draft.refuse(FIELD, "a stateful Application cannot autoscale; give a number");
+            draft.findings.refuse(FIELD, "a stateful Application cannot autoscale; give a number");
             return None;
         }
         Some(fields @ Value::Object(_)) => Range::deserialize(fields).map(|given| range(draft, &given)),
         Some(number) => u32::deserialize(number).map(Replicas::Fixed),
     };
     let cure = "write a whole number without quotes, or a range with min and max";
-    read.map_err(|error| draft.refuse_as(Reason::InternalError, FIELD, format!("{error}; {cure}"))).ok()
+    read.map_err(|error| draft.findings.refuse_as(Reason::InternalError, FIELD, format!("{error}; {cure}"))).ok()
 }
 
 fn range(draft: &mut PlanBuilder, given: &Range) -> Replicas {
     for key in given.unknown.keys() {
         let known = "min, max, targetCpuUtilization and targetMemoryUtilization";
-        draft.warn(Reason::SettingNotApplied, FIELD, format!("{key:?} is not used; a range has {known}"));
+        draft.findings.warn(Reason::SettingNotApplied, FIELD, format!("{key:?} is not used; a range has {known}"));
     }
     let (min, max) = (given.min.unwrap_or(2), given.max.unwrap_or(5));
     if min == 0 && max > 0 {
-        draft.warn(
+        draft.findings.warn(
             Reason::SettingNotApplied,
             FIELD,
             "min is 0, which stops the Application whatever max is; set it to 1",

@@ -8,18 +8,23 @@ use crate::{
         kinds::{DEPLOYMENT, STATEFUL_SET},
         summaries::Trouble,
     },
-    plan::{Reason, findings::Findings},
+    compat::status_schema::StatusSchema,
+    plan::{
+        Reason,
+        findings::{Findings, WorkloadRef},
+    },
     status::Composer,
 };
 
-pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass) -> Report {
-    let mut composer = Composer::new(resource, findings, pass);
+pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass, schema: StatusSchema) -> Report {
+    let mut composer = Composer::new(resource, findings, pass, schema);
     composer.access_rules(true);
     composer.routing();
 
     let was_stateful = composer.previous.application_kind.as_deref() == Some(STATEFUL_SET.kind);
-    let last = || (if was_stateful { &STATEFUL_SET } else { &DEPLOYMENT }.id(resource.namespace(), resource.name()), 0);
-    let (workload, held_back) = findings.workload.clone().unwrap_or_else(last);
+    let last_kind = if was_stateful { &STATEFUL_SET } else { &DEPLOYMENT };
+    let last = || WorkloadRef { id: last_kind.id(resource.namespace(), resource.name()), held_back: 0 };
+    let WorkloadRef { id: workload, held_back } = findings.workload.clone().unwrap_or_else(last);
     let outcome = pass.outcomes.iter().find(|(id, _)| *id == workload).map(|(_, outcome)| outcome);
     let obstacle = match outcome {
         Some(Outcome::Failed(error)) => {

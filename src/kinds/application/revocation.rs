@@ -9,19 +9,18 @@ use crate::{
         exposure::{self, Route},
         ingress, limits,
         ports::ingress_port,
-        revocation::Revocation,
     },
     cluster::{
         kinds::*,
         mesh::METRICS_PORT,
         summaries::{ServicePort, routing::Server},
     },
-    plan::PlanBuilder,
+    plan::{PlanBuilder, Revocation},
 };
 
 pub(super) fn revoke(draft: &mut PlanBuilder, spec: &ApplicationSpec) {
     let Some(mut revocation) = Revocation::begin(draft) else { return };
-    let is_closed = exposure::obstacle(draft, draft.resource, spec, spec.port, Route::Served).is_some();
+    let is_closed = exposure::obstacle(draft, draft.facts.resource, spec, spec.port, Route::Served).is_some();
     let (port, is_exposed) =
         (running_port(draft).unwrap_or(ingress_port(spec)), !is_closed && !spec.ingresses.is_empty());
     revocation.narrow_network(draft, |wanted| network(wanted, spec, port, [is_exposed; 2]));
@@ -30,8 +29,8 @@ pub(super) fn revoke(draft: &mut PlanBuilder, spec: &ApplicationSpec) {
     authorization::policies(&mut wanted, spec);
     draft.findings.lookups.append(&mut wanted.findings.lookups);
     // A Secret that cannot be read is no reason to close what its earlier contents protect.
-    let is_protected = draft.live(&AUTHORIZATION_POLICY, &format!("{}-jwt-auth", draft.name)).is_some();
-    if !wanted.is_refused() || !(is_protected || wanted.findings.silent) {
+    let is_protected = draft.facts.live(&AUTHORIZATION_POLICY, &format!("{}-jwt-auth", draft.facts.name)).is_some();
+    if !wanted.findings.is_halted() || !(is_protected || !wanted.findings.disposition.is_reported()) {
         revocation.update_guards(draft, &wanted);
     }
     draft.findings.warnings.extend(wanted.findings.warnings.into_iter().filter(authorization::tells_of_closing));
@@ -39,8 +38,8 @@ pub(super) fn revoke(draft: &mut PlanBuilder, spec: &ApplicationSpec) {
     // A host that cannot be read may be a typing error in one that is served.
     let mut parsed = draft.scratch();
     let hosts = ingress::ingresses(&mut parsed, spec.ingresses.get(..limits::HOSTS).unwrap_or(&spec.ingresses));
-    let is_complete = !parsed.is_refused() && spec.ingresses.len() <= limits::HOSTS;
-    for child in draft.view.children(&draft.resource.id) {
+    let is_complete = !parsed.findings.is_halted() && spec.ingresses.len() <= limits::HOSTS;
+    for child in draft.facts.children() {
         let is_removed = || is_complete && hosts.iter().all(|host| host.name != child.summary::<Server>().host);
         let is_route = [&VIRTUAL_SERVICE, &HTTP_ROUTE].contains(&child.id.kind);
         if (is_route && is_closed) || ([&GATEWAY, &LISTENER_SET].contains(&child.id.kind) && is_removed()) {
@@ -52,7 +51,7 @@ pub(super) fn revoke(draft: &mut PlanBuilder, spec: &ApplicationSpec) {
 
 /// The port that the pods take traffic on. It is the Service's last, before that for metrics.
 fn running_port(draft: &PlanBuilder) -> Option<i64> {
-    let ports: Vec<ServicePort> = draft.live(&SERVICE, draft.name)?.summary();
+    let ports: Vec<ServicePort> = draft.facts.live(&SERVICE, draft.facts.name)?.summary();
     match ports.into_iter().rfind(|(port, ..)| *port != METRICS_PORT.1)? {
         (_, IntOrString::Int(port), _) => Some(port),
         _ => None,

@@ -14,12 +14,12 @@ pub(super) fn autoscaler(draft: &mut PlanBuilder, app: &App) {
         json!({"type": "Resource", "resource": {"name": name, "target": {"type": "Utilization", "averageUtilization": target}}})
     });
     let spec = json!({
-        "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": draft.name},
+        "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": draft.facts.name},
         "minReplicas": min,
         "maxReplicas": max,
         "metrics": metrics.collect::<Value>(),
     });
-    draft.add_spec(&AUTOSCALER, draft.name, spec);
+    draft.add_spec(&AUTOSCALER, draft.facts.name, spec);
 }
 
 pub(super) fn disruption_budget(draft: &mut PlanBuilder, app: &App) {
@@ -30,7 +30,7 @@ pub(super) fn disruption_budget(draft: &mut PlanBuilder, app: &App) {
         (1, None) => ("minAvailable", json!(0)),
         (_, None) => ("minAvailable", json!("50%")),
     };
-    let selector = json!({"matchLabels": {"app": draft.name}});
+    let selector = json!({"matchLabels": {"app": draft.facts.name}});
     let spec = json!({"selector": selector, field: budget, "unhealthyPodEvictionPolicy": "AlwaysAllow"});
-    draft.add_spec(&DISRUPTION_BUDGET, draft.name, spec);
+    draft.add_spec(&DISRUPTION_BUDGET, draft.facts.name, spec);
 }

@@ -23,10 +23,10 @@ pub(super) fn services(draft: &mut PlanBuilder, app: &App) {
     main["appProtocol"] = ports::app_protocol(spec).as_str().into();
     let others =
         spec.additional_ports.iter().map(|other| port(&other.name, other.port.into(), other.protocol.as_str()));
-    let metrics = (draft.mesh == Mesh::Sidecar).then(|| port(METRICS_PORT.0, METRICS_PORT.1, "TCP"));
+    let metrics = (draft.facts.mesh == Mesh::Sidecar).then(|| port(METRICS_PORT.0, METRICS_PORT.1, "TCP"));
     let service = json!({
         "type": "ClusterIP",
-        "selector": {"app": draft.name},
+        "selector": {"app": draft.facts.name},
         "ports": others.chain([main]).chain(metrics).collect::<Value>(),
         "sessionAffinity": "None",
         "internalTrafficPolicy": "Cluster",
@@ -34,8 +34,8 @@ pub(super) fn services(draft: &mut PlanBuilder, app: &App) {
     if app.stateful.is_some() {
         let mut headless = service.clone();
         (headless["clusterIP"], headless["publishNotReadyAddresses"]) = ("None".into(), true.into());
-        draft.add(&SERVICE, &format!("{}-headless", draft.name), json!({"spec": headless}));
+        draft.add(&SERVICE, &format!("{}-headless", draft.facts.name), json!({"spec": headless}));
     }
-    let labels = labels::of(&[("app", draft.name), (labels::VERSION, &names::version(&spec.image))]);
-    draft.add(&SERVICE, draft.name, json!({"metadata": {"labels": labels}, "spec": service}));
+    let labels = labels::of(&[("app", draft.facts.name), (labels::VERSION, &names::version(&spec.image))]);
+    draft.add(&SERVICE, draft.facts.name, json!({"metadata": {"labels": labels}, "spec": service}));
 }

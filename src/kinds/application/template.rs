@@ -25,19 +25,19 @@ pub(super) fn template(
     compat: Compat,
 ) -> Value {
     let spec = app.spec;
-    let own = pod::own_labels(draft.name, &spec.image, app.team.as_deref(), compat);
+    let own = pod::own_labels(draft.facts.name, &spec.image, app.team.as_deref(), compat);
     let mut pod = Pod::new(draft.labels.of_pod(own, compat));
     annotate(app, &mut pod, compat.has_sidecar(draft));
-    let pull_policy = if draft.settings.config.enable_locally_built_images { "Never" } else { "Always" };
+    let pull_policy = if draft.facts.settings.config.enable_locally_built_images { "Never" } else { "Always" };
 
-    let mut main = container_parts!(draft.name, spec).build(&mut pod, pull_policy);
+    let mut main = container_parts!(draft.facts.name, spec).build(&mut pod, pull_policy);
     pod::allow_low_ports(&mut main);
     main["ports"] = pod::ports(Some(spec.port), &spec.additional_ports, compat.has_sidecar(draft));
     if gcp::account(spec.gcp.as_ref()).is_some() {
         gcp::mount_credentials(draft, &mut pod, &mut main);
     }
     for provider in Provider::all(spec).filter(|provider| provider.enabled) {
-        let (secret, path) = (provider.secret(draft.name), format!("/var/run/secrets/skip/{}", provider.name));
+        let (secret, path) = (provider.secret(draft.facts.name), format!("/var/run/secrets/skip/{}", provider.name));
         pod.volume(&secret, "secret", json!({"secretName": secret, "defaultMode": 0o644}));
         pod::push(&mut main, "volumeMounts", json!({"name": secret, "mountPath": path, "readOnly": true}));
         pod::push(&mut main, "envFrom", json!({"secretRef": {"name": secret}}));
@@ -58,11 +58,11 @@ pub(super) fn template(
         }
     }
     let frame = Frame {
-        service_account: draft.name,
+        service_account: draft.facts.name,
         restart_policy: "Always",
         priority: spec.priority,
         settings: spec.pod_settings.as_ref(),
-        spread_from: draft.name,
+        spread_from: draft.facts.name,
     };
     pod.template(draft, &frame)
 }

@@ -11,21 +11,22 @@ use crate::{
         kinds::{DEPLOYMENT, POD, STATEFUL_SET},
         summaries::{Fixed, Workload},
     },
-    plan::{PlanBuilder, Reason},
+    plan::{PlanBuilder, Reason, findings::WorkloadRef},
     syntax::quantity,
 };
 
 pub(super) fn workload(draft: &mut PlanBuilder, app: &App) {
-    let id = if app.stateful.is_some() { &STATEFUL_SET } else { &DEPLOYMENT }.id(draft.namespace, draft.name);
-    let live: Option<Workload> = draft.view.child(&draft.resource.id, &id).map(|record| record.summary());
+    let id =
+        if app.stateful.is_some() { &STATEFUL_SET } else { &DEPLOYMENT }.id(draft.facts.namespace, draft.facts.name);
+    let live: Option<Workload> = draft.facts.child(&id).map(|record| record.summary());
     let held_back = app.stateful.and_then(|stateful| stateful.partition).unwrap_or(0).into();
-    draft.findings.workload = Some((id.clone(), held_back));
+    draft.findings.workload = Some(WorkloadRef { id: id.clone(), held_back });
     if live.as_ref().is_some_and(|live| rollout::needs_pods(live, held_back)) {
-        draft.watch = Some(&POD);
+        draft.findings.watch = Some(&POD);
     }
-    if exposure::has_lost_sidecars(draft, &draft.resource.id, app.spec) {
+    if exposure::has_lost_sidecars(draft, &draft.facts.resource.id, app.spec) {
         let message = "is left as it is until the namespace injects sidecars again, or no tokens are required";
-        draft.warn(Reason::SettingNotApplied, "spec", format!("the pod template {message}"));
+        draft.findings.warn(Reason::SettingNotApplied, "spec", format!("the pod template {message}"));
         return draft.hold(id);
     }
     let Some(pins) = images::pin(draft, app, live.as_ref()) else { return draft.hold(id) };
@@ -38,8 +39,8 @@ pub(super) fn workload(draft: &mut PlanBuilder, app: &App) {
     let claims = fixed.map(|fixed| &fixed.claims[..]);
     let build = |draft: &PlanBuilder, compat| template(draft, app, claims, &pins, compat);
     spec["template"] = pod::choose_template(draft, &id, live.as_ref().map(|live| live.template), build);
-    drain::add_pause(&mut spec["template"], draft.settings.drain_seconds, live.as_ref());
-    spec["selector"] = json!({"matchLabels": {"app": draft.name}});
+    drain::add_pause(&mut spec["template"], draft.facts.settings.drain_seconds, live.as_ref());
+    spec["selector"] = json!({"matchLabels": {"app": draft.facts.name}});
     spec["revisionHistoryLimit"] = 2.into();
     // The autoscaler's count stands. It never scales up from zero, so it is given one pod to start from.
     let running = live.map_or(0, |live| live.replicas);
@@ -68,7 +69,7 @@ fn deployment(app: &App) -> Value {
 
 fn stateful_set(draft: &mut PlanBuilder, stateful: &Stateful, live: Option<&Fixed>) -> Value {
     let spec = json!({
-        "serviceName": format!("{}-headless", draft.name),
+        "serviceName": format!("{}-headless", draft.facts.name),
         "podManagementPolicy": stateful.pod_management_policy.unwrap_or_default(),
         "updateStrategy": {
             "type": "RollingUpdate",
@@ -88,7 +89,7 @@ fn stateful_set(draft: &mut PlanBuilder, stateful: &Stateful, live: Option<&Fixe
         ];
         for (field, _) in edited.into_iter().filter(|(_, edited)| *edited) {
             let message = "cannot be changed in a StatefulSet; delete that with --cascade=orphan to have it made anew";
-            draft.warn(Reason::SettingNotApplied, format!("spec.stateful.{field}"), message);
+            draft.findings.warn(Reason::SettingNotApplied, format!("spec.stateful.{field}"), message);
         }
     }
     spec

@@ -14,7 +14,7 @@ const PRIVATE: [&str; 3] = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
 const PROBES: &str = "169.254.7.127/32";
 
 pub(super) fn default_deny(draft: &mut PlanBuilder) {
-    let settings = draft.settings;
+    let settings = draft.facts.settings;
     let excluded = &settings.config.excluded_ranges;
     let closed = |range: &&IpNet| excluded.iter().any(|excluded| excluded.contains(*range));
     let ranges = settings.egress_ranges().filter(|range| !closed(range)).map(|range| {
@@ -24,7 +24,7 @@ pub(super) fn default_deny(draft: &mut PlanBuilder) {
     let spec = json!({
         "podSelector": {},
         "policyTypes": ["Ingress", "Egress"],
-        "ingress": (draft.mesh == Mesh::Ambient).then(|| json!([{"from": [{"ipBlock": {"cidr": PROBES}}]}])),
+        "ingress": (draft.facts.mesh == Mesh::Ambient).then(|| json!([{"from": [{"ipBlock": {"cidr": PROBES}}]}])),
         "egress": [
             {"to": ranges.chain(internet(excluded)).collect::<Value>()},
             {"to": [peer("kube-system", &labels::of(&[("k8s-app", "kube-dns")]))], "ports": [port(53, "TCP"), port(53, "UDP")]},

@@ -10,7 +10,11 @@ use super::KindPlanner;
 use crate::{
     builders::pod::PULL_SECRET,
     cluster::{exclusions, kinds::*},
-    plan::{PlanBuilder, Reason, findings::Findings},
+    compat::status_schema::StatusSchema,
+    plan::{
+        PlanBuilder, Reason,
+        findings::{Disposition, Findings},
+    },
 };
 
 pub struct Namespace;
@@ -20,13 +24,13 @@ impl KindPlanner for Namespace {
     const USES: &'static [&'static ApiKind] = &[&NETWORK_POLICY, &SIDECAR, &SECRET, &ANY_SECRET, &EXCLUSIONS];
 
     fn plan(draft: &mut PlanBuilder) {
-        if !exclusions::is_managed(draft.view, Some(draft.resource)) {
-            if draft.live(&SECRET, PULL_SECRET).is_some() {
+        if !exclusions::is_managed(draft.facts.view, Some(draft.facts.resource)) {
+            if draft.facts.live(&SECRET, PULL_SECRET).is_some() {
                 let message =
                     format!("is excluded, but still has the registry credentials; delete the Secret {PULL_SECRET}");
-                draft.warn(Reason::Leftovers, "metadata.name", message);
+                draft.findings.warn(Reason::Leftovers, "metadata.name", message);
             }
-            draft.findings.abandoned = true;
+            draft.findings.disposition = Disposition::Skipped;
             return;
         }
         isolation::default_deny(draft);
@@ -36,7 +40,7 @@ impl KindPlanner for Namespace {
     }
 
     /// A namespace's status is Kubernetes's own, so all is told in events.
-    fn report(_: &Resource, findings: &Findings, pass: &Pass) -> Report {
+    fn report(_: &Resource, findings: &Findings, pass: &Pass, _: StatusSchema) -> Report {
         let failures = pass.outcomes.iter().filter_map(|(id, outcome)| match outcome {
             Outcome::Failed(error) => Some((Reason::ReconcileEndFail, format!("{id} {error}"))),
             _ => None,

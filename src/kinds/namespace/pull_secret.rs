@@ -13,10 +13,10 @@ use crate::{
 };
 
 pub(super) fn pull_secret(draft: &mut PlanBuilder) {
-    let (sources, mut auths, mut complete) = (&draft.settings.config.registry_secret_refs, BTreeMap::new(), true);
+    let (sources, mut auths, mut complete) = (&draft.facts.settings.config.registry_secret_refs, BTreeMap::new(), true);
     for source in sources {
         let (name, key) = (&source.secret_name, &source.secret_key);
-        let token = draft.secret(SYSTEM, name, vec![key.clone()]).map(|secret| {
+        let token = draft.findings.read_secret(draft.facts, SYSTEM, name, vec![key.clone()]).map(|secret| {
             secret?.values.get(key).cloned().ok_or_else(|| format!("the Secret {SYSTEM}/{name} has no key {key}"))
         });
         match token {
@@ -24,7 +24,7 @@ pub(super) fn pull_secret(draft: &mut PlanBuilder) {
                 auths.insert(&source.registry, json!({"auth": token.strip_suffix('\n').unwrap_or(&token)}));
             }
             Some(Err(cause)) => {
-                draft.warn(
+                draft.findings.warn(
                     Reason::RegistryCredentialsMissing,
                     "",
                     format!("keeps its {PULL_SECRET} as it is, since {cause}"),
@@ -35,7 +35,7 @@ pub(super) fn pull_secret(draft: &mut PlanBuilder) {
         }
     }
     if !complete {
-        return draft.hold(SECRET.id(draft.namespace, PULL_SECRET));
+        return draft.hold(SECRET.id(draft.facts.namespace, PULL_SECRET));
     }
     let data = json!({".dockerconfigjson": BASE64_STANDARD.encode(format!("{}\n", json!({"auths": auths})))});
     draft.add(&SECRET, PULL_SECRET, json!({"type": "kubernetes.io/dockerconfigjson", "data": data}));

@@ -10,14 +10,14 @@ use crate::{
         access, exposure,
         ingress::{self, Host, Served, Site, Target},
         limits, ports,
-        revocation::Revocation,
     },
     cluster::{
         kinds::*,
         labels::SHARED_FINALIZER,
         mesh::{METRICS_PORT, Mesh},
     },
-    plan::{PlanBuilder, Reason, findings::Findings},
+    compat::status_schema::StatusSchema,
+    plan::{PlanBuilder, Reason, Revocation, findings::Findings},
     status::Composer,
     syntax::names,
 };
@@ -44,19 +44,19 @@ impl KindPlanner for Routing {
     ];
 
     fn plan(draft: &mut PlanBuilder) {
-        let Some(spec) = draft.spec::<RoutingSpec>() else { return };
+        let Some(spec) = draft.findings.read_spec::<RoutingSpec>(draft.facts.resource) else { return };
         let shared = spec.ownership == Ownership::Shared;
         follow_ownership(draft, shared);
         limits::check_name(draft, 63, "a label");
         limits::check(draft, "spec.routes", spec.routes.len(), limits::ROUTES);
         ingress::check_mesh(draft, spec.routing_provider);
-        let host = Host::parse(&spec.hostname, "spec.hostname".into(), &draft.settings.internal_domains);
-        let Ok(host) = host.map_err(|message| draft.refuse("spec.hostname", message)) else { return };
+        let host = Host::parse(&spec.hostname, "spec.hostname".into(), &draft.facts.settings.internal_domains);
+        let Ok(host) = host.map_err(|message| draft.findings.refuse("spec.hostname", message)) else { return };
         if let Some(mut revocation) = Revocation::begin(draft) {
             revocation.narrow_network(draft, |wanted| drop(admit_gateway(wanted, &spec, &host)));
             draft.revocation = revocation;
         }
-        if draft.is_refused() {
+        if draft.findings.is_halted() {
             return;
         }
         let targets = admit_gateway(draft, &spec, &host);
@@ -71,8 +71,8 @@ impl KindPlanner for Routing {
         ingress::build(draft, &site);
     }
 
-    fn report(resource: &Resource, findings: &Findings, pass: &Pass) -> Report {
-        let mut composer = Composer::new(resource, findings, pass);
+    fn report(resource: &Resource, findings: &Findings, pass: &Pass, schema: StatusSchema) -> Report {
+        let mut composer = Composer::new(resource, findings, pass, schema);
         composer.routing();
         composer.finish()
     }
@@ -80,7 +80,7 @@ impl KindPlanner for Routing {
 
 /// Skiperator 2.18 needs the finalizer to leave a shared hostname, so it is there for a hand-back.
 fn follow_ownership(draft: &mut PlanBuilder, shared: bool) {
-    let mut finalizers: Vec<&str> = draft.resource.finalizers.iter().map(String::as_str).collect();
+    let mut finalizers: Vec<&str> = draft.facts.resource.finalizers.iter().map(String::as_str).collect();
     if finalizers.contains(&SHARED_FINALIZER) != shared {
         finalizers.retain(|name| *name != SHARED_FINALIZER);
         finalizers.extend(shared.then_some(SHARED_FINALIZER));
@@ -97,7 +97,7 @@ fn admit_gateway<'a>(draft: &mut PlanBuilder, spec: &'a RoutingSpec, host: &Host
         let ports = resolved.iter().filter(|(target, _)| target.service == app).map(|(_, port)| port);
         let ports = names::distinct(ports).into_iter().map(|port| access::port(*port, "TCP")).collect();
         let rule = access::admit_gateway(draft, host.internal, ports);
-        access::add_policy(draft, &format!("{}-{app}-istio-ingress", draft.name), app, vec![rule], Vec::new());
+        access::add_policy(draft, &format!("{}-{app}-istio-ingress", draft.facts.name), app, vec![rule], Vec::new());
     }
     resolved.into_iter().map(|(target, _)| target).collect()
 }
@@ -107,23 +107,24 @@ fn resolve<'a>(draft: &mut PlanBuilder, index: usize, route: &'a Route, is_serve
     let (field, name) = (format!("spec.routes[{index}]"), &route.target_app);
     // Istio takes a destination with dots as it is written, and it could then be in any namespace.
     if !names::is_dns_label(name) {
-        let message = format!("{name:?} is not the name of a Service; name an Application in {}", draft.namespace);
-        draft.fail(Reason::InvalidRouting, format!("{field}.targetApp"), message);
+        let message =
+            format!("{name:?} is not the name of a Service; name an Application in {}", draft.facts.namespace);
+        draft.findings.fail(Reason::InvalidRouting, format!("{field}.targetApp"), message);
         return None;
     }
-    let target = draft.view.resource(&APPLICATION.id(draft.namespace, name));
+    let target = draft.facts.view.resource(&APPLICATION.id(draft.facts.namespace, name));
     let Some((app, target)) = target.and_then(|target| Some((target.spec::<ApplicationSpec>().ok()?, target))) else {
-        draft.require(&APPLICATION);
+        draft.findings.require(draft.facts.view, &APPLICATION);
         let message =
-            format!("there is no Application {name:?} in {}; create it, or remove the route", draft.namespace);
-        draft.fail(Reason::DefaultSpecFailure, format!("{field}.targetApp"), message);
+            format!("there is no Application {name:?} in {}; create it, or remove the route", draft.facts.namespace);
+        draft.findings.fail(Reason::DefaultSpecFailure, format!("{field}.targetApp"), message);
         return None;
     };
     let port = ports::route_port(route.port, &app);
-    let metrics = (draft.mesh == Mesh::Sidecar && port == METRICS_PORT.1).then_some(port);
+    let metrics = (draft.facts.mesh == Mesh::Sidecar && port == METRICS_PORT.1).then_some(port);
     let Some(behind) = ports::behind(&app, port).or(metrics) else {
         let message = format!("{name} has no TCP port {port}; use {}, or add it to its additionalPorts", app.port);
-        draft.fail(Reason::InvalidRouting, format!("{field}.port"), message);
+        draft.findings.fail(Reason::InvalidRouting, format!("{field}.port"), message);
         return None;
     };
     let age = if is_served { exposure::Route::Served } else { exposure::Route::New };

@@ -16,11 +16,11 @@ use crate::{
         identity::gcp,
         limits, observability,
         pod::{self, Compat},
-        revocation::Revocation,
     },
     cluster::{kinds::*, labels::FINALIZER, mesh::PodMarks},
+    compat::status_schema::StatusSchema,
     container_parts,
-    plan::{PlanBuilder, findings::Findings, labelling},
+    plan::{PlanBuilder, Revocation, findings::Findings, labelling},
     syntax::{names, quantity},
 };
 
@@ -56,15 +56,15 @@ impl KindPlanner for SkipJob {
     ];
 
     fn plan(draft: &mut PlanBuilder) {
-        let Some(spec) = draft.spec::<SkipJobSpec>() else { return };
-        let (container, settings, app) = (&spec.container, &spec.settings, app_name(draft.name));
+        let Some(spec) = draft.findings.read_spec::<SkipJobSpec>(draft.facts.resource) else { return };
+        let (container, settings, app) = (&spec.container, &spec.settings, app_name(draft.facts.name));
         let team = defaults::team(draft, &settings.team);
         check(draft, &spec, team.as_deref());
         if let Some(mut revocation) = Revocation::begin(draft) {
             revocation.narrow_network(draft, |wanted| network(wanted, &spec));
             draft.revocation = revocation;
         }
-        if draft.is_refused() {
+        if draft.findings.is_halted() {
             return;
         }
         gcp::identity(draft, &app, container.gcp.as_ref());
@@ -74,8 +74,8 @@ impl KindPlanner for SkipJob {
         workload::workload(draft, &spec, team.as_deref());
     }
 
-    fn report(resource: &Resource, findings: &Findings, pass: &Pass) -> Report {
-        report::report(resource, findings, pass)
+    fn report(resource: &Resource, findings: &Findings, pass: &Pass, schema: StatusSchema) -> Report {
+        report::report(resource, findings, pass, schema)
     }
 }
 
@@ -85,10 +85,10 @@ fn check(draft: &mut PlanBuilder, spec: &SkipJobSpec, team: Option<&str>) {
         Some(_) => limits::check_name(draft, 52, "a CronJob"),
         None => limits::check_name(draft, 55, "the label of its pods"),
     }
-    if draft.name.contains('.') {
-        draft.refuse("metadata.name", "cannot have a dot, since it names a container");
+    if draft.facts.name.contains('.') {
+        draft.findings.refuse("metadata.name", "cannot have a dot, since it names a container");
     }
-    let own = pod::own_labels(&app_name(draft.name), &container.image, team, Compat::Current);
+    let own = pod::own_labels(&app_name(draft.facts.name), &container.image, team, Compat::Current);
     labelling::adopt(draft, &settings.labels, &Default::default(), &own);
     let mut missing = missing_fields(&json!(settings));
     missing["team"] = team.filter(|_| names::given(&settings.team).is_none()).into();
@@ -99,21 +99,21 @@ fn check(draft: &mut PlanBuilder, spec: &SkipJobSpec, team: Option<&str>) {
 
     limits::check_access(draft, container.access_policy.as_ref());
     gcp::check(draft, container.gcp.as_ref());
-    container_parts!(draft.name, container).check(draft, "spec");
+    container_parts!(draft.facts.name, container).check(draft, "spec");
 }
 
 fn network(draft: &mut PlanBuilder, spec: &SkipJobSpec) {
     let container = &spec.container;
     let database = gcp::cloud_sql(container.gcp.as_ref());
     let endpoint = access::Endpoint {
-        app: &app_name(draft.name),
+        app: &app_name(draft.facts.name),
         policy: container.access_policy.as_ref(),
-        mesh: PodMarks::of_job(spec).mesh(draft.home.as_deref()),
+        mesh: PodMarks::of_job(spec).mesh(draft.facts.namespace_object()),
         port: None,
         udp: false,
         gateways: [false; 2],
-        entry_prefix: &format!("skipjob-{}", draft.name),
-        cloud_sql: database.map(|proxy| (proxy, gcp::proxy_host(draft.name, &container.image))),
+        entry_prefix: &format!("skipjob-{}", draft.facts.name),
+        cloud_sql: database.map(|proxy| (proxy, gcp::proxy_host(draft.facts.name, &container.image))),
     };
     access::build(draft, &endpoint);
 }
@@ -141,7 +141,7 @@ fn monitors(draft: &mut PlanBuilder, app: &str, spec: &SkipJobSpec) {
     let is_known = |name: &str| spec.container.additional_ports.iter().any(|port| port.name == name);
     observability::warn_if_unscraped(draft, Some(prometheus), is_known);
     // The first selects no job pod, but it is what Skiperator 2.18 makes, and users' tests expect it.
-    for selected in [draft.name, app] {
+    for selected in [draft.facts.name, app] {
         observability::monitor(draft, &POD_MONITOR, &format!("{selected}-monitor"), selected, Some(prometheus));
     }
 }

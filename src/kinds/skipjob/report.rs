@@ -6,6 +6,7 @@ use skiperator_crds::{Status, Truth};
 use super::runs;
 use crate::{
     cluster::{kinds::JOB, summaries::Job},
+    compat::status_schema::StatusSchema,
     plan::{Reason, findings::Findings},
     status::Composer,
 };
@@ -44,8 +45,8 @@ impl State {
     }
 }
 
-pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass) -> Report {
-    let mut composer = Composer::new(resource, findings, pass);
+pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass, schema: StatusSchema) -> Report {
+    let mut composer = Composer::new(resource, findings, pass, schema);
     let own = JOB.id(resource.namespace(), resource.name());
     let is_one_off = pass.outcomes.iter().any(|(id, _)| *id == own);
     let mut jobs = pass.view.children(&resource.id);
@@ -56,12 +57,12 @@ pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass) -> R
     let note = jobs.iter().find(|job| job.id == own && !job.indirect).map(|job| runs::note_of(job)).or_else(kept);
     // The Job is released by the pass that finds its note stored.
     let stored = |key: &String| resource.status::<Status>().is_some_and(|status| status.subresources.contains_key(key));
-    let awaits_note = !findings.abandoned && note.as_ref().is_some_and(|(key, _)| !stored(key));
+    let awaits_note = !findings.is_halted() && note.as_ref().is_some_and(|(key, _)| !stored(key));
     composer.notes.extend(note);
 
     let state = match jobs.iter().max_by_key(|job| (job.created, job.id.clone())) {
         Some(job) => State::of(job.summary()),
-        None if is_one_off || findings.abandoned => State::remembered(&composer.previous),
+        None if is_one_off || findings.is_halted() => State::remembered(&composer.previous),
         None => State::Pending,
     };
     let (ready, reason, message) = match &state {

@@ -20,7 +20,7 @@ pub(super) enum Step {
 }
 
 pub(super) fn next_step(draft: &PlanBuilder, job: &Id) -> Step {
-    let (view, owner) = (draft.view, draft.resource);
+    let (view, owner) = (draft.facts.view, draft.facts.resource);
     let status = owner.status::<Status>().unwrap_or_default();
     match view.child(&owner.id, job).filter(|record| !record.controlled_by_other_than(owner)) {
         Some(record) if record.terminating => Step::Leave,

@@ -17,10 +17,10 @@ use crate::{
 };
 
 pub(super) fn workload(draft: &mut PlanBuilder, spec: &SkipJobSpec, team: Option<&str>) {
-    let labels = pod::own_labels(&app_name(draft.name), &spec.container.image, team, Compat::Current);
+    let labels = pod::own_labels(&app_name(draft.facts.name), &spec.container.image, team, Compat::Current);
     let build = |draft: &PlanBuilder, compat| template(draft, spec, team, compat);
     let Some(cron) = &spec.settings.cron else {
-        let id = JOB.id(draft.namespace, draft.name);
+        let id = JOB.id(draft.facts.namespace, draft.facts.name);
         let suspended = match runs::next_step(draft, &id) {
             runs::Step::Leave => return draft.hold(id),
             runs::Step::Suspend => true,
@@ -30,8 +30,8 @@ pub(super) fn workload(draft: &mut PlanBuilder, spec: &SkipJobSpec, team: Option
         draft.add_at(id, json!({"metadata": {"labels": labels}, "spec": job})).disposable = true;
         return;
     };
-    let id = CRON_JOB.id(draft.namespace, draft.name);
-    let live = draft.live(&CRON_JOB, draft.name).map(|record| record.summary());
+    let id = CRON_JOB.id(draft.facts.namespace, draft.facts.name);
+    let live = draft.facts.live(&CRON_JOB, draft.facts.name).map(|record| record.summary());
     let template = pod::choose_template(draft, &id, live, build);
     draft.add_at(id, json!({"metadata": {"labels": labels}, "spec": cron_spec(spec, cron, template)}));
 }
@@ -66,19 +66,19 @@ fn cron_spec(spec: &SkipJobSpec, cron: &Cron, template: Value) -> Value {
 
 /// A Job that runs the SKIPJob once more, now. It goes with the SKIPJob, but is not its child to prune or repair.
 pub fn manual_run(draft: &mut PlanBuilder) -> Option<Value> {
-    let spec = draft.spec::<SkipJobSpec>()?;
+    let spec = draft.findings.read_spec::<SkipJobSpec>(draft.facts.resource)?;
     let team = defaults::team(draft, &spec.settings.team);
     super::check(draft, &spec, team.as_deref());
     let template = template(draft, &spec, team.as_deref(), Compat::Current);
-    let owner = draft.resource;
+    let owner = draft.facts.resource;
     let mut job = json!({
         "apiVersion": JOB.api_version,
         "kind": JOB.kind,
         "metadata": {
-            "generateName": format!("{}-run-", &draft.name[..draft.name.floor_char_boundary(52)]),
+            "generateName": format!("{}-run-", &draft.facts.name[..draft.facts.name.floor_char_boundary(52)]),
             "labels": template["metadata"]["labels"],
             "ownerReferences": [
-                {"apiVersion": owner.id.kind.api_version, "kind": owner.id.kind.kind, "name": draft.name, "uid": owner.uid},
+                {"apiVersion": owner.id.kind.api_version, "kind": owner.id.kind.kind, "name": draft.facts.name, "uid": owner.uid},
             ],
         },
         "spec": job_spec(&spec, template, false),
@@ -90,11 +90,11 @@ pub fn manual_run(draft: &mut PlanBuilder) -> Option<Value> {
 /// Skiperator 2.18 spreads a job's pods by a label that they do not have. A run has one pod, so that alone is not
 /// worth a template that differs from its; the selector is corrected along with anything else.
 fn template(draft: &PlanBuilder, spec: &SkipJobSpec, team: Option<&str>, compat: Compat) -> Value {
-    let peer = pod_template(draft, spec, team, Compat::V2_18, draft.name);
-    if compat == Compat::V2_18 || peer == pod_template(draft, spec, team, compat, draft.name) {
+    let peer = pod_template(draft, spec, team, Compat::V2_18, draft.facts.name);
+    if compat == Compat::V2_18 || peer == pod_template(draft, spec, team, compat, draft.facts.name) {
         return peer;
     }
-    pod_template(draft, spec, team, compat, &app_name(draft.name))
+    pod_template(draft, spec, team, compat, &app_name(draft.facts.name))
 }
 
 fn pod_template(
@@ -104,7 +104,7 @@ fn pod_template(
     compat: Compat,
     spread_from: &str,
 ) -> Value {
-    let (given, app) = (&spec.container, app_name(draft.name));
+    let (given, app) = (&spec.container, app_name(draft.facts.name));
     let mut pod = Pod::new(draft.labels.of_pod(pod::own_labels(&app, &given.image, team, compat), compat));
     let mut main = container_parts!(&app, given).build(&mut pod, "Always");
     if gcp::account(given.gcp.as_ref()).is_some() || (compat == Compat::V2_18 && given.gcp.is_some()) {

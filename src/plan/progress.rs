@@ -8,9 +8,9 @@ use crate::cluster::{kinds::ANY_SECRET, summaries::routing::Readiness};
 #[derive(Debug, Default)]
 pub struct Progress {
     /// The objects that must exist and work, in the order in which they are reported.
-    pub(super) checks: Vec<Id>,
+    pub checks: Vec<Id>,
     /// A cause that no object's status shows.
-    pub(super) blocked: Option<String>,
+    pub blocked: Option<String>,
     /// Legacy objects still serve.
     pub fallback: bool,
     pub shared: bool,
@@ -25,7 +25,7 @@ impl Progress {
     }
 }
 
-pub(super) fn unready(view: &View, id: &Id) -> Option<String> {
+pub fn unready(view: &View, id: &Id) -> Option<String> {
     let cause = match view.record(id) {
         None => view.unavailable(id.kind).map_or("does not exist".into(), |reason| format!("is unavailable: {reason}")),
         Some(record) if record.terminating => "is being deleted".into(),
