@@ -11,6 +11,7 @@ mod compat;
 mod facts;
 #[doc(hidden)]
 pub mod kinds;
+mod objects;
 #[doc(hidden)]
 pub mod offline;
 #[doc(hidden)]

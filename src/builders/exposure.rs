@@ -11,8 +11,8 @@ use crate::{
         mesh::{Mesh, NoSidecar, PodMarks},
         summaries::{Pod, Workload},
     },
-    facts::failures::Guards,
-    plan::{PlanBuilder, Reason},
+    facts::{Facts, failures::Guards},
+    plan::{Reason, findings::Findings},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,20 +55,20 @@ pub fn cure(cause: NoSidecar) -> String {
     }
 }
 
-pub fn has_sidecar(draft: &PlanBuilder, spec: &ApplicationSpec) -> bool {
-    PodMarks::of_application(spec).mesh(draft.facts.namespace_object()) == Mesh::Sidecar
+pub fn has_sidecar(facts: &Facts, spec: &ApplicationSpec) -> bool {
+    PodMarks::of_application(spec).mesh(facts.namespace_object()) == Mesh::Sidecar
 }
 
 /// Why no sidecar would see the requests to a port of the Service.
-pub fn missing_sidecar(draft: &PlanBuilder, spec: &ApplicationSpec, port: i64) -> Option<NoSidecar> {
+pub fn missing_sidecar(facts: &Facts, spec: &ApplicationSpec, port: i64) -> Option<NoSidecar> {
     let port = ports::behind(spec, port).unwrap_or(port);
-    PodMarks::of_application(spec).interception(draft.facts.namespace_object(), port).err()
+    PodMarks::of_application(spec).interception(facts.namespace_object(), port).err()
 }
 
-fn workload(draft: &PlanBuilder, application: &Id, spec: &ApplicationSpec) -> Workload {
+fn workload(facts: &Facts, application: &Id, spec: &ApplicationSpec) -> Workload {
     let kind =
         if spec.stateful.as_ref().is_some_and(|stateful| stateful.enabled) { &STATEFUL_SET } else { &DEPLOYMENT };
-    let record = draft.facts.view.record(&kind.id(application.namespace(), application.name()));
+    let record = facts.view.record(&kind.id(application.namespace(), application.name()));
     record.map(|record| record.summary()).unwrap_or_default()
 }
 
@@ -78,44 +78,45 @@ fn checks_tokens(spec: &ApplicationSpec) -> bool {
 
 /// Whether the namespace has stopped injecting the sidecars that checked the Application's tokens. Its pod template is
 /// the only record of that, and so is left as it is.
-pub fn has_lost_sidecars(draft: &PlanBuilder, application: &Id, spec: &ApplicationSpec) -> bool {
+pub fn has_lost_sidecars(facts: &Facts, application: &Id, spec: &ApplicationSpec) -> bool {
     checks_tokens(spec)
-        && missing_sidecar(draft, spec, spec.port) == Some(NoSidecar::Namespace)
-        && workload(draft, application, spec).meshed
+        && missing_sidecar(facts, spec, spec.port) == Some(NoSidecar::Namespace)
+        && workload(facts, application, spec).meshed
 }
 
 /// What keeps a route from leading to a port of the Application's Service. The draft may be a Routing's.
 pub fn obstacle(
-    draft: &mut PlanBuilder,
+    facts: &Facts,
+    findings: &mut Findings,
     application: &Resource,
     spec: &ApplicationSpec,
     port: i64,
     route: Route,
 ) -> Option<Obstacle> {
-    let guards = last_pass::failures(draft.facts, application).guards;
-    if guards == Guards::Unclosable && has_sidecar(draft, spec) {
+    let guards = last_pass::failures(facts, application).guards;
+    if guards == Guards::Unclosable && has_sidecar(facts, spec) {
         return Some(Obstacle::Unguarded);
     }
     if !checks_tokens(spec) {
         return None;
     }
-    match (missing_sidecar(draft, spec, port), route) {
+    match (missing_sidecar(facts, spec, port), route) {
         // Nothing ever checked these requests, and the status has said so all along.
-        (Some(NoSidecar::Namespace), Route::Served) if !has_lost_sidecars(draft, &application.id, spec) => None,
+        (Some(NoSidecar::Namespace), Route::Served) if !has_lost_sidecars(facts, &application.id, spec) => None,
         (Some(cause), _) => Some(Obstacle::Unchecked(cause)),
         (None, Route::Served) => None,
-        (None, Route::New) => old_pods(draft, &application.id, spec),
+        (None, Route::New) => old_pods(facts, findings, &application.id, spec),
     }
 }
 
 /// A gateway falls back to plain text for a pod without a sidecar.
-fn old_pods(draft: &mut PlanBuilder, application: &Id, spec: &ApplicationSpec) -> Option<Obstacle> {
-    let [expected, ..] = workload(draft, application, spec).pods;
-    if expected == 0 || draft.facts.view.unavailable(&POD).is_some() {
+fn old_pods(facts: &Facts, findings: &mut Findings, application: &Id, spec: &ApplicationSpec) -> Option<Obstacle> {
+    let [expected, ..] = workload(facts, application, spec).pods;
+    if expected == 0 || facts.view.unavailable(&POD).is_some() {
         return None;
     }
-    draft.findings.watch = Some(&POD);
-    let pods = draft.facts.view.find_records(&index_keys::pods(application.namespace(), application.name()));
+    findings.watch = Some(&POD);
+    let pods = facts.view.find_records(&index_keys::pods(application.namespace(), application.name()));
     if pods.iter().any(|pod| !pod.terminating && pod.summary::<Pod>().unproxied) {
         return Some(Obstacle::OldPods);
     }
@@ -123,10 +124,10 @@ fn old_pods(draft: &mut PlanBuilder, application: &Id, spec: &ApplicationSpec) -
 }
 
 /// Reports a route or a host that is left out.
-pub fn report(draft: &mut PlanBuilder, obstacle: Obstacle, field: &str, application: &str) {
+pub fn report(findings: &mut Findings, obstacle: Obstacle, field: &str, application: &str) {
     let message = format!("is not served, since {application} {}", obstacle.describe());
     match obstacle {
-        Obstacle::Unknown => draft.findings.pending = Some(format!("{field}: {message}")),
-        _ => draft.findings.fail(Reason::PolicyNotEnforced, field, message),
+        Obstacle::Unknown => findings.pending = Some(format!("{field}: {message}")),
+        _ => findings.fail(Reason::PolicyNotEnforced, field, message),
     }
 }

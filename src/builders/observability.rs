@@ -46,7 +46,7 @@ pub fn monitor(
             "metricRelabelings": dropped,
         }],
     });
-    draft.add(kind, name, json!({"metadata": {"labels": {"instance": "primary"}}, "spec": spec}));
+    draft.add_json(kind, name, json!({"metadata": {"labels": {"instance": "primary"}}, "spec": spec}));
 }
 
 /// The pod annotations that have the sidecar merge the application's metrics into its own.

@@ -18,8 +18,8 @@ use super::{
 use crate::{
     cluster::{connection::Connection, kinds::*, summaries::items},
     kinds::skipjob,
+    objects,
     offline::{simulation::Simulation, snapshot},
-    plan::PlanBuilder,
     settings::Settings,
 };
 
@@ -77,12 +77,11 @@ async fn job(api: &Api, id: &Id, mut settings: Settings) -> anyhow::Result<Value
     let (resource, view) =
         (simulation.store().resource(id).with_context(|| format!("found no {id}"))?, simulation.view());
     let facts = simulation.planner.facts(&resource, &view);
-    let mut draft = PlanBuilder::new(&facts);
-    let Some(mut job) = skipjob::manual_run(&mut draft) else {
-        bail!(
-            "{id} cannot run: {}",
-            draft.findings.errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ")
-        );
+    let mut job = match skipjob::manual_run(&facts) {
+        Ok(job) => objects::to_json(job),
+        Err(errors) => {
+            bail!("{id} cannot run: {}", errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))
+        }
     };
     // What the operator made is right whatever this user may read, and whatever flags the operator has.
     match api.get_json(&CRON_JOB.id(id.namespace(), id.name())).await.ok().flatten() {

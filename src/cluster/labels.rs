@@ -22,3 +22,8 @@ pub(super) const HOST_HASH: &str = "skiperator.kartverket.no/hostname";
 pub fn of(pairs: &[(&str, &str)]) -> Labels {
     pairs.iter().map(|&(key, value)| (key.into(), value.into())).collect()
 }
+
+/// The label by which a workload's pods are selected.
+pub fn of_app(app: &str) -> Labels {
+    of(&[("app", app)])
+}

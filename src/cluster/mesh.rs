@@ -42,7 +42,7 @@ impl Mesh {
         view.resource(&NAMESPACE.id("", namespace)).map(|namespace| Self::of(Some(&namespace)))
     }
 
-    /// As Skiperator 2.18 has it. Running pods may have templates that were made by this reading.
+    /// With the label `istio-injection` overlooked.
     pub fn by_revision_label(namespace: Option<&Resource>) -> Self {
         match label(namespace, REVISION) {
             None | Some("") => Self::without_sidecars(namespace),
@@ -52,11 +52,6 @@ impl Mesh {
 
     fn without_sidecars(namespace: Option<&Resource>) -> Self {
         if label(namespace, "istio.io/dataplane-mode") == Some("ambient") { Self::Ambient } else { Self::Outside }
-    }
-
-    /// Whether a gateway could reach the namespace under either reading.
-    pub fn may_include(namespace: Option<&Resource>) -> bool {
-        [Self::of(namespace), Self::by_revision_label(namespace)] != [Self::Outside; 2]
     }
 }
 

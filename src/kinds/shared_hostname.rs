@@ -13,8 +13,8 @@ use crate::{
         self, Host, conflicts, sharing,
         standard::{self, SharedObjects},
     },
-    cluster::{index_keys, kinds::*, mesh::Mesh, summaries::routing::Spelling},
-    compat::status_schema::StatusSchema,
+    cluster::{index_keys, kinds::*, summaries::routing::Spelling},
+    compat::{injection, status_schema::StatusSchema},
     plan::{PlanBuilder, findings::Findings},
 };
 
@@ -31,8 +31,9 @@ impl KindPlanner for SharedHostname {
         if view.unavailable(&ROUTING).is_some() {
             return draft.findings.wait();
         }
-        let in_mesh =
-            |routing: &Resource| Mesh::may_include(view.resource(&NAMESPACE.id("", routing.namespace())).as_deref());
+        let in_mesh = |routing: &Resource| {
+            injection::may_be_in_mesh(view.resource(&NAMESPACE.id("", routing.namespace())).as_deref())
+        };
         let (routings, hostname) =
             (view.find_resources(&index_keys::sharing(draft.facts.name)), sharing::host_of(draft, draft.facts.name));
         let members = routings.iter().filter(|routing| !routing.deleting && in_mesh(routing)).filter_map(|routing| {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 use skiperator_actors::{ApiKind, Child, Id, Labels, Plan};
 
-use super::{Reason, findings::Findings, labelling::Labelling};
+use super::{Children, Reason, findings::Findings, labelling::Labelling};
 use crate::{cluster::kinds::*, facts::Facts};
 
 /// What is done for a refused resource.
@@ -21,7 +21,7 @@ pub struct PlanBuilder<'a> {
     pub labels: Labelling,
     pub patch: Option<Value>,
     pub revocation: Revocation,
-    children: Vec<Child>,
+    pub children: Vec<Child>,
 }
 
 impl<'a> PlanBuilder<'a> {
@@ -41,14 +41,20 @@ impl<'a> PlanBuilder<'a> {
         Self { labels: self.labels.clone(), ..Self::new(self.facts) }
     }
 
+    pub fn add(&mut self, children: impl Children) {
+        for planned in children.into_planned() {
+            self.children.push(planned.owned_by(self.facts.resource, &self.labels));
+        }
+    }
+
     /// Adds a child in the resource's namespace. `body` may bring labels and annotations of its own.
-    pub fn add(&mut self, kind: &'static ApiKind, name: &str, body: Value) -> &mut Child {
+    pub fn add_json(&mut self, kind: &'static ApiKind, name: &str, body: Value) -> &mut Child {
         self.add_at(kind.id(self.facts.namespace, name), body)
     }
 
     /// As [`PlanBuilder::add`], for a child that has nothing but a spec.
     pub fn add_spec(&mut self, kind: &'static ApiKind, name: &str, spec: Value) -> &mut Child {
-        self.add(kind, name, Value::from_iter([("spec", spec)]))
+        self.add_json(kind, name, Value::from_iter([("spec", spec)]))
     }
 
     pub fn add_at(&mut self, id: Id, mut body: Value) -> &mut Child {

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use skiperator_actors::{Id, Labels};
+use skiperator_actors::{Child, Id, Labels};
 
-use super::{PlanBuilder, Reason};
+use super::{Reason, findings::Findings};
 use crate::{
-    builders::pod::Compat,
-    cluster::{labels::IGNORE, ownership::identity},
+    cluster::{
+        labels::{self, IGNORE},
+        ownership::identity,
+    },
     syntax::names,
 };
 
@@ -15,9 +17,9 @@ use crate::{
 pub struct Labelling {
     pub identity: Labels,
     /// `spec.labels`.
-    common: Labels,
+    pub common: Labels,
     /// `spec.resourceLabels`.
-    by_kind: BTreeMap<String, Labels>,
+    pub by_kind: BTreeMap<String, Labels>,
 }
 
 impl Labelling {
@@ -41,14 +43,8 @@ impl Labelling {
         labels
     }
 
-    pub fn of_pod(&self, own: Labels, compat: Compat) -> Labels {
-        if compat != Compat::V2_18 {
-            return self.layer("Pod", own, &["app", "team"]);
-        }
-        let is_job = self.identity.contains_key("skiperator.kartverket.no/skipjob");
-        let layers = if is_job { [&self.identity, &own, &self.common] } else { [&own, &self.common, &self.identity] };
-        let pod = self.by_kind.get("Pod").into_iter().flatten();
-        layers.into_iter().flatten().chain(pod).map(|(key, value)| (key.clone(), value.clone())).collect()
+    pub fn of_pod(&self, own: Labels) -> Labels {
+        self.layer("Pod", own, &["app", "team"])
     }
 
     fn layer(&self, kind: &str, mut labels: Labels, reserved: &[&str]) -> Labels {
@@ -59,8 +55,22 @@ impl Labelling {
     }
 }
 
-/// Checks the user's labels, and has the draft's children carry them. `pod` holds the pods' own labels.
-pub fn adopt(draft: &mut PlanBuilder, common: &Labels, by_kind: &BTreeMap<String, Labels>, pod: &Labels) {
+/// The labels that a pod has before the user's.
+pub fn own_pod_labels(app: &str, image: &str, team: Option<&str>) -> Labels {
+    let mut labels = labels::of(&[("app", app), (labels::VERSION, &names::version(image))]);
+    labels.extend(team.map(|team| ("team".into(), team.into())));
+    labels
+}
+
+/// Checks the user's labels, and takes up the valid ones. `pod` holds the pods' own labels.
+pub fn with_users_labels(
+    findings: &mut Findings,
+    owner: &Id,
+    common: &Labels,
+    by_kind: &BTreeMap<String, Labels>,
+    pod: &Labels,
+) -> Labelling {
+    let identity = identity(owner);
     let by_field = by_kind.iter().map(|(kind, labels)| (format!("spec.resourceLabels.{kind}"), labels, kind.as_str()));
     for (field, labels, kind) in [("spec.labels".to_owned(), common, "Pod")].into_iter().chain(by_field) {
         for (key, value) in labels {
@@ -68,18 +78,15 @@ pub fn adopt(draft: &mut PlanBuilder, common: &Labels, by_kind: &BTreeMap<String
             let own = pod.get(key).filter(|_| selects || (key == "team" && kind.eq_ignore_ascii_case("Pod")));
             if !names::is_label(key, value) {
                 let cure = "use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end";
-                draft.findings.refuse(&field, format!("{key:?}: {value:?} is not a valid label; {cure}"));
-            } else if key == IGNORE || draft.labels.identity.get(key).or(own).is_some_and(|ours| ours != value) {
-                draft.findings.warn(
-                    Reason::ReservedLabel,
-                    &field,
-                    format!("the label {key} is the operator's to set; remove it"),
-                );
+                findings.refuse(&field, format!("{key:?}: {value:?} is not a valid label; {cure}"));
+            } else if key == IGNORE || identity.get(key).or(own).is_some_and(|ours| ours != value) {
+                let message = format!("the label {key} is the operator's to set; remove it");
+                findings.warn(Reason::ReservedLabel, &field, message);
             }
         }
     }
     if let Some(team) = pod.get("team").filter(|team| !names::is_label_value(team)) {
-        draft.findings.refuse("spec.team", format!("{team:?} is not a valid label value"));
+        findings.refuse("spec.team", format!("{team:?} is not a valid label value"));
     }
     // A policy that takes access away is written even for a refused spec.
     let valid = |labels: &Labels| {
@@ -87,16 +94,15 @@ pub fn adopt(draft: &mut PlanBuilder, common: &Labels, by_kind: &BTreeMap<String
         labels.retain(|key, value| names::is_label(key, value));
         labels
     };
-    draft.labels.common = valid(common);
-    draft.labels.by_kind = by_kind.iter().map(|(kind, labels)| (kind.clone(), valid(labels))).collect();
+    let by_kind = by_kind.iter().map(|(kind, labels)| (kind.clone(), valid(labels))).collect();
+    Labelling { identity, common: valid(common), by_kind }
 }
 
-/// Warns of `resourceLabels` that reach nothing. Call it once all children are planned.
-pub fn check_kinds(draft: &mut PlanBuilder) {
-    let planned = |kind: &str| draft.planned().iter().any(|child| child.id.kind.kind.eq_ignore_ascii_case(kind));
-    let unused = draft.labels.by_kind.keys().filter(|kind| !kind.eq_ignore_ascii_case("Pod") && !planned(kind));
-    for kind in unused.cloned().collect::<Vec<_>>() {
+/// Warns of `resourceLabels` that reach none of the children.
+pub fn check_kinds(findings: &mut Findings, labelling: &Labelling, children: &[Child]) {
+    let is_planned = |kind: &str| children.iter().any(|child| child.id.kind.kind.eq_ignore_ascii_case(kind));
+    for kind in labelling.by_kind.keys().filter(|kind| !kind.eq_ignore_ascii_case("Pod") && !is_planned(kind)) {
         let message = format!("this Application has no child of the kind {kind:?}; correct the kind or remove it");
-        draft.findings.warn(Reason::MistypedLabel, format!("spec.resourceLabels.{kind}"), message);
+        findings.warn(Reason::MistypedLabel, format!("spec.resourceLabels.{kind}"), message);
     }
 }

@@ -3,6 +3,7 @@
 mod builder;
 pub mod findings;
 pub mod labelling;
+mod planned;
 pub mod progress;
 mod reading;
 mod reason;
@@ -10,6 +11,7 @@ mod reason;
 use skiperator_actors::Id;
 
 pub use builder::{PlanBuilder, Revocation};
+pub use planned::{Children, Planned};
 pub use reason::Reason;
 
 /// A child's key in `status.subresources`.

@@ -42,13 +42,8 @@ pub fn version(image: &str) -> String {
     label_value(split_image(image).1.unwrap_or_default())
 }
 
-/// The version label as 2.18 has it, which takes a registry's port for the start of a tag.
-pub fn peer_version(image: &str) -> String {
-    let image = image.split_once('@').map_or(image, |(before, _)| before);
-    label_value(image.rsplit_once(':').map_or("", |(_, tag)| tag))
-}
-
-fn label_value(tag: &str) -> String {
+/// The nearest valid label value to a tag.
+pub fn label_value(tag: &str) -> String {
     let tag = if tag.is_empty() { "latest" } else { tag };
     let edge = |c: char| !c.is_ascii_alphanumeric();
     let inner = |c: char| if c.is_ascii_alphanumeric() || "_.-".contains(c) { c } else { '-' };
@@ -131,7 +126,6 @@ mod tests {
         for (image, expected) in cases {
             assert_eq!(version(image), expected, "{image}");
         }
-        assert_eq!(peer_version("reg:5000/app"), "5000-app");
     }
 
     proptest! {

@@ -1,7 +1,6 @@
 //! Quantities as the API server stores them: `0.5` is `500m`, and `1.5Gi` is `1536Mi`.
 
-use serde_json::{Map, Value, json};
-use skiperator_crds::{Quantity, Resources};
+use skiperator_crds::Quantity;
 
 const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 const BINARY: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
@@ -13,20 +12,10 @@ pub fn canonical(quantity: &Quantity) -> String {
     respell(&text, 1).unwrap_or(text)
 }
 
-/// Requests and limits, which the API server also rounds up to thousandths.
-pub fn resources(resources: Option<&Resources>) -> Value {
-    let stored = |quantity: &Quantity| {
-        let text = quantity.0.to_string();
-        json!(respell(&text, 1_000_000).unwrap_or(text))
-    };
-    let lists = resources.into_iter().flat_map(|all| [("limits", &all.limits), ("requests", &all.requests)]);
-    let lists = lists.filter(|(_, list)| !list.is_empty()).map(|(field, list)| {
-        (
-            field.to_owned(),
-            list.iter().map(|(name, quantity)| (name.clone(), stored(quantity))).collect::<Map<_, _>>().into(),
-        )
-    });
-    Value::Object(lists.collect())
+/// The stored spelling of a request or a limit, which the API server also rounds up to thousandths.
+pub fn canonical_resource(quantity: &Quantity) -> String {
+    let text = quantity.0.to_string();
+    respell(&text, 1_000_000).unwrap_or(text)
 }
 
 /// Rounds up to a multiple of `step` billionths.

@@ -36,12 +36,12 @@ const UNGUARDED: &str = "nothing keeps /actuator paths from being served";
 
 pub fn policies(draft: &mut PlanBuilder, spec: &ApplicationSpec) {
     let selector = json!({"matchLabels": {"app": draft.facts.name}});
-    draft.add(
+    draft.add_json(
         &PEER_AUTHENTICATION,
         draft.facts.name,
         json!({"spec": {"selector": selector, "mtls": {"mode": "STRICT"}}}),
     );
-    let has_sidecar = exposure::has_sidecar(draft, spec);
+    let has_sidecar = exposure::has_sidecar(draft.facts, spec);
     guards(draft, spec, has_sidecar);
     close_if_unguarded(draft, has_sidecar);
 }
@@ -146,7 +146,7 @@ fn from_gateways(operations: Vec<Value>) -> Value {
 /// These policies are attached by selector, and only a sidecar can look into requests for those.
 fn check_enforceable(draft: &mut PlanBuilder, spec: &ApplicationSpec, exposed: &[i64], allow_all: bool) {
     let mut ports = exposed.iter().chain([&spec.port]);
-    let Some(cause) = ports.find_map(|port| exposure::missing_sidecar(draft, spec, *port)) else { return };
+    let Some(cause) = ports.find_map(|port| exposure::missing_sidecar(draft.facts, spec, *port)) else { return };
     for (provider, _) in Provider::checking_tokens(spec) {
         draft.findings.fail(Reason::PolicyNotEnforced, provider.field(), exposure::cure(cause));
     }

@@ -1,9 +1,14 @@
 //! Clients of ID-porten and Maskinporten. Digdirator registers them, and writes their credentials to a Secret.
 
+use k8s_openapi::api::core::v1::Container;
 use serde_json::{Value, json};
 use skiperator_crds::{ApplicationSpec, IdPorten, IntegrationType, RequestAuthentication, TokenLocation};
 
 use crate::{
+    builders::pod::{
+        variables,
+        volumes::{self, Volumes},
+    },
     cluster::kinds::{IDPORTEN_CLIENT, MASKINPORTEN_CLIENT},
     compat::deferral,
     kinds::application::App,
@@ -51,13 +56,21 @@ impl<'a> Provider<'a> {
     pub fn secret(&self, application: &str) -> String {
         names::short(&format!("{}-{application}", self.name))
     }
+
+    /// Gives a container that Secret, as files and as variables.
+    pub fn mount_credentials(&self, container: &mut Container, volumes: &mut Volumes, application: &str) {
+        let (secret, path) = (self.secret(application), format!("/var/run/secrets/skip/{}", self.name));
+        volumes.add(volumes::of_secret(secret.clone(), &secret, volumes::FILE_MODE));
+        container.volume_mounts.get_or_insert_default().push(volumes::read_only_mount(&secret, &path));
+        container.env_from.get_or_insert_default().push(variables::from_secret(&secret));
+    }
 }
 
 pub fn clients(draft: &mut PlanBuilder, app: &App) {
     let name = draft.facts.name;
     match &app.spec.idporten {
         Some(idporten) if idporten.enabled => {
-            draft.add(&IDPORTEN_CLIENT, name, json!({"spec": idporten_client(name, app, idporten)}));
+            draft.add_json(&IDPORTEN_CLIENT, name, json!({"spec": idporten_client(name, app, idporten)}));
         }
         // Skiperator 2.18 registers a client even then, and deleting the object can deregister it.
         Some(_)

@@ -65,7 +65,7 @@ fn gateway(draft: &mut PlanBuilder, server: &HostServer, names: &Names, stage: S
     let is_respelled = names.live_server(&GATEWAY, host).is_some_and(|live| live.server.spelling == Spelling::Plain)
         && server.spelling == Spelling::Scoped;
     let body = json!({"metadata": {"annotations": stage.server_annotations()}, "spec": spec});
-    let child = draft.add(&GATEWAY, &names.gateway(host), body);
+    let child = draft.add_json(&GATEWAY, &names.gateway(host), body);
     if is_respelled {
         // The ListenerSet must not be made unless this has been written.
         child.phase = Phase::Relax;

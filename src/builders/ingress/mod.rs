@@ -16,7 +16,7 @@ use skiperator_crds::{Retries, RoutingProvider};
 
 use self::object_names::Names;
 use crate::{
-    cluster::mesh::Mesh,
+    compat::injection,
     plan::{PlanBuilder, Reason},
 };
 pub use certificate::certificate;
@@ -48,7 +48,7 @@ pub struct Target<'a> {
 
 /// Refuses Standard routing where no gateway could reach the pods.
 pub fn check_mesh(draft: &mut PlanBuilder, provider: RoutingProvider) {
-    if provider == RoutingProvider::Standard && !Mesh::may_include(draft.facts.namespace_object()) {
+    if provider == RoutingProvider::Standard && !injection::may_be_in_mesh(draft.facts.namespace_object()) {
         let message = format!(
             "Standard routing needs the namespace {} in the mesh; label it istio.io/rev or istio.io/dataplane-mode=ambient",
             draft.facts.namespace

@@ -1,31 +1,43 @@
 //! One container.
 
-use serde_json::{Value, json};
-use skiperator_crds::{AdditionalPort, EnvFrom, EnvVar, FilesFrom, Probe, Resources};
+use std::collections::BTreeMap;
 
-use super::Pod;
+use k8s_openapi::{
+    api::core::{v1 as core, v1::Container},
+    apimachinery::pkg::api::resource::Quantity,
+};
+use skiperator_crds as crds;
+use skiperator_crds::{AdditionalPort, EnvFrom, FilesFrom, Resources};
+
+use super::{
+    variables,
+    volumes::{self, Volumes},
+};
 use crate::{
     cluster::mesh::METRICS_PORT,
-    plan::{PlanBuilder, Reason},
+    objects::{self, int32, non_empty},
+    plan::{Reason, findings::Findings},
     syntax::{image::Image, names::given, quantity},
 };
+
+/// The user and group of tenants' containers.
+pub(super) const TENANT_USER: i64 = 150;
 
 /// The fields that a main container, an extra container and a job's container all have.
 pub struct Parts<'a> {
     pub name: &'a str,
     pub image: &'a str,
     pub command: &'a [String],
-    pub env: &'a [EnvVar],
+    pub env: &'a [crds::EnvVar],
     pub env_from: &'a [EnvFrom],
     pub files_from: &'a [FilesFrom],
     pub resources: Option<&'a Resources>,
-    /// Liveness, readiness and startup.
-    pub probes: [&'a Option<Probe>; 3],
+    pub liveness: Option<&'a crds::Probe>,
+    pub readiness: Option<&'a crds::Probe>,
+    pub startup: Option<&'a crds::Probe>,
 }
 
 /// The [`Parts`] of anything that has the fields.
-#[macro_export]
-#[doc(hidden)]
 macro_rules! container_parts {
     ($name:expr, $spec:expr) => {
         $crate::builders::pod::Parts {
@@ -36,108 +48,134 @@ macro_rules! container_parts {
             env_from: &$spec.env_from,
             files_from: &$spec.files_from,
             resources: $spec.resources.as_ref(),
-            probes: [&$spec.liveness, &$spec.readiness, &$spec.startup],
+            liveness: $spec.liveness.as_ref(),
+            readiness: $spec.readiness.as_ref(),
+            startup: $spec.startup.as_ref(),
         }
     };
+}
+pub(crate) use container_parts;
+
+#[derive(Clone, Copy)]
+pub enum PullPolicy {
+    Always,
+    Never,
 }
 
 impl Parts<'_> {
     /// Refuses what no kubelet could run. `field` is the path of the container in the spec.
-    pub fn check(&self, draft: &mut PlanBuilder, field: &str) {
+    pub fn check(&self, findings: &mut Findings, field: &str) {
         if let Err(error) = Image::parse(self.image) {
-            draft
-                .findings
-                .refuse(format!("{field}.image"), format!("{:?} is not an image reference: {error}", self.image));
+            findings.refuse(format!("{field}.image"), format!("{:?} is not an image reference: {error}", self.image));
         }
         for (index, source) in self.env_from.iter().enumerate() {
             if given(&source.config_map).and(given(&source.secret)).is_some() {
                 let message = "names a ConfigMap too, so the Secret is not used; give it an entry of its own";
-                draft.findings.warn(Reason::SettingNotApplied, format!("{field}.envFrom[{index}]"), message);
+                findings.warn(Reason::SettingNotApplied, format!("{field}.envFrom[{index}]"), message);
             }
         }
     }
 
-    /// The container. Its volumes are added to `pod`.
-    pub fn build(&self, pod: &mut Pod, pull_policy: &str) -> Value {
-        let mut container = hardened(self.name, self.image, pull_policy, 150);
-        container["command"] = json!(self.command);
-        container["env"] = self.env.iter().map(variable).collect();
-        container["envFrom"] = self.env_from.iter().filter_map(variables).collect();
-        container["resources"] = quantity::resources(self.resources);
-        let mounts = self.files_from.iter().map(|files| pod.mount(files));
-        container["volumeMounts"] = [json!({"name": "tmp", "mountPath": "/tmp"})].into_iter().chain(mounts).collect();
-        for (field, given) in ["livenessProbe", "readinessProbe", "startupProbe"].into_iter().zip(self.probes) {
-            container[field] = given.as_ref().map(probe).into();
+    /// The container. The volumes that it mounts are added to `volumes`.
+    pub fn build(&self, volumes: &mut Volumes, pull_policy: PullPolicy) -> Container {
+        let mut mounts = vec![volumes::mount(volumes::TMP, "/tmp", None)];
+        mounts.extend(self.files_from.iter().map(|files| volumes.add_files(files)));
+        Container {
+            command: Some(self.command.to_vec()),
+            env: Some(self.env.iter().map(variables::variable).collect()),
+            env_from: Some(self.env_from.iter().filter_map(variables::source).collect()),
+            resources: Some(resources(self.resources)),
+            volume_mounts: Some(mounts),
+            liveness_probe: self.liveness.map(probe),
+            readiness_probe: self.readiness.map(probe),
+            startup_probe: self.startup.map(probe),
+            ..hardened(self.name, self.image, pull_policy, TENANT_USER)
         }
-        container
     }
 }
 
 /// A container without privileges, that runs as `user`.
-pub fn hardened(name: &str, image: &str, pull_policy: &str, user: i64) -> Value {
-    json!({
-        "name": name,
-        "image": image,
-        "imagePullPolicy": pull_policy,
-        "terminationMessagePath": "/dev/termination-log",
-        "terminationMessagePolicy": "File",
-        "securityContext": {
-            "runAsUser": user,
-            "runAsGroup": user,
-            "runAsNonRoot": true,
-            "readOnlyRootFilesystem": true,
-            "privileged": false,
-            "allowPrivilegeEscalation": false,
-            "capabilities": {"drop": ["ALL"]},
-            "seccompProfile": {"type": "RuntimeDefault"},
-        },
-    })
+pub fn hardened(name: &str, image: &str, pull_policy: PullPolicy, user: i64) -> Container {
+    let pull_policy = match pull_policy {
+        PullPolicy::Always => "Always",
+        PullPolicy::Never => "Never",
+    };
+    Container {
+        name: name.into(),
+        image: Some(image.into()),
+        image_pull_policy: Some(pull_policy.into()),
+        termination_message_path: Some("/dev/termination-log".into()),
+        termination_message_policy: Some("File".into()),
+        security_context: Some(core::SecurityContext {
+            run_as_user: Some(user),
+            run_as_group: Some(user),
+            run_as_non_root: Some(true),
+            read_only_root_filesystem: Some(true),
+            privileged: Some(false),
+            allow_privilege_escalation: Some(false),
+            capabilities: Some(core::Capabilities { drop: Some(vec!["ALL".into()]), add: None }),
+            seccomp_profile: Some(runtime_seccomp()),
+            ..Default::default()
+        }),
+        ..Container::default()
+    }
 }
 
-pub fn allow_low_ports(container: &mut Value) {
-    container["securityContext"]["capabilities"]["add"] = json!(["NET_BIND_SERVICE"]);
+pub(super) fn runtime_seccomp() -> core::SeccompProfile {
+    core::SeccompProfile { type_: "RuntimeDefault".into(), localhost_profile: None }
 }
 
-/// A container's ports: `main`, the user's, and the sidecar's.
-pub fn ports(main: Option<i64>, others: &[AdditionalPort], sidecar: bool) -> Value {
-    let port = |name: &str, number: i64, protocol: &str| json!({"name": Some(name).filter(|name| !name.is_empty()), "containerPort": number, "protocol": protocol});
-    let (metrics, number) = METRICS_PORT;
+pub fn allow_low_ports(container: &mut Container) {
+    let capabilities = container.security_context.get_or_insert_default().capabilities.get_or_insert_default();
+    capabilities.add = Some(vec!["NET_BIND_SERVICE".into()]);
+}
+
+/// A container's ports: `main`, and the user's.
+pub fn ports(main: Option<i64>, others: &[AdditionalPort]) -> Vec<core::ContainerPort> {
     let others = others.iter().map(|other| port(&other.name, other.port.into(), other.protocol.as_str()));
-    let main = main.map(|main| port("main", main, "TCP"));
-    main.into_iter().chain(others).chain(sidecar.then(|| port(metrics, number, "TCP"))).collect()
+    main.map(|main| port("main", main, "TCP")).into_iter().chain(others).collect()
 }
 
-fn variable(variable: &EnvVar) -> Value {
-    let mut stored = json!({"name": variable.name, "value": given(&variable.value), "valueFrom": variable.value_from});
-    let Some(source) = &variable.value_from else { return stored };
-    if source.field_ref.is_some() {
-        stored["valueFrom"]["fieldRef"]["apiVersion"] = "v1".into();
-    }
-    if let Some(reference) = &source.resource_field_ref {
-        stored["valueFrom"]["resourceFieldRef"] = json!({
-            "containerName": given(&reference.container_name),
-            "resource": reference.resource,
-            "divisor": reference.divisor.as_ref().map_or("0".into(), quantity::canonical),
-        });
-    }
-    stored
+/// The sidecar's port, which a monitor can find only on a container of the template.
+pub fn metrics_port() -> core::ContainerPort {
+    port(METRICS_PORT.0, METRICS_PORT.1, "TCP")
 }
 
-fn variables(source: &EnvFrom) -> Option<Value> {
-    let config_map = given(&source.config_map).map(|name| json!({"configMapRef": {"name": name}}));
-    config_map.or_else(|| given(&source.secret).map(|name| json!({"secretRef": {"name": name}})))
+fn port(name: &str, number: i64, protocol: &str) -> core::ContainerPort {
+    core::ContainerPort {
+        name: (!name.is_empty()).then(|| name.into()),
+        container_port: int32(number),
+        protocol: Some(protocol.into()),
+        ..Default::default()
+    }
+}
+
+pub fn resources(given: Option<&Resources>) -> core::ResourceRequirements {
+    let stored = |list: &BTreeMap<String, crds::Quantity>| {
+        non_empty(list.iter().map(|(name, it)| (name.clone(), Quantity(quantity::canonical_resource(it)))).collect())
+    };
+    core::ResourceRequirements {
+        limits: given.and_then(|given| stored(&given.limits)),
+        requests: given.and_then(|given| stored(&given.requests)),
+        claims: None,
+    }
 }
 
 /// The API server takes a zero as unset, and puts its default in.
-fn probe(probe: &Probe) -> Value {
-    let or = |value: i32, default: i32| if value == 0 { default } else { value };
-    let path = if probe.path.is_empty() { "/" } else { &probe.path };
-    json!({
-        "httpGet": {"path": path, "port": probe.port, "scheme": "HTTP"},
-        "initialDelaySeconds": Some(probe.initial_delay).filter(|delay| *delay != 0),
-        "timeoutSeconds": or(probe.timeout, 1),
-        "periodSeconds": or(probe.period, 10),
-        "successThreshold": or(probe.success_threshold, 1),
-        "failureThreshold": or(probe.failure_threshold, 3),
-    })
+fn probe(given: &crds::Probe) -> core::Probe {
+    let or = |value: i32, default: i32| Some(if value == 0 { default } else { value });
+    core::Probe {
+        http_get: Some(core::HTTPGetAction {
+            path: Some(if given.path.is_empty() { "/" } else { &given.path }.into()),
+            port: objects::port_reference(&given.port),
+            scheme: Some("HTTP".into()),
+            ..Default::default()
+        }),
+        initial_delay_seconds: Some(given.initial_delay).filter(|delay| *delay != 0),
+        timeout_seconds: or(given.timeout, 1),
+        period_seconds: or(given.period, 10),
+        success_threshold: or(given.success_threshold, 1),
+        failure_threshold: or(given.failure_threshold, 3),
+        ..Default::default()
+    }
 }

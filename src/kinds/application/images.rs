@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 
 use jiff::SignedDuration;
+use skiperator_crds::ApplicationSpec;
 
-use super::App;
 use crate::{
     builders::{identity::gcp, pod::PULL_SECRET},
     cluster::{kinds::*, summaries::Workload},
-    facts::lookups::{Credential, LookupKey, LookupResult, covers},
-    plan::{PlanBuilder, Reason},
+    facts::{
+        Facts,
+        lookups::{Credential, LookupKey, LookupResult, covers},
+    },
+    plan::{Reason, findings::Findings},
     settings::SYSTEM,
     syntax::image::Image,
 };
@@ -21,17 +24,21 @@ pub(super) type Pins = BTreeMap<String, String>;
 const SAME_APPLY: SignedDuration = SignedDuration::from_secs(5);
 
 /// `None` while a digest is unknown.
-pub(super) fn pin(draft: &mut PlanBuilder, app: &App, live: Option<&Workload>) -> Option<Pins> {
-    let mut images = vec![(draft.facts.name.to_owned(), app.spec.image.clone(), "spec.image".to_owned())];
-    if let Some(proxy) = gcp::cloud_sql(app.spec.gcp.as_ref()) {
-        let container = gcp::proxy_container(draft, proxy);
-        let [name, image] = ["name", "image"].map(|field| container[field].as_str().unwrap_or_default().to_owned());
-        images.push((name, image, "spec.gcp.cloudSqlProxy.version".into()));
+pub(super) fn pin(
+    facts: &Facts,
+    findings: &mut Findings,
+    spec: &ApplicationSpec,
+    live: Option<&Workload>,
+) -> Option<Pins> {
+    let mut images = vec![(facts.name.to_owned(), spec.image.clone(), "spec.image".to_owned())];
+    if let Some(proxy) = gcp::cloud_sql(spec.gcp.as_ref()) {
+        let image = gcp::proxy_image(&facts.settings.cloud_sql_proxy_image, proxy);
+        images.push((gcp::PROXY_CONTAINER.into(), image, "spec.gcp.cloudSqlProxy.version".into()));
     }
-    for (index, extra) in app.spec.extra_containers.iter().enumerate() {
+    for (index, extra) in spec.extra_containers.iter().enumerate() {
         images.push((extra.name.clone(), extra.image.clone(), format!("spec.extraContainers[{index}].image")));
     }
-    let settings = draft.facts.settings;
+    let settings = facts.settings;
     if settings.config.enable_locally_built_images
         || images.iter().any(|(_, image, _)| settings.unpinned_images.contains(image))
     {
@@ -46,23 +53,19 @@ pub(super) fn pin(draft: &mut PlanBuilder, app: &App, live: Option<&Workload>) -
             pins.insert(container, kept.clone());
             continue;
         }
-        let question = LookupKey::Digest { credentials: credentials(draft, &image), image: image.clone() };
-        match draft.findings.look_up(
-            draft.facts,
-            question,
-            draft.facts.resource.seen.saturating_sub(SAME_APPLY).unwrap_or_default(),
-        ) {
+        let question = LookupKey::Digest { credentials: credentials(facts, &image), image: image.clone() };
+        match findings.look_up(facts, question, facts.resource.seen.saturating_sub(SAME_APPLY).unwrap_or_default()) {
             Some(LookupResult::Digest(digest)) => {
                 pins.extend(digest.map(|digest| (container, format!("{image}@{digest}"))))
             }
             Some(LookupResult::Failed(cause)) => {
                 let message =
                     format!("cannot resolve {image}: {cause}. The workload stays as it is, and this is retried");
-                draft.findings.fail(Reason::ContainerImageNotFound, field, message);
+                findings.fail(Reason::ContainerImageNotFound, field, message);
                 complete = false;
             }
             _ => {
-                draft.findings.postpone_report();
+                findings.postpone_report();
                 complete = false;
             }
         }
@@ -71,23 +74,20 @@ pub(super) fn pin(draft: &mut PlanBuilder, app: &App, live: Option<&Workload>) -
 }
 
 /// The Secrets that the kubelet would try, in order.
-fn credentials(draft: &PlanBuilder, image: &str) -> Vec<Credential> {
-    let view = draft.facts.view;
+fn credentials(facts: &Facts, image: &str) -> Vec<Credential> {
+    let view = facts.view;
     let secret = |namespace: &str, name: &str| view.record(&ANY_SECRET.id(namespace, name));
-    let mut names = draft
-        .facts
-        .live(&SERVICE_ACCOUNT, draft.facts.name)
-        .map(|account| account.summary::<Vec<String>>())
-        .unwrap_or_default();
+    let mut names =
+        facts.live(&SERVICE_ACCOUNT, facts.name).map(|account| account.summary::<Vec<String>>()).unwrap_or_default();
     let mut credentials = Vec::new();
     // Our own copy is the same in every namespace. Naming its source lets namespaces share a lookup.
-    let is_ours = match view.record(&SECRET.id(draft.facts.namespace, PULL_SECRET)) {
+    let is_ours = match view.record(&SECRET.id(facts.namespace, PULL_SECRET)) {
         Some(copy) => copy.owner.is_some() && !copy.ignored,
-        None => secret(draft.facts.namespace, PULL_SECRET).is_none(),
+        None => secret(facts.namespace, PULL_SECRET).is_none(),
     };
-    if is_ours && draft.facts.is_namespace_managed() {
+    if is_ours && facts.is_namespace_managed() {
         let image = Image::parse(image).unwrap_or_default();
-        let sources = draft.facts.settings.config.registry_secret_refs.iter();
+        let sources = facts.settings.config.registry_secret_refs.iter();
         for source in sources.filter(|source| covers(&source.registry, &image)) {
             credentials.extend(secret(SYSTEM, &source.secret_name).map(|record| Credential {
                 secret: record.id.clone(),
@@ -98,7 +98,7 @@ fn credentials(draft: &PlanBuilder, image: &str) -> Vec<Credential> {
     } else {
         names.insert(0, PULL_SECRET.into());
     }
-    let own = names.iter().filter_map(|name| secret(draft.facts.namespace, name));
+    let own = names.iter().filter_map(|name| secret(facts.namespace, name));
     credentials.extend(own.map(|record| Credential {
         secret: record.id.clone(),
         version: record.version,

@@ -8,6 +8,7 @@ mod revocation;
 mod rollout;
 mod scaling;
 mod service;
+mod stateful_set;
 mod template;
 mod workload;
 
@@ -24,7 +25,7 @@ use crate::{
         identity::{digdirator, gcp},
         ingress::{self, Host, Served, Site, Target},
         limits, observability,
-        pod::{self, Compat},
+        pod::container_parts,
         ports::ingress_port,
     },
     cluster::{
@@ -33,8 +34,11 @@ use crate::{
         mesh::{Mesh, PodMarks},
     },
     compat::status_schema::StatusSchema,
-    container_parts,
-    plan::{PlanBuilder, findings::Findings, labelling},
+    plan::{
+        PlanBuilder,
+        findings::Findings,
+        labelling::{self, Labelling},
+    },
     syntax::names,
 };
 
@@ -44,6 +48,7 @@ pub struct Application;
 pub struct App<'a> {
     pub spec: &'a ApplicationSpec,
     pub hosts: Vec<Host>,
+    labelling: Labelling,
     team: Option<String>,
     replicas: Replicas,
     stateful: Option<&'a Stateful>,
@@ -102,55 +107,68 @@ impl KindPlanner for Application {
 
 fn children(draft: &mut PlanBuilder, app: &App) {
     let spec = app.spec;
-    gcp::identity(draft, draft.facts.name, spec.gcp.as_ref());
+    let facts = draft.facts;
+    draft.add(gcp::service_account(facts.namespace, facts.name, spec.gcp.as_ref()));
+    draft.add(gcp::credentials(&facts.resource.id, &facts.settings.config, spec.gcp.as_ref()));
     digdirator::clients(draft, app);
     authorization::policies(draft, spec);
     let hosts = hosts_to_serve(draft, app);
     let gateways = [true, false].map(|internal| hosts.iter().any(|host| host.internal == internal));
     network(draft, spec, ingress_port(spec), gateways);
-    service::services(draft, app);
+    draft.add(service::headless_service(&facts.resource.id, app, facts.mesh));
+    draft.add(service::service(&facts.resource.id, spec, facts.mesh));
     observability::telemetry(draft, &format!("{}-application", draft.facts.name), &spec.istio_settings.telemetry);
     monitor(draft, spec);
-    scaling::disruption_budget(draft, app);
-    workload::workload(draft, app);
-    scaling::autoscaler(draft, app);
+    draft.add(scaling::disruption_budget(&facts.resource.id, app));
+    let workload = workload::workload(facts, &mut draft.findings, app);
+    draft.add(workload);
+    draft.add(scaling::autoscaler(&facts.resource.id, app.replicas));
     routes(draft, spec, hosts);
-    labelling::check_kinds(draft);
+    labelling::check_kinds(&mut draft.findings, &app.labelling, &draft.children);
 }
 
 /// Finds all that would refuse the spec, and adds the defaults that it lacks.
 fn check<'a>(draft: &mut PlanBuilder, spec: &'a ApplicationSpec) -> Option<App<'a>> {
     let stateful = spec.stateful.as_ref().filter(|stateful| stateful.enabled);
     match stateful {
-        Some(_) => limits::check_name(draft, 54, "the Service of a stateful Application"),
-        None => limits::check_name(draft, 63, "a label"),
+        Some(_) => {
+            limits::check_name(&mut draft.findings, draft.facts.name, 54, "the Service of a stateful Application")
+        }
+        None => limits::check_name(&mut draft.findings, draft.facts.name, 63, "a label"),
     }
     if draft.facts.name.contains('.') {
         draft.findings.refuse("metadata.name", "cannot have a dot, since it names a container and a Service");
     }
     let team = defaults::team(draft, &spec.team);
-    let own = pod::own_labels(draft.facts.name, &spec.image, team.as_deref(), Compat::Current);
-    labelling::adopt(draft, &spec.labels, &spec.resource_labels, &own);
+    let own = labelling::own_pod_labels(draft.facts.name, &spec.image, team.as_deref());
+    draft.labels = labelling::with_users_labels(
+        &mut draft.findings,
+        &draft.facts.resource.id,
+        &spec.labels,
+        &spec.resource_labels,
+        &own,
+    );
     defaults::write_back(draft, missing_fields(spec, stateful, team.as_deref()), Some(FINALIZER));
 
-    limits::check(draft, "spec.ingresses", spec.ingresses.len(), limits::HOSTS);
-    limits::check_access(draft, spec.access_policy.as_ref());
+    limits::check(&mut draft.findings, "spec.ingresses", spec.ingresses.len(), limits::HOSTS);
+    limits::check_access(&mut draft.findings, spec.access_policy.as_ref());
     let open_paths = spec.authorization_settings.as_ref().map_or(0, |settings| settings.allow_list.len());
-    limits::check(draft, "spec.authorizationSettings.allowList", open_paths, limits::OPEN_PATHS);
+    limits::check(&mut draft.findings, "spec.authorizationSettings.allowList", open_paths, limits::OPEN_PATHS);
     let hosts = ingress::ingresses(draft, &spec.ingresses[..spec.ingresses.len().min(limits::HOSTS)]);
     ingress::check_mesh(draft, spec.routing_provider);
-    gcp::check(draft, spec.gcp.as_ref());
-    container_parts!(draft.facts.name, spec).check(draft, "spec");
+    gcp::check(&mut draft.findings, spec.gcp.as_ref());
+    container_parts!(draft.facts.name, spec).check(&mut draft.findings, "spec");
     for (index, extra) in spec.extra_containers.iter().enumerate() {
         let field = format!("spec.extraContainers[{index}]");
-        container_parts!(&extra.name, extra).check(draft, &field);
+        container_parts!(&extra.name, extra).check(&mut draft.findings, &field);
         if extra.name == draft.facts.name {
             draft.findings.refuse(format!("{field}.name"), "is the name of the main container; choose another");
         }
     }
-    let replicas = replicas::read(draft, spec.replicas.as_ref(), stateful.is_some());
+    let replicas = replicas::read(&mut draft.findings, spec.replicas.as_ref(), stateful.is_some());
     check_workload_kind(draft, spec, stateful);
-    Some(App { spec, hosts, team, replicas: replicas?, stateful }).filter(|_| !draft.findings.is_halted())
+    Some(App { spec, hosts, labelling: draft.labels.clone(), team, replicas: replicas?, stateful })
+        .filter(|_| !draft.findings.is_halted())
 }
 
 fn check_workload_kind(draft: &mut PlanBuilder, spec: &ApplicationSpec, stateful: Option<&Stateful>) {
@@ -191,10 +209,12 @@ fn hosts_to_serve(draft: &mut PlanBuilder, app: &App) -> Vec<Host> {
     let (served, mut hosts) = (Served::of(draft), app.hosts.clone());
     hosts.retain(|host| {
         let route = if served.has_host(host) { Route::Served } else { Route::New };
-        let Some(obstacle) = exposure::obstacle(draft, draft.facts.resource, app.spec, app.spec.port, route) else {
+        let Some(obstacle) =
+            exposure::obstacle(draft.facts, &mut draft.findings, draft.facts.resource, app.spec, app.spec.port, route)
+        else {
             return true;
         };
-        exposure::report(draft, obstacle, &host.field, "the Application");
+        exposure::report(&mut draft.findings, obstacle, &host.field, "the Application");
         ingress::withhold(draft, host);
         false
     });

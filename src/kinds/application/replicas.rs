@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::plan::{PlanBuilder, Reason};
+use crate::plan::{Reason, findings::Findings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Replicas {
@@ -32,29 +32,29 @@ struct Range {
 
 const FIELD: &str = "spec.replicas";
 
-pub fn read(draft: &mut PlanBuilder, given: Option<&Value>, stateful: bool) -> Option<Replicas> {
+pub fn read(findings: &mut Findings, given: Option<&Value>, stateful: bool) -> Option<Replicas> {
     let read = match given {
         None if stateful => Ok(Replicas::Fixed(1)),
-        None => Ok(range(draft, &Range::default())),
+        None => Ok(range(findings, &Range::default())),
         Some(Value::Object(_)) if stateful => {
-            draft.findings.refuse(FIELD, "a stateful Application cannot autoscale; give a number");
+            findings.refuse(FIELD, "a stateful Application cannot autoscale; give a number");
             return None;
         }
-        Some(fields @ Value::Object(_)) => Range::deserialize(fields).map(|given| range(draft, &given)),
+        Some(fields @ Value::Object(_)) => Range::deserialize(fields).map(|given| range(findings, &given)),
         Some(number) => u32::deserialize(number).map(Replicas::Fixed),
     };
     let cure = "write a whole number without quotes, or a range with min and max";
-    read.map_err(|error| draft.findings.refuse_as(Reason::InternalError, FIELD, format!("{error}; {cure}"))).ok()
+    read.map_err(|error| findings.refuse_as(Reason::InternalError, FIELD, format!("{error}; {cure}"))).ok()
 }
 
-fn range(draft: &mut PlanBuilder, given: &Range) -> Replicas {
+fn range(findings: &mut Findings, given: &Range) -> Replicas {
     for key in given.unknown.keys() {
         let known = "min, max, targetCpuUtilization and targetMemoryUtilization";
-        draft.findings.warn(Reason::SettingNotApplied, FIELD, format!("{key:?} is not used; a range has {known}"));
+        findings.warn(Reason::SettingNotApplied, FIELD, format!("{key:?} is not used; a range has {known}"));
     }
     let (min, max) = (given.min.unwrap_or(2), given.max.unwrap_or(5));
     if min == 0 && max > 0 {
-        draft.findings.warn(
+        findings.warn(
             Reason::SettingNotApplied,
             FIELD,
             "min is 0, which stops the Application whatever max is; set it to 1",

@@ -20,7 +20,9 @@ use crate::{
 
 pub(super) fn revoke(draft: &mut PlanBuilder, spec: &ApplicationSpec) {
     let Some(mut revocation) = Revocation::begin(draft) else { return };
-    let is_closed = exposure::obstacle(draft, draft.facts.resource, spec, spec.port, Route::Served).is_some();
+    let is_closed =
+        exposure::obstacle(draft.facts, &mut draft.findings, draft.facts.resource, spec, spec.port, Route::Served)
+            .is_some();
     let (port, is_exposed) =
         (running_port(draft).unwrap_or(ingress_port(spec)), !is_closed && !spec.ingresses.is_empty());
     revocation.narrow_network(draft, |wanted| network(wanted, spec, port, [is_exposed; 2]));

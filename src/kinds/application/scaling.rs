@@ -1,36 +1,62 @@
 //! The HorizontalPodAutoscaler and the PodDisruptionBudget.
 
-use serde_json::{Value, json};
+use k8s_openapi::{
+    api::{
+        autoscaling::v2::{
+            CrossVersionObjectReference, HorizontalPodAutoscaler, HorizontalPodAutoscalerSpec, MetricSpec,
+            MetricTarget, ResourceMetricSource,
+        },
+        policy::v1::{PodDisruptionBudget, PodDisruptionBudgetSpec},
+    },
+    apimachinery::pkg::util::intstr::IntOrString,
+};
+use skiperator_actors::Id;
 
 use super::{App, replicas::Replicas};
 use crate::{
-    cluster::kinds::{AUTOSCALER, DISRUPTION_BUDGET},
-    plan::PlanBuilder,
+    cluster::kinds::DEPLOYMENT,
+    objects::{self, int32, metadata_at},
 };
 
-pub(super) fn autoscaler(draft: &mut PlanBuilder, app: &App) {
-    let Replicas::Scaled { min, max, cpu, memory } = app.replicas else { return };
-    let metrics = [("cpu", cpu), ("memory", memory)].into_iter().filter(|(_, target)| *target > 0).map(|(name, target)| {
-        json!({"type": "Resource", "resource": {"name": name, "target": {"type": "Utilization", "averageUtilization": target}}})
-    });
-    let spec = json!({
-        "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": draft.facts.name},
-        "minReplicas": min,
-        "maxReplicas": max,
-        "metrics": metrics.collect::<Value>(),
-    });
-    draft.add_spec(&AUTOSCALER, draft.facts.name, spec);
+pub(super) fn autoscaler(application: &Id, replicas: Replicas) -> Option<HorizontalPodAutoscaler> {
+    let Replicas::Scaled { min, max, cpu, memory } = replicas else { return None };
+    let targets = [("cpu", cpu), ("memory", memory)].into_iter().filter(|(_, percent)| *percent > 0);
+    let spec = HorizontalPodAutoscalerSpec {
+        scale_target_ref: CrossVersionObjectReference {
+            api_version: Some(DEPLOYMENT.api_version.into()),
+            kind: DEPLOYMENT.kind.into(),
+            name: application.name().into(),
+        },
+        min_replicas: Some(int32(min)),
+        max_replicas: int32(max),
+        metrics: Some(targets.map(|(resource, percent)| utilization(resource, percent)).collect()),
+        behavior: None,
+    };
+    Some(HorizontalPodAutoscaler { metadata: metadata_at(application), spec: Some(spec), status: None })
 }
 
-pub(super) fn disruption_budget(draft: &mut PlanBuilder, app: &App) {
-    let (field, budget) = match (app.replicas.least(), app.stateful) {
-        _ if !app.spec.enable_pdb => return,
-        (0, _) | (1, Some(_)) => return,
-        (_, Some(_)) => ("maxUnavailable", json!(1)),
-        (1, None) => ("minAvailable", json!(0)),
-        (_, None) => ("minAvailable", json!("50%")),
+fn utilization(resource: &str, percent: u32) -> MetricSpec {
+    let target =
+        MetricTarget { type_: "Utilization".into(), average_utilization: Some(int32(percent)), ..Default::default() };
+    let resource = Some(ResourceMetricSource { name: resource.into(), target });
+    MetricSpec { type_: "Resource".into(), resource, ..Default::default() }
+}
+
+pub(super) fn disruption_budget(application: &Id, app: &App) -> Option<PodDisruptionBudget> {
+    if !app.spec.enable_pdb {
+        return None;
+    }
+    let (min_available, max_unavailable) = match (app.replicas.least(), app.stateful) {
+        (0, _) | (1, Some(_)) => return None,
+        (_, Some(_)) => (None, Some(IntOrString::Int(1))),
+        (1, None) => (Some(IntOrString::Int(0)), None),
+        (_, None) => (Some(IntOrString::String("50%".into())), None),
     };
-    let selector = json!({"matchLabels": {"app": draft.facts.name}});
-    let spec = json!({"selector": selector, field: budget, "unhealthyPodEvictionPolicy": "AlwaysAllow"});
-    draft.add_spec(&DISRUPTION_BUDGET, draft.facts.name, spec);
+    let spec = PodDisruptionBudgetSpec {
+        selector: Some(objects::app_selector(application.name())),
+        min_available,
+        max_unavailable,
+        unhealthy_pod_eviction_policy: Some("AlwaysAllow".into()),
+    };
+    Some(PodDisruptionBudget { metadata: metadata_at(application), spec: Some(spec), status: None })
 }

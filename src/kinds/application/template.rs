@@ -1,97 +1,116 @@
 //! An Application's pod template.
 
-use serde_json::{Value, json};
-use skiperator_crds::{ContainerType, ExtraContainer};
+use k8s_openapi::api::core::v1::{Container, PodTemplateSpec, VolumeMount};
+use skiperator_actors::Labels;
+use skiperator_crds::{ApplicationSpec, ContainerType, ExtraContainer};
 
 use super::{App, images::Pins};
 use crate::{
     builders::{
         identity::{digdirator::Provider, gcp},
         observability,
-        pod::{self, Compat, Frame, Pod},
+        pod::{
+            self, PodContents, PullPolicy, container_parts,
+            volumes::{self, Volumes},
+        },
     },
     cluster::labels,
-    container_parts,
-    plan::PlanBuilder,
-    syntax::names,
+    compat::template::Compat,
+    facts::Facts,
+    plan::labelling::{self, Labelling},
+    syntax::names::given,
 };
 
-/// `claims` names the claim templates that can be mounted.
-pub(super) fn template(
-    draft: &PlanBuilder,
-    app: &App,
-    claims: Option<&[String]>,
-    pins: &Pins,
-    compat: Compat,
-) -> Value {
-    let spec = app.spec;
-    let own = pod::own_labels(draft.facts.name, &spec.image, app.team.as_deref(), compat);
-    let mut pod = Pod::new(draft.labels.of_pod(own, compat));
-    annotate(app, &mut pod, compat.has_sidecar(draft));
-    let pull_policy = if draft.facts.settings.config.enable_locally_built_images { "Never" } else { "Always" };
+/// What the template is made from, besides the spec.
+pub(super) struct Inputs<'a> {
+    pub facts: &'a Facts<'a>,
+    pub labelling: &'a Labelling,
+    /// The claim templates that the live StatefulSet has. No other can be mounted.
+    pub live_claims: Option<&'a [String]>,
+    pub pins: &'a Pins,
+}
 
-    let mut main = container_parts!(draft.facts.name, spec).build(&mut pod, pull_policy);
+pub(super) fn template(app: &App, inputs: &Inputs, compat: Compat) -> PodTemplateSpec {
+    let (spec, name, settings) = (app.spec, inputs.facts.name, inputs.facts.settings);
+    let has_sidecar = compat.has_sidecar(inputs.facts);
+    let pull_policy = if settings.config.enable_locally_built_images { PullPolicy::Never } else { PullPolicy::Always };
+    let mut volumes = Volumes::default();
+
+    let mut main = container_parts!(name, spec).build(&mut volumes, pull_policy);
     pod::allow_low_ports(&mut main);
-    main["ports"] = pod::ports(Some(spec.port), &spec.additional_ports, compat.has_sidecar(draft));
+    let mut ports = pod::ports(Some(spec.port), &spec.additional_ports);
+    ports.extend(has_sidecar.then(pod::metrics_port));
+    main.ports = Some(ports);
     if gcp::account(spec.gcp.as_ref()).is_some() {
-        gcp::mount_credentials(draft, &mut pod, &mut main);
+        gcp::mount_credentials(&mut main, &mut volumes, name, &settings.config);
     }
     for provider in Provider::all(spec).filter(|provider| provider.enabled) {
-        let (secret, path) = (provider.secret(draft.facts.name), format!("/var/run/secrets/skip/{}", provider.name));
-        pod.volume(&secret, "secret", json!({"secretName": secret, "defaultMode": 0o644}));
-        pod::push(&mut main, "volumeMounts", json!({"name": secret, "mountPath": path, "readOnly": true}));
-        pod::push(&mut main, "envFrom", json!({"secretRef": {"name": secret}}));
+        provider.mount_credentials(&mut main, &mut volumes, name);
     }
-    let templates = app.stateful.iter().flat_map(|stateful| &stateful.volume_claim_templates);
-    for claim in templates.filter(|claim| claims.is_none_or(|names| names.contains(&claim.name))) {
-        let mount =
-            json!({"name": claim.name, "mountPath": claim.mount_path, "subPath": names::given(&claim.sub_path)});
-        pod::push(&mut main, "volumeMounts", mount);
-    }
-    pod.containers.push(main);
-    pod.containers.extend(gcp::cloud_sql(spec.gcp.as_ref()).map(|proxy| gcp::proxy_container(draft, proxy)));
-    spec.extra_containers.iter().for_each(|extra| add_extra(&mut pod, extra, pull_policy));
+    main.volume_mounts.get_or_insert_default().extend(claim_mounts(app, inputs.live_claims));
 
-    for container in pod.containers.iter_mut().chain(&mut pod.init_containers) {
-        if let Some(pinned) = container["name"].as_str().and_then(|name| pins.get(name)) {
-            container["image"] = pinned.as_str().into();
+    let (mut containers, mut init_containers) = (vec![main], Vec::new());
+    let database = gcp::cloud_sql(spec.gcp.as_ref());
+    containers.extend(database.map(|proxy| gcp::proxy_container(&settings.cloud_sql_proxy_image, proxy)));
+    for extra in &spec.extra_containers {
+        let container = extra_container(extra, &mut volumes, pull_policy);
+        match extra.kind.unwrap_or_default() {
+            ContainerType::Standard => containers.push(container),
+            ContainerType::Init => {
+                init_containers.push(Container { restart_policy: Some("Always".into()), ..container })
+            }
         }
     }
-    let frame = Frame {
-        service_account: draft.facts.name,
+    for container in containers.iter_mut().chain(&mut init_containers) {
+        if let Some(pinned) = inputs.pins.get(&container.name) {
+            container.image = Some(pinned.clone());
+        }
+    }
+
+    let own_labels = labelling::own_pod_labels(name, &spec.image, app.team.as_deref());
+    let contents = PodContents {
+        labels: compat.pod_labels(inputs.labelling, own_labels, &spec.image),
+        annotations: annotations(spec, has_sidecar),
+        containers,
+        init_containers,
+        volumes,
+        service_account: name,
         restart_policy: "Always",
         priority: spec.priority,
         settings: spec.pod_settings.as_ref(),
-        spread_from: draft.facts.name,
+        spread_from: name,
     };
-    pod.template(draft, &frame)
+    pod::template(contents, &settings.config.topology_keys)
 }
 
-fn annotate(app: &App, pod: &mut Pod, has_sidecar: bool) {
-    let spec = app.spec;
-    pod.annotations =
+fn claim_mounts(app: &App, live_claims: Option<&[String]>) -> Vec<VolumeMount> {
+    let claims = app.stateful.iter().flat_map(|stateful| &stateful.volume_claim_templates);
+    let mountable = claims.filter(|claim| live_claims.is_none_or(|names| names.contains(&claim.name)));
+    mountable.map(|claim| volumes::mount(&claim.name, &claim.mount_path, given(&claim.sub_path))).collect()
+}
+
+fn annotations(spec: &ApplicationSpec, has_sidecar: bool) -> Labels {
+    let mut annotations =
         labels::of(&[("prometheus.io/scrape", "true"), ("cluster-autoscaler.kubernetes.io/safe-to-evict", "true")]);
     if has_sidecar {
-        pod.annotations.extend(match &spec.prometheus {
+        annotations.extend(match &spec.prometheus {
             Some(prometheus) => observability::scrape_annotations(prometheus, Some(spec.port), &spec.additional_ports),
             None => labels::of(&[("prometheus.istio.io/merge-metrics", "false")]),
         });
     }
-    pod.annotations.extend(spec.pod_settings.iter().flat_map(|settings| settings.annotations.clone()));
-    pod.annotations.insert("argocd.argoproj.io/sync-options".into(), "Prune=false".into());
+    annotations.extend(spec.pod_settings.iter().flat_map(|settings| settings.annotations.clone()));
+    annotations.insert("argocd.argoproj.io/sync-options".into(), "Prune=false".into());
+    annotations
 }
 
-fn add_extra(pod: &mut Pod, extra: &ExtraContainer, pull_policy: &str) {
-    let mut container = container_parts!(&extra.name, extra).build(pod, pull_policy);
-    container["args"] = json!(extra.args);
-    container["ports"] = pod::ports(None, &extra.additional_ports, false);
+fn extra_container(extra: &ExtraContainer, volumes: &mut Volumes, pull_policy: PullPolicy) -> Container {
+    let mut container = Container {
+        args: Some(extra.args.clone()),
+        ports: Some(pod::ports(None, &extra.additional_ports)),
+        ..container_parts!(&extra.name, extra).build(volumes, pull_policy)
+    };
     if extra.additional_ports.iter().any(|port| port.port < 1024) {
         pod::allow_low_ports(&mut container);
     }
-    if extra.kind == Some(ContainerType::Init) {
-        container["restartPolicy"] = "Always".into();
-        pod.init_containers.push(container);
-    } else {
-        pod.containers.push(container);
-    }
+    container
 }

@@ -35,7 +35,7 @@ impl KindPlanner for Namespace {
         }
         isolation::default_deny(draft);
         // Registered hosts only is the mode's zero value, which Istio does not store.
-        draft.add(&SIDECAR, "sidecar", json!({"spec": {"outboundTrafficPolicy": {}}}));
+        draft.add_json(&SIDECAR, "sidecar", json!({"spec": {"outboundTrafficPolicy": {}}}));
         pull_secret::pull_secret(draft);
     }
 

@@ -38,5 +38,5 @@ pub(super) fn pull_secret(draft: &mut PlanBuilder) {
         return draft.hold(SECRET.id(draft.facts.namespace, PULL_SECRET));
     }
     let data = json!({".dockerconfigjson": BASE64_STANDARD.encode(format!("{}\n", json!({"auths": auths})))});
-    draft.add(&SECRET, PULL_SECRET, json!({"type": "kubernetes.io/dockerconfigjson", "data": data}));
+    draft.add_json(&SECRET, PULL_SECRET, json!({"type": "kubernetes.io/dockerconfigjson", "data": data}));
 }

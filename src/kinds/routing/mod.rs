@@ -47,8 +47,8 @@ impl KindPlanner for Routing {
         let Some(spec) = draft.findings.read_spec::<RoutingSpec>(draft.facts.resource) else { return };
         let shared = spec.ownership == Ownership::Shared;
         follow_ownership(draft, shared);
-        limits::check_name(draft, 63, "a label");
-        limits::check(draft, "spec.routes", spec.routes.len(), limits::ROUTES);
+        limits::check_name(&mut draft.findings, draft.facts.name, 63, "a label");
+        limits::check(&mut draft.findings, "spec.routes", spec.routes.len(), limits::ROUTES);
         ingress::check_mesh(draft, spec.routing_provider);
         let host = Host::parse(&spec.hostname, "spec.hostname".into(), &draft.facts.settings.internal_domains);
         let Ok(host) = host.map_err(|message| draft.findings.refuse("spec.hostname", message)) else { return };
@@ -128,8 +128,8 @@ fn resolve<'a>(draft: &mut PlanBuilder, index: usize, route: &'a Route, is_serve
         return None;
     };
     let age = if is_served { exposure::Route::Served } else { exposure::Route::New };
-    if let Some(obstacle) = exposure::obstacle(draft, &target, &app, port, age) {
-        exposure::report(draft, obstacle, &field, name);
+    if let Some(obstacle) = exposure::obstacle(draft.facts, &mut draft.findings, &target, &app, port, age) {
+        exposure::report(&mut draft.findings, obstacle, &field, name);
         return None;
     }
     Some((

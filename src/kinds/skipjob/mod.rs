@@ -4,31 +4,44 @@ mod report;
 mod runs;
 mod workload;
 
+use k8s_openapi::api::batch::v1::Job;
 use serde_json::{Value, json};
 use skiperator_actors::{ApiKind, Pass, Report, Resource};
-use skiperator_crds::{JobContainer, Quantity, SkipJobSpec};
+use skiperator_crds::SkipJobSpec;
 
-pub use self::workload::manual_run;
+use self::workload::{DEFAULT_BACKOFF_LIMIT, DEFAULT_TTL};
 use super::KindPlanner;
 use crate::{
-    builders::{
-        access, defaults,
-        identity::gcp,
-        limits, observability,
-        pod::{self, Compat},
-    },
+    builders::{access, defaults, identity::gcp, limits, observability, pod::container_parts},
     cluster::{kinds::*, labels::FINALIZER, mesh::PodMarks},
-    compat::status_schema::StatusSchema,
-    container_parts,
-    plan::{PlanBuilder, Revocation, findings::Findings, labelling},
-    syntax::{names, quantity},
+    compat::{job, status_schema::StatusSchema},
+    facts::Facts,
+    plan::{
+        PlanBuilder, Revocation,
+        findings::{Finding, Findings},
+        labelling::{self, Labelling},
+    },
+    syntax::names,
 };
 
-/// A week.
-const DEFAULT_TTL: i32 = 604_800;
-const DEFAULT_BACKOFF_LIMIT: i32 = 6;
-
 pub struct SkipJob;
+
+/// A spec that has been checked, with what follows from it.
+struct CheckedJob<'a> {
+    spec: &'a SkipJobSpec,
+    /// See [`app_name`].
+    app: String,
+    team: Option<String>,
+    labelling: Labelling,
+}
+
+/// The Job for `skiperator run`, or what is wrong with the spec.
+pub fn manual_run(facts: &Facts) -> Result<Job, Vec<Finding>> {
+    let mut draft = PlanBuilder::new(facts);
+    let Some(spec) = draft.findings.read_spec::<SkipJobSpec>(facts.resource) else { return Err(draft.findings.errors) };
+    let job = check(&mut draft, &spec);
+    if draft.findings.errors.is_empty() { Ok(workload::extra_run(facts, &job)) } else { Err(draft.findings.errors) }
+}
 
 /// What access rules and selectors call a job's pods.
 pub fn app_name(job: &str) -> String {
@@ -58,8 +71,7 @@ impl KindPlanner for SkipJob {
     fn plan(draft: &mut PlanBuilder) {
         let Some(spec) = draft.findings.read_spec::<SkipJobSpec>(draft.facts.resource) else { return };
         let (container, settings, app) = (&spec.container, &spec.settings, app_name(draft.facts.name));
-        let team = defaults::team(draft, &settings.team);
-        check(draft, &spec, team.as_deref());
+        let (facts, job) = (draft.facts, check(draft, &spec));
         if let Some(mut revocation) = Revocation::begin(draft) {
             revocation.narrow_network(draft, |wanted| network(wanted, &spec));
             draft.revocation = revocation;
@@ -67,11 +79,13 @@ impl KindPlanner for SkipJob {
         if draft.findings.is_halted() {
             return;
         }
-        gcp::identity(draft, &app, container.gcp.as_ref());
+        draft.add(gcp::service_account(facts.namespace, &app, container.gcp.as_ref()));
+        draft.add(gcp::credentials(&facts.resource.id, &facts.settings.config, container.gcp.as_ref()));
         network(draft, &spec);
         observability::telemetry(draft, &app, &settings.istio_settings.telemetry);
         monitors(draft, &app, &spec);
-        workload::workload(draft, &spec, team.as_deref());
+        let workload = workload::workload(facts, &mut draft.findings, &job);
+        draft.add(workload);
     }
 
     fn report(resource: &Resource, findings: &Findings, pass: &Pass, schema: StatusSchema) -> Report {
@@ -79,27 +93,33 @@ impl KindPlanner for SkipJob {
     }
 }
 
-fn check(draft: &mut PlanBuilder, spec: &SkipJobSpec, team: Option<&str>) {
+fn check<'a>(draft: &mut PlanBuilder, spec: &'a SkipJobSpec) -> CheckedJob<'a> {
+    let owned_team = defaults::team(draft, &spec.settings.team);
+    let team = owned_team.as_deref();
     let (container, settings) = (&spec.container, &spec.settings);
     match settings.cron {
-        Some(_) => limits::check_name(draft, 52, "a CronJob"),
-        None => limits::check_name(draft, 55, "the label of its pods"),
+        Some(_) => limits::check_name(&mut draft.findings, draft.facts.name, 52, "a CronJob"),
+        None => limits::check_name(&mut draft.findings, draft.facts.name, 55, "the label of its pods"),
     }
     if draft.facts.name.contains('.') {
         draft.findings.refuse("metadata.name", "cannot have a dot, since it names a container");
     }
-    let own = pod::own_labels(&app_name(draft.facts.name), &container.image, team, Compat::Current);
-    labelling::adopt(draft, &settings.labels, &Default::default(), &own);
+    let own = labelling::own_pod_labels(&app_name(draft.facts.name), &container.image, team);
+    draft.labels = labelling::with_users_labels(
+        &mut draft.findings,
+        &draft.facts.resource.id,
+        &settings.labels,
+        &Default::default(),
+        &own,
+    );
     let mut missing = missing_fields(&json!(settings));
     missing["team"] = team.filter(|_| names::given(&settings.team).is_none()).into();
-    // Skiperator 2.18 respells quantities whenever it writes, which a one-off job refuses. After a hand-back it could
-    // never take the finalizer off such a job. No child needs the finalizer, since all are in the job's namespace.
-    let removable = settings.cron.is_some() || is_spelled_canonically(container);
-    defaults::write_back(draft, missing, removable.then_some(FINALIZER));
+    defaults::write_back(draft, missing, job::can_have_finalizer(spec).then_some(FINALIZER));
 
-    limits::check_access(draft, container.access_policy.as_ref());
-    gcp::check(draft, container.gcp.as_ref());
-    container_parts!(draft.facts.name, container).check(draft, "spec");
+    limits::check_access(&mut draft.findings, container.access_policy.as_ref());
+    gcp::check(&mut draft.findings, container.gcp.as_ref());
+    container_parts!(draft.facts.name, container).check(&mut draft.findings, "spec");
+    CheckedJob { spec, app: app_name(draft.facts.name), team: owned_team, labelling: draft.labels.clone() }
 }
 
 fn network(draft: &mut PlanBuilder, spec: &SkipJobSpec) {
@@ -131,17 +151,11 @@ pub fn missing_fields(spec: &Value) -> Value {
     })
 }
 
-fn is_spelled_canonically(container: &JobContainer) -> bool {
-    let mut quantities = container.resources.iter().flat_map(|all| all.limits.values().chain(all.requests.values()));
-    quantities.all(|given: &Quantity| json!(given) == quantity::canonical(given))
-}
-
 fn monitors(draft: &mut PlanBuilder, app: &str, spec: &SkipJobSpec) {
     let Some(prometheus) = &spec.settings.prometheus else { return };
     let is_known = |name: &str| spec.container.additional_ports.iter().any(|port| port.name == name);
     observability::warn_if_unscraped(draft, Some(prometheus), is_known);
-    // The first selects no job pod, but it is what Skiperator 2.18 makes, and users' tests expect it.
-    for selected in [draft.facts.name, app] {
+    for selected in job::monitored_apps(draft.facts.name, app) {
         observability::monitor(draft, &POD_MONITOR, &format!("{selected}-monitor"), selected, Some(prometheus));
     }
 }

@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use skiperator_actors::{Id, Record};
 use skiperator_crds::{Status, StatusEntry};
 
-use crate::{cluster::summaries::Job, plan::PlanBuilder};
+use crate::{cluster::summaries::Job, facts::Facts};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Step {
@@ -19,8 +19,8 @@ pub(super) enum Step {
     Leave,
 }
 
-pub(super) fn next_step(draft: &PlanBuilder, job: &Id) -> Step {
-    let (view, owner) = (draft.facts.view, draft.facts.resource);
+pub(super) fn next_step(facts: &Facts, job: &Id) -> Step {
+    let (view, owner) = (facts.view, facts.resource);
     let status = owner.status::<Status>().unwrap_or_default();
     match view.child(&owner.id, job).filter(|record| !record.controlled_by_other_than(owner)) {
         Some(record) if record.terminating => Step::Leave,

@@ -1,132 +1,149 @@
 //! The Job or the CronJob.
 
-use serde_json::{Value, json};
+use k8s_openapi::{
+    api::{
+        batch::v1::{CronJob, CronJobSpec, Job, JobSpec, JobTemplateSpec},
+        core::v1::PodTemplateSpec,
+    },
+    apimachinery::pkg::apis::meta::v1::ObjectMeta,
+};
+use skiperator_actors::Labels;
 use skiperator_crds::{Cron, SkipJobSpec};
 
-use super::{DEFAULT_BACKOFF_LIMIT, DEFAULT_TTL, app_name, runs};
+use super::{
+    CheckedJob,
+    runs::{self, Step},
+};
 use crate::{
     builders::{
-        defaults,
         identity::gcp,
         observability,
-        pod::{self, Compat, Frame, Pod},
+        pod::{self, PodContents, PullPolicy, container_parts, volumes::Volumes},
     },
     cluster::kinds::{CRON_JOB, JOB},
-    container_parts,
-    plan::PlanBuilder,
+    compat::{
+        job, template as earlier_templates,
+        template::{Chosen, Compat},
+    },
+    facts::Facts,
+    objects::{self, metadata},
+    plan::{Planned, findings::Findings, labelling},
 };
 
-pub(super) fn workload(draft: &mut PlanBuilder, spec: &SkipJobSpec, team: Option<&str>) {
-    let labels = pod::own_labels(&app_name(draft.facts.name), &spec.container.image, team, Compat::Current);
-    let build = |draft: &PlanBuilder, compat| template(draft, spec, team, compat);
-    let Some(cron) = &spec.settings.cron else {
-        let id = JOB.id(draft.facts.namespace, draft.facts.name);
-        let suspended = match runs::next_step(draft, &id) {
-            runs::Step::Leave => return draft.hold(id),
-            runs::Step::Suspend => true,
-            runs::Step::Release => false,
-        };
-        let job = job_spec(spec, build(draft, Compat::Current), suspended);
-        draft.add_at(id, json!({"metadata": {"labels": labels}, "spec": job})).disposable = true;
-        return;
+/// A week.
+pub(super) const DEFAULT_TTL: i32 = 604_800;
+pub(super) const DEFAULT_BACKOFF_LIMIT: i32 = 6;
+
+pub(super) fn workload(facts: &Facts, findings: &mut Findings, job: &CheckedJob) -> Planned {
+    let labels = labelling::own_pod_labels(&job.app, &job.spec.container.image, job.team.as_deref());
+    let metadata = ObjectMeta { labels: Some(labels), ..metadata(facts.namespace, facts.name) };
+    let Some(cron) = &job.spec.settings.cron else { return one_off(facts, job, metadata) };
+
+    let id = CRON_JOB.id(facts.namespace, facts.name);
+    let live = facts.child(&id).map(|record| record.summary());
+    let build = |compat| template(facts, job, compat);
+    let (Chosen::Running(template) | Chosen::New(template)) =
+        earlier_templates::choose(facts.resource, findings, &id, live, build);
+    CronJob { metadata, spec: Some(cron_spec(job.spec, cron, template)), status: None }.into()
+}
+
+fn one_off(facts: &Facts, job: &CheckedJob, metadata: ObjectMeta) -> Planned {
+    let id = JOB.id(facts.namespace, facts.name);
+    let spec = || job_spec(job.spec, template(facts, job, Compat::Current));
+    let spec = match runs::next_step(facts, &id) {
+        Step::Leave => return Planned::held(id),
+        Step::Suspend => JobSpec { suspend: Some(true), ..spec() },
+        Step::Release => spec(),
     };
-    let id = CRON_JOB.id(draft.facts.namespace, draft.facts.name);
-    let live = draft.facts.live(&CRON_JOB, draft.facts.name).map(|record| record.summary());
-    let template = pod::choose_template(draft, &id, live, build);
-    draft.add_at(id, json!({"metadata": {"labels": labels}, "spec": cron_spec(spec, cron, template)}));
+    Planned::from(Job { metadata, spec: Some(spec), status: None }).disposable()
 }
 
-fn job_spec(spec: &SkipJobSpec, template: Value, suspended: bool) -> Value {
+fn job_spec(spec: &SkipJobSpec, template: PodTemplateSpec) -> JobSpec {
     let limits = spec.settings.job.clone().unwrap_or_default();
-    json!({
-        "parallelism": 1,
-        "completions": 1,
-        "completionMode": "NonIndexed",
-        "activeDeadlineSeconds": limits.active_deadline_seconds,
-        "backoffLimit": limits.backoff_limit.unwrap_or(DEFAULT_BACKOFF_LIMIT),
-        "ttlSecondsAfterFinished": limits.ttl_seconds_after_finished.unwrap_or(DEFAULT_TTL),
-        "suspend": suspended || limits.suspend == Some(true),
-        "template": template,
-    })
+    JobSpec {
+        parallelism: Some(1),
+        completions: Some(1),
+        completion_mode: Some("NonIndexed".into()),
+        active_deadline_seconds: limits.active_deadline_seconds,
+        backoff_limit: Some(limits.backoff_limit.unwrap_or(DEFAULT_BACKOFF_LIMIT)),
+        ttl_seconds_after_finished: Some(limits.ttl_seconds_after_finished.unwrap_or(DEFAULT_TTL)),
+        suspend: Some(limits.suspend.unwrap_or(false)),
+        template,
+        ..JobSpec::default()
+    }
 }
 
-fn cron_spec(spec: &SkipJobSpec, cron: &Cron, template: Value) -> Value {
-    let labels = template["metadata"]["labels"].clone();
-    json!({
-        "schedule": cron.schedule,
-        "timeZone": cron.time_zone,
-        "startingDeadlineSeconds": cron.starting_deadline_seconds,
-        "concurrencyPolicy": cron.allow_concurrency,
-        "suspend": cron.suspend == Some(true),
-        "successfulJobsHistoryLimit": 3,
-        "failedJobsHistoryLimit": 1,
-        "jobTemplate": {"metadata": {"labels": labels}, "spec": job_spec(spec, template, false)},
-    })
+fn cron_spec(spec: &SkipJobSpec, cron: &Cron, template: PodTemplateSpec) -> CronJobSpec {
+    let metadata = ObjectMeta { labels: pod_labels(&template), ..ObjectMeta::default() };
+    CronJobSpec {
+        schedule: cron.schedule.clone(),
+        time_zone: cron.time_zone.clone(),
+        starting_deadline_seconds: cron.starting_deadline_seconds,
+        concurrency_policy: Some(cron.allow_concurrency.as_str().into()),
+        suspend: Some(cron.suspend.unwrap_or(false)),
+        successful_jobs_history_limit: Some(3),
+        failed_jobs_history_limit: Some(1),
+        job_template: JobTemplateSpec { metadata: Some(metadata), spec: Some(job_spec(spec, template)) },
+    }
+}
+
+fn pod_labels(template: &PodTemplateSpec) -> Option<Labels> {
+    template.metadata.as_ref()?.labels.clone()
 }
 
 /// A Job that runs the SKIPJob once more, now. It goes with the SKIPJob, but is not its child to prune or repair.
-pub fn manual_run(draft: &mut PlanBuilder) -> Option<Value> {
-    let spec = draft.findings.read_spec::<SkipJobSpec>(draft.facts.resource)?;
-    let team = defaults::team(draft, &spec.settings.team);
-    super::check(draft, &spec, team.as_deref());
-    let template = template(draft, &spec, team.as_deref(), Compat::Current);
-    let owner = draft.facts.resource;
-    let mut job = json!({
-        "apiVersion": JOB.api_version,
-        "kind": JOB.kind,
-        "metadata": {
-            "generateName": format!("{}-run-", &draft.facts.name[..draft.facts.name.floor_char_boundary(52)]),
-            "labels": template["metadata"]["labels"],
-            "ownerReferences": [
-                {"apiVersion": owner.id.kind.api_version, "kind": owner.id.kind.kind, "name": draft.facts.name, "uid": owner.uid},
-            ],
-        },
-        "spec": job_spec(&spec, template, false),
-    });
-    job["spec"]["suspend"] = false.into();
-    draft.findings.errors.is_empty().then_some(job)
+pub(super) fn extra_run(facts: &Facts, job: &CheckedJob) -> Job {
+    let template = template(facts, job, Compat::Current);
+    let metadata = ObjectMeta {
+        generate_name: Some(format!("{}-run-", &facts.name[..facts.name.floor_char_boundary(52)])),
+        labels: pod_labels(&template),
+        owner_references: Some(vec![objects::reference_to(facts.resource)]),
+        ..ObjectMeta::default()
+    };
+    Job { metadata, spec: Some(JobSpec { suspend: Some(false), ..job_spec(job.spec, template) }), status: None }
 }
 
-/// Skiperator 2.18 spreads a job's pods by a label that they do not have. A run has one pod, so that alone is not
-/// worth a template that differs from its; the selector is corrected along with anything else.
-fn template(draft: &PlanBuilder, spec: &SkipJobSpec, team: Option<&str>, compat: Compat) -> Value {
-    let peer = pod_template(draft, spec, team, Compat::V2_18, draft.facts.name);
-    if compat == Compat::V2_18 || peer == pod_template(draft, spec, team, compat, draft.facts.name) {
-        return peer;
-    }
-    pod_template(draft, spec, team, compat, &app_name(draft.facts.name))
+fn template(facts: &Facts, job: &CheckedJob, compat: Compat) -> PodTemplateSpec {
+    let build = |compat, spec: &SkipJobSpec, spread_from: &str| pod_template(facts, job, spec, compat, spread_from);
+    job::template(compat, job.spec, facts.name, &job.app, build)
 }
 
 fn pod_template(
-    draft: &PlanBuilder,
+    facts: &Facts,
+    job: &CheckedJob,
     spec: &SkipJobSpec,
-    team: Option<&str>,
     compat: Compat,
     spread_from: &str,
-) -> Value {
-    let (given, app) = (&spec.container, app_name(draft.facts.name));
-    let mut pod = Pod::new(draft.labels.of_pod(pod::own_labels(&app, &given.image, team, compat), compat));
-    let mut main = container_parts!(&app, given).build(&mut pod, "Always");
-    if gcp::account(given.gcp.as_ref()).is_some() || (compat == Compat::V2_18 && given.gcp.is_some()) {
-        gcp::mount_credentials(draft, &mut pod, &mut main);
+) -> PodTemplateSpec {
+    let (container, settings) = (&spec.container, facts.settings);
+    let mut volumes = Volumes::default();
+    let mut main = container_parts!(&job.app, container).build(&mut volumes, PullPolicy::Always);
+    if gcp::account(container.gcp.as_ref()).is_some() {
+        gcp::mount_credentials(&mut main, &mut volumes, facts.name, &settings.config);
     }
-    if compat != Compat::V2_18 {
-        let scraped = spec.settings.prometheus.as_ref().filter(|_| compat.has_sidecar(draft));
-        main["ports"] = pod::ports(None, &given.additional_ports, scraped.is_some());
-        if let Some(prometheus) = scraped {
-            pod.annotations = observability::scrape_annotations(prometheus, None, &given.additional_ports);
-            pod.annotations.insert("prometheus.io/scrape".into(), "true".into());
-        }
-        pod.annotations.extend(given.pod_settings.iter().flat_map(|settings| settings.annotations.clone()));
+    let (mut ports, mut annotations) = (pod::ports(None, &container.additional_ports), Labels::new());
+    if let Some(prometheus) = spec.settings.prometheus.as_ref().filter(|_| compat.has_sidecar(facts)) {
+        ports.push(pod::metrics_port());
+        annotations = observability::scrape_annotations(prometheus, None, &container.additional_ports);
+        annotations.insert("prometheus.io/scrape".into(), "true".into());
     }
-    pod.containers.push(main);
-    pod.containers.extend(gcp::cloud_sql(given.gcp.as_ref()).map(|proxy| gcp::proxy_container(draft, proxy)));
-    let frame = Frame {
-        service_account: &app,
-        restart_policy: given.restart_policy.as_str(),
-        priority: given.priority,
-        settings: given.pod_settings.as_ref(),
+    main.ports = Some(ports);
+    annotations.extend(container.pod_settings.iter().flat_map(|settings| settings.annotations.clone()));
+
+    let database = gcp::cloud_sql(container.gcp.as_ref());
+    let proxy = database.map(|proxy| gcp::proxy_container(&settings.cloud_sql_proxy_image, proxy));
+    let own_labels = labelling::own_pod_labels(&job.app, &container.image, job.team.as_deref());
+    let contents = PodContents {
+        labels: compat.pod_labels(&job.labelling, own_labels, &container.image),
+        annotations,
+        containers: [main].into_iter().chain(proxy).collect(),
+        init_containers: Vec::new(),
+        volumes,
+        service_account: &job.app,
+        restart_policy: container.restart_policy.as_str(),
+        priority: container.priority,
+        settings: container.pod_settings.as_ref(),
         spread_from,
     };
-    pod.template(draft, &frame)
+    pod::template(contents, &settings.config.topology_keys)
 }

@@ -1,0 +1,85 @@
+//! A pod's volumes, and their mounts.
+
+use k8s_openapi::api::core::v1::{
+    ConfigMapVolumeSource, EmptyDirVolumeSource, PersistentVolumeClaimVolumeSource, SecretVolumeSource, Volume,
+    VolumeMount,
+};
+use skiperator_crds::FilesFrom;
+
+use crate::{
+    objects::int32,
+    syntax::names::{self, given},
+};
+
+/// The volume that every container has at `/tmp`.
+pub(super) const TMP: &str = "tmp";
+/// The API server's default for the files of a volume.
+pub const FILE_MODE: i32 = 0o644;
+
+pub struct Volumes(Vec<Volume>);
+
+impl Default for Volumes {
+    fn default() -> Self {
+        Self(vec![empty_dir(TMP.into())])
+    }
+}
+
+impl Volumes {
+    /// Adds a volume, unless one has that name.
+    pub fn add(&mut self, volume: Volume) {
+        if !self.0.iter().any(|known| known.name == volume.name) {
+            self.0.push(volume);
+        }
+    }
+
+    /// Adds the volume for some files, and returns its mount.
+    pub(super) fn add_files(&mut self, files: &FilesFrom) -> VolumeMount {
+        let volume = of_files(files);
+        let mount = mount(&volume.name, &files.mount_path, given(&files.sub_path));
+        self.add(volume);
+        mount
+    }
+
+    pub(super) fn into_list(self) -> Vec<Volume> {
+        self.0
+    }
+}
+
+fn of_files(files: &FilesFrom) -> Volume {
+    let mode = files.default_mode.filter(|mode| *mode != 0).map_or(FILE_MODE, int32);
+    if let Some(name) = &files.config_map {
+        let source = ConfigMapVolumeSource { name: name.clone(), default_mode: Some(mode), ..Default::default() };
+        Volume { name: names::volume("cm-", name), config_map: Some(source), ..Volume::default() }
+    } else if let Some(name) = &files.secret {
+        of_secret(names::volume("sec-", name), name, mode)
+    } else if let Some(name) = &files.persistent_volume_claim {
+        let source = PersistentVolumeClaimVolumeSource { claim_name: name.clone(), read_only: None };
+        Volume { name: names::volume("pvc-", name), persistent_volume_claim: Some(source), ..Volume::default() }
+    } else {
+        let name = files.empty_dir.as_deref().filter(|name| *name != TMP);
+        empty_dir(name.map_or(TMP.into(), |name| names::volume("ed-", name)))
+    }
+}
+
+pub fn of_secret(name: String, secret: &str, mode: i32) -> Volume {
+    let source =
+        SecretVolumeSource { secret_name: Some(secret.into()), default_mode: Some(mode), ..Default::default() };
+    Volume { name, secret: Some(source), ..Volume::default() }
+}
+
+fn empty_dir(name: String) -> Volume {
+    Volume { name, empty_dir: Some(EmptyDirVolumeSource::default()), ..Volume::default() }
+}
+
+pub fn mount(volume: &str, path: &str, sub_path: Option<&str>) -> VolumeMount {
+    VolumeMount {
+        name: volume.into(),
+        mount_path: path.into(),
+        sub_path: sub_path.map(Into::into),
+        ..Default::default()
+    }
+}
+
+pub fn read_only_mount(volume: &str, path: &str) -> VolumeMount {
+    VolumeMount { read_only: Some(true), ..mount(volume, path, None) }
+}
