@@ -7,6 +7,7 @@ use crate::IntOrString;
 api_structs! {
     /// Network access. A call between two workloads needs a rule on both. With a sidecar, a host outside the cluster
     /// needs a rule too; without one, as in ambient mode, every public address can be reached.
+    #[derive(Default)]
     pub struct AccessPolicy {
         /// The workloads that may call this one.
         pub inbound: Option<InboundPolicy>,
@@ -14,12 +15,14 @@ api_structs! {
         pub outbound: Option<OutboundPolicy>,
     }
 
+    #[derive(Default)]
     pub struct InboundPolicy {
         /// One entry per caller. An empty list admits nobody.
         #[serde_with(skip_apply)]
         pub rules: Vec<InternalRule>,
     }
 
+    #[derive(Default)]
     pub struct OutboundPolicy {
         /// One entry per workload in the cluster.
         pub rules: Vec<InternalRule>,
@@ -27,6 +30,7 @@ api_structs! {
         pub external: Vec<ExternalRule>,
     }
 
+    #[derive(Default)]
     pub struct InternalRule {
         /// Name of the other Application. A SKIPJob named `x` is called `x-skipjob` here.
         pub application: String,
@@ -39,6 +43,7 @@ api_structs! {
         pub ports: Vec<RulePort>,
     }
 
+    #[derive(Default)]
     pub struct RulePort {
         /// Number or name of a port on the called pod. Unset means every port.
         pub port: Option<IntOrString>,
@@ -48,6 +53,7 @@ api_structs! {
         pub protocol: Option<String>,
     }
 
+    #[derive(Default)]
     pub struct ExternalRule {
         /// DNS name to reach. `*.example.com` covers its subdomains.
         pub host: String,
@@ -57,6 +63,7 @@ api_structs! {
         pub ports: Vec<ExternalPort>,
     }
 
+    #[derive(Default)]
     pub struct ExternalPort {
         /// A name, unique within the rule.
         pub name: String,

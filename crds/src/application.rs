@@ -21,6 +21,7 @@ api_structs! {
         namespaced,
         shortname = "app",
         status = "Status",
+        derive = "Default",
         selectable = ".spec.routingProvider",
         doc = "A long-running service, with its autoscaling, network policy, routing and authentication."
     )]
@@ -121,10 +122,50 @@ api_structs! {
         pub team: Option<String>,
     }
 
+    #[derive(Default)]
     pub struct Strategy {
         /// `RollingUpdate` replaces pods gradually; `Recreate` stops them all first.
         #[serde(default, rename = "type")]
         pub kind: StrategyType,
+    }
+}
+
+impl Default for ApplicationSpec {
+    fn default() -> Self {
+        Self {
+            image: String::new(),
+            port: 0,
+            app_protocol: AppProtocol::default(),
+            additional_ports: Vec::new(),
+            command: Vec::new(),
+            env: Vec::new(),
+            env_from: Vec::new(),
+            files_from: Vec::new(),
+            resources: None,
+            liveness: None,
+            readiness: None,
+            startup: None,
+            extra_containers: Vec::new(),
+            replicas: None,
+            strategy: None,
+            stateful: None,
+            priority: Priority::default(),
+            enable_pdb: true,
+            pod_settings: None,
+            ingresses: Vec::new(),
+            redirect_to_https: true,
+            routing_provider: RoutingProvider::default(),
+            access_policy: None,
+            authorization_settings: None,
+            idporten: None,
+            maskinporten: None,
+            gcp: None,
+            istio_settings: IstioSettings::default(),
+            prometheus: None,
+            labels: BTreeMap::new(),
+            resource_labels: BTreeMap::new(),
+            team: None,
+        }
     }
 }
 

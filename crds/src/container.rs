@@ -8,6 +8,7 @@ use crate::{
 };
 
 api_structs! {
+    #[derive(Default)]
     pub struct EnvVar {
         /// Name of the variable.
         pub name: String,
@@ -17,6 +18,7 @@ api_structs! {
         pub value_from: Option<EnvSource>,
     }
 
+    #[derive(Default)]
     pub struct EnvSource {
         /// A key of a ConfigMap.
         pub config_map_key_ref: Option<KeyRef>,
@@ -31,6 +33,7 @@ api_structs! {
     }
 
     #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
+    #[derive(Default)]
     pub struct KeyRef {
         /// Name of the object, in this namespace.
         #[serde(default)]
@@ -42,6 +45,7 @@ api_structs! {
     }
 
     #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
+    #[derive(Default)]
     pub struct FieldRef {
         /// Version of the pod schema; always `v1`.
         pub api_version: Option<String>,
@@ -50,6 +54,7 @@ api_structs! {
     }
 
     #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
+    #[derive(Default)]
     pub struct ResourceFieldRef {
         /// The container to read from; this one when unset.
         pub container_name: Option<String>,
@@ -60,6 +65,7 @@ api_structs! {
     }
 
     #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
+    #[derive(Default)]
     pub struct FileKeyRef {
         /// The volume that holds the file.
         pub volume_name: String,
@@ -72,6 +78,7 @@ api_structs! {
         pub optional: bool,
     }
 
+    #[derive(Default)]
     pub struct EnvFrom {
         /// A ConfigMap whose keys all become variables.
         pub config_map: Option<String>,
@@ -83,6 +90,7 @@ api_structs! {
         "rule": "[has(self.configMap), has(self.secret), has(self.emptyDir), has(self.persistentVolumeClaim)].exists_one(set, set)",
         "message": "set exactly one of configMap, secret, emptyDir and persistentVolumeClaim",
     }]))]
+    #[derive(Default)]
     pub struct FilesFrom {
         /// Where the files appear in the container.
         pub mount_path: String,
@@ -109,6 +117,7 @@ api_structs! {
         "rule": "self.name != 'main' && self.name != 'istio-metrics'",
         "message": "port names 'main' and 'istio-metrics' are reserved",
     }]))]
+    #[derive(Default)]
     pub struct AdditionalPort {
         /// Name of the port.
         pub name: String,
@@ -140,6 +149,7 @@ api_structs! {
         pub failure_threshold: i32,
     }
 
+    #[derive(Default)]
     pub struct Resources {
         /// The most that may be used, by resource name.
         pub limits: BTreeMap<String, Quantity>,
@@ -168,6 +178,7 @@ api_structs! {
             "message": "ingressPort must be declared in the container's additionalPorts",
         },
     ]))]
+    #[derive(Default)]
     pub struct ExtraContainer {
         /// Name of the container, unique in the pod.
         #[schemars(length(min = 3, max = 63))]
@@ -201,6 +212,30 @@ api_structs! {
         pub readiness: Option<Probe>,
         /// Holds the other probes back until it succeeds.
         pub startup: Option<Probe>,
+    }
+}
+
+impl Default for Probe {
+    fn default() -> Self {
+        Self {
+            path: String::new(),
+            port: IntOrString::default(),
+            initial_delay: 0,
+            timeout: 1,
+            period: 10,
+            success_threshold: 1,
+            failure_threshold: 3,
+        }
+    }
+}
+
+impl Default for PodSettings {
+    fn default() -> Self {
+        Self {
+            annotations: BTreeMap::new(),
+            termination_grace_period_seconds: 30,
+            disable_pod_spread_topology_constraints: false,
+        }
     }
 }
 

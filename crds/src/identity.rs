@@ -6,6 +6,7 @@ const URI: &str = r"^(https:\/\/)|(http:\/\/localhost\:).+$";
 const PATH: &str = r"^\/.*$";
 
 api_structs! {
+    #[derive(Default)]
     pub struct Gcp {
         /// Lets the pods act as a Google service account, through workload identity.
         pub auth: Option<GcpAuth>,
@@ -13,11 +14,13 @@ api_structs! {
         pub cloud_sql_proxy: Option<CloudSqlProxy>,
     }
 
+    #[derive(Default)]
     pub struct GcpAuth {
         /// Email address of the service account.
         pub service_account: String,
     }
 
+    #[derive(Default)]
     pub struct CloudSqlProxy {
         /// The instance, as `project:region:instance`.
         #[schemars(regex(pattern = r"^[^:]+:[^:]+:[^:]+$"))]
@@ -33,6 +36,7 @@ api_structs! {
         pub version: Option<String>,
     }
 
+    #[derive(Default)]
     pub struct AuthorizationSettings {
         /// Serve `/actuator` paths through ingresses too. Token checks still apply.
         #[serde(default)]
@@ -64,6 +68,7 @@ api_structs! {
         pub ignore_paths: Vec<String>,
     }
 
+    #[derive(Default)]
     pub struct ClaimToHeader {
         /// Name of the claim.
         #[schemars(length(max = 128), regex(pattern = r"^[a-zA-Z0-9-._]+$"))]
@@ -73,6 +78,7 @@ api_structs! {
         pub header: String,
     }
 
+    #[derive(Default)]
     pub struct IdPorten {
         /// Register a client, and give its credentials to the pods.
         pub enabled: bool,
@@ -109,6 +115,7 @@ api_structs! {
         pub request_authentication: Option<RequestAuthentication>,
     }
 
+    #[derive(Default)]
     pub struct Maskinporten {
         /// Register a client, and give its credentials to the pods.
         pub enabled: bool,
@@ -120,6 +127,7 @@ api_structs! {
         pub request_authentication: Option<RequestAuthentication>,
     }
 
+    #[derive(Default)]
     pub struct MaskinportenScopes {
         /// Scopes of others that this client asks tokens for.
         pub consumes: Vec<ConsumedScope>,
@@ -127,6 +135,7 @@ api_structs! {
         pub exposes: Vec<ExposedScope>,
     }
 
+    #[derive(Default)]
     pub struct ConsumedScope {
         /// Full name of the scope.
         pub name: String,
@@ -136,6 +145,7 @@ api_structs! {
         "rule": "!has(self.delegationSource) || (has(self.separator) && self.separator == '/')",
         "message": "a scope with a delegationSource needs / as its separator",
     }]))]
+    #[derive(Default)]
     pub struct ExposedScope {
         /// Whether the scope can be used.
         pub enabled: bool,
@@ -164,12 +174,27 @@ api_structs! {
         pub visibility: Option<Visibility>,
     }
 
+    #[derive(Default)]
     pub struct ScopeConsumer {
         /// Nine-digit organisation number.
         #[schemars(regex(pattern = r"^\d{9}$"))]
         pub orgno: String,
         /// A name, for people who read the manifest.
         pub name: Option<String>,
+    }
+}
+
+impl Default for RequestAuthentication {
+    fn default() -> Self {
+        Self {
+            enabled: false,
+            secret_name: None,
+            forward_jwt: true,
+            token_location: None,
+            output_claim_to_headers: Vec::new(),
+            paths: Vec::new(),
+            ignore_paths: Vec::new(),
+        }
     }
 }
 

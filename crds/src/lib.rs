@@ -3,6 +3,21 @@
 //! A field's doc comment is its description in `kubectl explain` and in `docs/api.md`. A field that the schema
 //! requires or defaults is a plain value; any other is an `Option` or a collection, so unset stays distinct from
 //! zero and false.
+//!
+//! # Structs gain fields
+//!
+//! Later releases add optional fields to these structs, as Kubernetes does to its own, and do not count that as a
+//! breaking change. So build them with `..Default::default()`, and end a pattern with `..`:
+//!
+//! ```
+//! use skiperator_crds::ApplicationSpec;
+//!
+//! let spec = ApplicationSpec { image: "registry.example/web:1.0".into(), port: 8080, ..Default::default() };
+//! assert!(spec.redirect_to_https);
+//! ```
+//!
+//! `Default` gives each field the schema's default. A required field has none and is left empty or zero, so set it.
+//! The exception is [`StatusEntry`], whose `Default` is blank: it stands for an entry that was never written.
 
 /// Declares API structs, with the derives and the serde attributes that they all share.
 macro_rules! api_structs {
@@ -48,6 +63,8 @@ mod access;
 mod application;
 mod container;
 mod conversion;
+#[cfg(test)]
+mod default_tests;
 mod definitions;
 mod identity;
 mod mesh;

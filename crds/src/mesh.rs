@@ -36,6 +36,7 @@ api_structs! {
         pub random_sampling_percentage: i64,
     }
 
+    #[derive(Default)]
     pub struct Retries {
         /// How many times to retry; 2 when unset.
         #[schemars(range(min = 1))]
@@ -79,8 +80,25 @@ impl Default for Telemetry {
     }
 }
 
+impl Default for Tracing {
+    fn default() -> Self {
+        Self { random_sampling_percentage: 10 }
+    }
+}
+
+impl Default for Prometheus {
+    fn default() -> Self {
+        Self {
+            port: IntOrString::default(),
+            path: metrics_path(),
+            allow_all_metrics: false,
+            scrape_interval: scrape_interval(),
+        }
+    }
+}
+
 fn default_tracing() -> Vec<Tracing> {
-    vec![Tracing { random_sampling_percentage: 10 }]
+    vec![Tracing::default()]
 }
 
 fn metrics_path() -> String {

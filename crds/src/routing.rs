@@ -12,6 +12,7 @@ api_structs! {
         namespaced,
         shortname = "routing",
         status = "Status",
+        derive = "Default",
         selectable = ".spec.routingProvider",
         doc = "One hostname whose paths lead to different Applications in a namespace."
     )]
@@ -46,6 +47,7 @@ api_structs! {
         pub ownership: Ownership,
     }
 
+    #[derive(Default)]
     pub struct Route {
         /// Requests whose path starts with this take the route. Standard routing compares whole segments, so there
         /// `/api` does not match `/apiary`.
@@ -58,6 +60,18 @@ api_structs! {
         /// Replace the prefix with `/` before passing the request on.
         #[serde(default)]
         pub rewrite_uri: bool,
+    }
+}
+
+impl Default for RoutingSpec {
+    fn default() -> Self {
+        Self {
+            hostname: String::new(),
+            routes: Vec::new(),
+            redirect_to_https: true,
+            routing_provider: RoutingProvider::default(),
+            ownership: Ownership::default(),
+        }
     }
 }
 

@@ -13,6 +13,12 @@ pub enum IntOrString {
     String(String),
 }
 
+impl Default for IntOrString {
+    fn default() -> Self {
+        Self::Int(0)
+    }
+}
+
 impl fmt::Display for IntOrString {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -33,7 +39,7 @@ impl JsonSchema for IntOrString {
 }
 
 /// An amount of a resource, spelled as the user spelled it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Quantity(pub IntOrString);
 
 impl JsonSchema for Quantity {

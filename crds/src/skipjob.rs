@@ -46,12 +46,14 @@ api_structs! {
         root = "SkipJob",
         namespaced,
         status = "Status",
+        derive = "Default",
         doc = "A task that runs once, or on a schedule."
     )]
     #[schemars(extend("x-kubernetes-validations" = [
         {"rule": CRON_RULE, "message": CRON_MESSAGE},
         {"rule": frozen_rule(), "message": FROZEN_MESSAGE},
     ]))]
+    #[derive(Default)]
     pub struct SkipJobSpec {
         #[serde(flatten)]
         pub container: JobContainer,
@@ -60,6 +62,7 @@ api_structs! {
     }
 
     /// The pod to run. Fixed for a one-off job.
+    #[derive(Default)]
     pub struct JobContainer {
         /// Image to run. Its tag is not resolved to a digest.
         pub image: String,
@@ -94,6 +97,7 @@ api_structs! {
         pub gcp: Option<Gcp>,
     }
 
+    #[derive(Default)]
     pub struct JobSettings {
         /// Limits on each run.
         pub job: Option<JobLimits>,
@@ -122,6 +126,7 @@ api_structs! {
         pub ttl_seconds_after_finished: Option<i32>,
     }
 
+    #[derive(Default)]
     pub struct Cron {
         /// When to run, in cron syntax.
         pub schedule: String,
@@ -156,6 +161,7 @@ pub mod v1alpha1 {
             root = "SkipJob",
             namespaced,
             status = "Status",
+            derive = "Default",
             deprecated = "SKIPJob v1alpha1 is deprecated: move the fields of spec.container up to spec, and use v1beta1",
             doc = "A task that runs once, or on a schedule."
         )]
@@ -163,6 +169,7 @@ pub mod v1alpha1 {
             {"rule": CRON_RULE, "message": CRON_MESSAGE},
             {"rule": "has(self.cron) || self.container == oldSelf.container", "message": FROZEN_MESSAGE},
         ]))]
+        #[derive(Default)]
         pub struct SkipJobSpec {
             pub container: JobContainer,
             #[serde(flatten)]

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::Resources;
 
 api_structs! {
+    #[derive(Default)]
     pub struct Stateful {
         /// Run as a StatefulSet. Fixed once the Application exists.
         #[serde(default)]
@@ -22,6 +23,7 @@ api_structs! {
         pub pvc_retention_when_scaled: Option<Retention>,
     }
 
+    #[derive(Default)]
     pub struct ClaimTemplate {
         /// Name of the volume, and prefix of each claim's name.
         pub name: String,
@@ -37,6 +39,7 @@ api_structs! {
         pub spec: ClaimSpec,
     }
 
+    #[derive(Default)]
     pub struct ClaimSpec {
         /// How the volume can be mounted, such as `ReadWriteOnce`.
         #[schemars(extend("x-kubernetes-list-type" = "atomic"))]
@@ -60,6 +63,7 @@ api_structs! {
     }
 
     #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
+    #[derive(Default)]
     pub struct LabelSelector {
         /// Labels that must be present.
         pub match_labels: BTreeMap<String, String>,
@@ -68,6 +72,7 @@ api_structs! {
         pub match_expressions: Vec<LabelExpression>,
     }
 
+    #[derive(Default)]
     pub struct LabelExpression {
         /// The label.
         pub key: String,
@@ -79,6 +84,7 @@ api_structs! {
     }
 
     #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
+    #[derive(Default)]
     pub struct DataSource {
         /// API group of the source; the core group when unset.
         pub api_group: Option<String>,
@@ -88,6 +94,7 @@ api_structs! {
         pub name: String,
     }
 
+    #[derive(Default)]
     pub struct DataSourceRef {
         /// API group of the source; the core group when unset.
         pub api_group: Option<String>,

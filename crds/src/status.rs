@@ -42,6 +42,7 @@ api_structs! {
         pub timestamp: String,
     }
 
+    #[derive(Default)]
     pub struct Condition {
         /// What the condition is about.
         #[serde(rename = "type")]
@@ -66,6 +67,7 @@ api_structs! {
         pub last_transition_time: String,
     }
 
+    #[derive(Default)]
     pub struct Rollout {
         /// Generation of the spec that it describes.
         pub observed_generation: i64,
@@ -83,6 +85,7 @@ api_structs! {
         pub message: Option<String>,
     }
 
+    #[derive(Default)]
     pub struct Warning {
         /// The cause, as one word; also the reason of its event.
         pub reason: String,
