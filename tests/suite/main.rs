@@ -23,6 +23,7 @@ mod observability;
 mod paths;
 mod planning;
 mod process;
+mod released;
 mod revocation;
 mod rollout;
 mod routes;

@@ -1,0 +1,20 @@
+//! Fails if anything that was released goes missing or changes meaning. Additions pass.
+//!
+//! Each folder in `tests/released/` is the snapshot of one release, and the current tree must honour them all.
+//! To add one, check out the release and run
+//!
+//! ```sh
+//! RECORD_RELEASE=NAME cargo test --workspace --test suite -- released
+//! ```
+//!
+//! A snapshot is never edited afterwards, and neither are the cases and inputs that it was recorded with: add others.
+
+mod chart;
+mod commands;
+mod crds;
+mod flags;
+mod json_shape;
+mod metrics;
+mod routes;
+mod schema;
+mod snapshot;
