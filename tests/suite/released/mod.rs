@@ -8,6 +8,7 @@
 //! ```
 //!
 //! A snapshot is never edited afterwards, and neither are the cases and inputs that it was recorded with: add others.
+//! The `rust_*` modules are a program written against the libraries, which must keep compiling as it is.
 
 mod chart;
 mod commands;
@@ -16,5 +17,8 @@ mod flags;
 mod json_shape;
 mod metrics;
 mod routes;
+mod rust_actors;
+mod rust_checks;
+mod rust_crds;
 mod schema;
 mod snapshot;
