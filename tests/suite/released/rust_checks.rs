@@ -2,7 +2,6 @@
 
 use std::marker::PhantomData;
 
-/// Unlike a `let` with a type, this allows no coercion.
 pub fn type_of<T>(_: &T) -> PhantomData<T> {
     PhantomData
 }
@@ -11,7 +10,11 @@ pub fn type_of<T>(_: &T) -> PhantomData<T> {
 macro_rules! has_fields {
     ($($name:ty { $($field:tt: $field_type:ty),* $(,)? })*) => {$(
         const _: fn(&$name) = |value| {
-            $(let _: std::marker::PhantomData<$field_type> = super::rust_checks::type_of(&value.$field);)*
+            $(
+                // In two steps, or the expected type would reach the argument and let a `Box<T>` pass for a `T`.
+                let found = super::rust_checks::type_of(&value.$field);
+                let _: std::marker::PhantomData<$field_type> = found;
+            )*
         };
     )*};
 }
