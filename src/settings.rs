@@ -85,6 +85,17 @@ pub enum EnvoyFilters {
     Never,
 }
 
+/// Which of the two ingress gateways serves a host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GatewaySide {
+    Internal,
+    External,
+}
+
+impl GatewaySide {
+    pub const BOTH: [Self; 2] = [Self::Internal, Self::External];
+}
+
 impl Settings {
     /// The defaults, whatever the environment says, with these flags on top.
     pub fn from_flags(flags: &[&str]) -> Result<Self, clap::Error> {
@@ -96,8 +107,11 @@ impl Settings {
         self.egress_ranges.iter().flatten()
     }
 
-    pub fn gateway_selector(&self, internal: bool) -> &Labels {
-        if internal { &self.internal_gateway_selector } else { &self.external_gateway_selector }
+    pub fn gateway_selector(&self, side: GatewaySide) -> &Labels {
+        match side {
+            GatewaySide::Internal => &self.internal_gateway_selector,
+            GatewaySide::External => &self.external_gateway_selector,
+        }
     }
 }
 

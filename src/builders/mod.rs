@@ -11,9 +11,3 @@ pub mod limits;
 pub mod observability;
 pub mod pod;
 pub mod ports;
-pub mod revocation;
-
-use crate::settings::GATEWAYS;
-
-/// Where Istio objects are visible.
-const EXPORT_TO: [&str; 3] = [".", "istio-system", GATEWAYS];

@@ -3,5 +3,7 @@
 pub mod deferral;
 pub mod injection;
 pub mod job;
+pub mod network_policy;
 pub mod status_schema;
 pub mod template;
+pub mod wording;

@@ -3,6 +3,7 @@
 pub(crate) mod application;
 pub(crate) mod namespace;
 mod planner;
+mod revocation;
 pub(crate) mod routing;
 pub(crate) mod shared_hostname;
 pub(crate) mod skipjob;
@@ -16,9 +17,9 @@ use self::{
     application::Application, namespace::Namespace, routing::Routing, shared_hostname::SharedHostname, skipjob::SkipJob,
 };
 use crate::{
-    builders::{last_pass, revocation},
+    builders::last_pass,
     cluster::kinds::*,
-    compat::status_schema::StatusSchema,
+    compat::{network_policy, status_schema::StatusSchema},
     facts::{Facts, Tables, lookups::Resolver},
     plan::{PlanBuilder, findings::Findings},
     settings::Settings,
@@ -53,6 +54,9 @@ impl Planner {
             kind if kind == &ROUTING => Routing::plan(&mut draft),
             kind if kind == &NAMESPACE => Namespace::plan(&mut draft),
             _ => SharedHostname::plan(&mut draft),
+        }
+        if !draft.findings.is_halted() {
+            draft.findings.events.extend(network_policy::announce_corrections(&facts, &draft.children));
         }
         revocation::narrow_refused_policies(&mut draft);
         draft.finish()

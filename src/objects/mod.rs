@@ -2,6 +2,26 @@
 //!
 //! A field that is `None` or an empty list is left out of the child. An empty map is not, so use [`non_empty`].
 
+/// Declares parts of other projects' objects. They have only the fields that we write.
+macro_rules! parts {
+    ($($item:item)*) => {$(
+        #[derive(Clone, Debug, Default, serde::Serialize)]
+        #[serde(rename_all = "camelCase")]
+        $item
+    )*};
+}
+
+/// Says which kind each spec is that of.
+macro_rules! specs {
+    ($($spec:ty => $kind:ident,)*) => {$(
+        impl $crate::objects::Spec for $spec {
+            const KIND: &'static skiperator_actors::ApiKind = &$crate::cluster::kinds::$kind;
+        }
+    )*};
+}
+
+pub mod istio_networking;
+pub mod istio_security;
 mod kubernetes;
 
 use std::collections::BTreeMap;
@@ -20,6 +40,35 @@ pub trait ChildObject: Serialize {
     fn metadata_mut(&mut self) -> &mut ObjectMeta;
 }
 
+/// The spec of another project's kind.
+pub trait Spec: Serialize {
+    const KIND: &'static ApiKind;
+}
+
+/// An object of another project's kind.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Object<S> {
+    api_version: &'static str,
+    kind: &'static str,
+    pub metadata: ObjectMeta,
+    pub spec: S,
+}
+
+impl<S: Spec> Object<S> {
+    pub fn new(metadata: ObjectMeta, spec: S) -> Self {
+        Self { api_version: S::KIND.api_version, kind: S::KIND.kind, metadata, spec }
+    }
+}
+
+impl<S: Spec> ChildObject for Object<S> {
+    const KIND: &'static ApiKind = S::KIND;
+
+    fn metadata_mut(&mut self) -> &mut ObjectMeta {
+        &mut self.metadata
+    }
+}
+
 pub fn metadata(namespace: &str, name: &str) -> ObjectMeta {
     ObjectMeta { namespace: Some(namespace.into()), name: Some(name.into()), ..ObjectMeta::default() }
 }
@@ -36,4 +85,8 @@ pub fn non_empty<V>(map: BTreeMap<String, V>) -> Option<BTreeMap<String, V>> {
 /// The form in which an object, or a part of one, is compared and sent.
 pub fn to_json(object: impl Serialize) -> Value {
     serde_json::to_value(object).expect("all keys are strings")
+}
+
+pub fn strings<T: Into<String>>(texts: impl IntoIterator<Item = T>) -> Vec<String> {
+    texts.into_iter().map(Into::into).collect()
 }

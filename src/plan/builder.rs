@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 use skiperator_actors::{ApiKind, Child, Id, Labels, Plan};
 
-use super::{Children, Reason, findings::Findings, labelling::Labelling};
+use super::{Children, Planned, Reason, findings::Findings, labelling::Labelling};
 use crate::{cluster::kinds::*, facts::Facts};
 
 /// What is done for a refused resource.
@@ -45,6 +45,11 @@ impl<'a> PlanBuilder<'a> {
         for planned in children.into_planned() {
             self.children.push(planned.owned_by(self.facts.resource, &self.labels));
         }
+    }
+
+    /// The child as [`PlanBuilder::add`] would add it.
+    pub fn owned(&self, child: impl Into<Planned>) -> Child {
+        child.into().owned_by(self.facts.resource, &self.labels)
     }
 
     /// Adds a child in the resource's namespace. `body` may bring labels and annotations of its own.

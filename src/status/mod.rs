@@ -8,7 +8,10 @@ use skiperator_actors::{Event, Outcome, Pass, Report, Resource};
 use skiperator_crds::{Condition, Status, StatusEntry, Truth, Warning};
 
 use crate::{
-    compat::status_schema::{self, StatusSchema},
+    compat::{
+        status_schema::{self, StatusSchema},
+        wording::BAD_EXTERNAL_RULES,
+    },
     plan::{Reason, findings::Findings, subresource_key},
     settings::GATEWAYS,
 };
@@ -16,9 +19,6 @@ use crate::{
 /// Bytes of one message. With the limits on children and warnings, this bounds a status.
 const MAX_MESSAGE: usize = 1024;
 const MAX_WARNINGS: usize = 20;
-/// Users' tests match this text, dash included.
-const BAD_EXTERNAL_RULES: &str =
-    "External rules are invalid – hostname may be empty or duplicate, or the hostname may not be a valid DNS name";
 
 pub fn bounded(mut message: String) -> String {
     if message.len() > MAX_MESSAGE {

@@ -3,80 +3,74 @@
 use std::{collections::HashSet, net::IpAddr};
 
 use ipnet::IpNet;
-use serde_json::{Value, json};
 use skiperator_crds::{ExternalProtocol, ExternalRule};
 
 use super::{
-    Endpoint, port,
+    Endpoint,
+    rule::{self, Rule},
     service_entry::{self, Destination},
 };
 use crate::{
     builders::identity::gcp::CLOUD_SQL_PORT,
     cluster::{
-        kinds::SERVICE_ENTRY,
         mesh::Mesh,
         summaries::egress::{BORROWED_PORT, EntryPort},
     },
-    plan::{PlanBuilder, Reason, findings::Finding},
+    facts::Facts,
+    objects::{Object, istio_networking::ServiceEntrySpec},
+    plan::{Reason, findings::Findings},
     syntax::names,
 };
 
 /// A ServiceEntry is shown to the gateways, where one for a Service's name would compete with that Service.
 const CLUSTER_DOMAIN: &str = ".cluster.local";
 
-/// Adds the database's ServiceEntry, and returns its egress rule.
-pub(super) fn cloud_sql(draft: &mut PlanBuilder, endpoint: &Endpoint) -> Option<Value> {
-    let (proxy, host) = endpoint.cloud_sql.as_ref()?;
-    let ports = vec![EntryPort { name: "cloudsqlproxy".into(), number: CLOUD_SQL_PORT, protocol: "TCP".into() }];
-    let destination = Destination { host, ip: address(&proxy.ip), ports, field: "spec.gcp.cloudSqlProxy.ip".into() };
-    if let Some(message) = excluded(draft, &destination) {
-        leave_out(draft, &destination, message);
-        return None;
-    }
-    let egress = egress_rule(&destination);
-    register(draft, endpoint, destination);
-    egress
+/// What opens the way to some hosts.
+#[derive(Default)]
+pub(super) struct Openings {
+    /// For the hosts that have an address.
+    pub egress: Vec<Rule>,
+    pub entries: Vec<Object<ServiceEntrySpec>>,
 }
 
-/// Adds a ServiceEntry for each valid rule, and returns the egress rules of those with an address.
-pub(super) fn rules(draft: &mut PlanBuilder, endpoint: &Endpoint, rules: &[ExternalRule]) -> Vec<Value> {
+pub(super) fn cloud_sql(facts: &Facts, findings: &mut Findings, endpoint: &Endpoint) -> Openings {
+    let Some((proxy, host)) = &endpoint.cloud_sql else { return Openings::default() };
+    let ports = vec![EntryPort { name: "cloudsqlproxy".into(), number: CLOUD_SQL_PORT, protocol: "TCP".into() }];
+    let destination = Destination { host, ip: address(&proxy.ip), ports, field: "spec.gcp.cloudSqlProxy.ip".into() };
+    if let Some(message) = excluded(&facts.settings.config.excluded_ranges, &destination) {
+        destination.leave_out(findings, message);
+        return Openings::default();
+    }
+    let entry = service_entry::build(facts, findings, endpoint.entry_prefix, &destination);
+    Openings { egress: Vec::from_iter(egress_rule(&destination)), entries: vec![entry] }
+}
+
+/// A rule that is not valid is reported, and left out.
+pub(super) fn rules(facts: &Facts, findings: &mut Findings, endpoint: &Endpoint, rules: &[ExternalRule]) -> Openings {
     if endpoint.mesh == Mesh::Ambient && !rules.is_empty() {
         let message = "ambient mode does not limit calls to the listed hosts; every public address can be reached";
-        draft.findings.warn(Reason::PolicyNotEnforced, "spec.accessPolicy.outbound.external", message);
+        findings.warn(Reason::PolicyNotEnforced, "spec.accessPolicy.outbound.external", message);
     }
-    let (mut seen, mut egress) = (HashSet::new(), Vec::new());
+    let (mut seen, mut openings) = (HashSet::new(), Openings::default());
     for (index, rule) in rules.iter().enumerate() {
         let destination = destination(rule, index);
         let is_repeat = !seen.insert(rule.host.to_lowercase());
-        if let Some(message) = flaw(rule).or_else(|| excluded(draft, &destination)) {
-            leave_out(draft, &destination, message);
+        if let Some(message) = flaw(rule).or_else(|| excluded(&facts.settings.config.excluded_ranges, &destination)) {
+            destination.leave_out(findings, message);
             continue;
         }
         // Without a sidecar this alone lets the calls out, whatever Istio makes of the rest.
-        egress.extend(egress_rule(&destination));
+        openings.egress.extend(egress_rule(&destination));
         if let Some(message) = refused_by_istio(&destination) {
-            leave_out(draft, &destination, message);
+            destination.leave_out(findings, message);
             continue;
         }
         if is_repeat {
-            leave_out(draft, &destination, format!("{} is listed twice; give one rule all its ports", rule.host));
+            destination.leave_out(findings, format!("{} is listed twice; give one rule all its ports", rule.host));
         }
-        register(draft, endpoint, destination);
+        openings.entries.push(service_entry::build(facts, findings, endpoint.entry_prefix, &destination));
     }
-    egress
-}
-
-fn leave_out(draft: &mut PlanBuilder, destination: &Destination, message: String) {
-    draft.findings.rules.external.push(Finding {
-        reason: Reason::InvalidRule,
-        field: destination.field.clone(),
-        message,
-    });
-}
-
-fn register(draft: &mut PlanBuilder, endpoint: &Endpoint, destination: Destination) {
-    let name = format!("{}-egress-{}", endpoint.entry_prefix, names::hash(destination.host));
-    service_entry::add(draft, SERVICE_ENTRY.id(draft.facts.namespace, &name), destination);
+    openings
 }
 
 fn address(text: &str) -> Option<IpAddr> {
@@ -128,13 +122,13 @@ fn refused_by_istio(destination: &Destination) -> Option<String> {
     })
 }
 
-fn excluded(draft: &PlanBuilder, destination: &Destination) -> Option<String> {
+fn excluded(ranges: &[IpNet], destination: &Destination) -> Option<String> {
     let address = destination.ip?;
-    let range = draft.facts.settings.config.excluded_ranges.iter().find(|range| range.contains(&address))?;
+    let range = ranges.iter().find(|range| range.contains(&address))?;
     Some(format!("{address} is in {range}, which belongs to a cluster's nodes and cannot be opened"))
 }
 
-fn egress_rule(destination: &Destination) -> Option<Value> {
-    let ports: Value = destination.ports.iter().map(|given| port(given.number, "TCP")).collect();
-    Some(json!({"to": [{"ipBlock": {"cidr": IpNet::from(destination.ip?)}}], "ports": ports}))
+fn egress_rule(destination: &Destination) -> Option<Rule> {
+    let ports = destination.ports.iter().map(|port| rule::tcp(port.number)).collect();
+    Some(Rule::to_one(rule::addresses(IpNet::from(destination.ip?), Vec::new()), ports))
 }

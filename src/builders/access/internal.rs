@@ -1,13 +1,22 @@
 //! Rules between workloads in the cluster.
 
-use serde_json::{Value, json};
+use k8s_openapi::api::networking::v1::{NetworkPolicyPeer, NetworkPolicyPort};
 use skiperator_actors::{Labels, View};
 use skiperator_crds::{AccessPolicy, IntOrString, InternalRule, RulePort};
 
-use super::{Endpoint, TUNNEL_PORT, admit, port};
+use super::{
+    Endpoint, TUNNEL_PORT, admit,
+    rule::{self, Rule},
+};
 use crate::{
-    cluster::{index_keys, kinds::SERVICE, mesh::Mesh, summaries::ServicePort},
-    plan::{PlanBuilder, Reason, findings::Finding},
+    cluster::{index_keys, kinds::SERVICE, labels, mesh::Mesh, summaries::ServicePort},
+    compat::wording,
+    facts::Facts,
+    objects,
+    plan::{
+        Reason,
+        findings::{Finding, Findings},
+    },
     syntax::names,
 };
 
@@ -42,12 +51,12 @@ impl<'a> RuleScope<'a> {
     }
 }
 
-fn peer(rule: &InternalRule, own_namespace: &str) -> Value {
-    let namespaces = match RuleScope::of(rule, own_namespace) {
-        RuleScope::Named(name) => json!({"kubernetes.io/metadata.name": name}),
-        RuleScope::Labelled(labels) => json!(labels),
-    };
-    json!({"namespaceSelector": {"matchLabels": namespaces}, "podSelector": {"matchLabels": {"app": rule.application}}})
+fn peer(rule: &InternalRule, own_namespace: &str) -> NetworkPolicyPeer {
+    let pods = labels::of_app(&rule.application);
+    match RuleScope::of(rule, own_namespace) {
+        RuleScope::Named(name) => rule::pods_in(name, &pods),
+        RuleScope::Labelled(labels) => rule::pods_in_namespaces(labels.clone(), pods),
+    }
 }
 
 /// What the API server would refuse in a rule, and the whole NetworkPolicy with it.
@@ -72,13 +81,13 @@ fn flaw(rule: &InternalRule) -> Option<String> {
     } else {
         let bad = rule.ports.iter().find(|given| bad_port(given))?;
         let rules = "a port must be 1 to 65535 or a port's name, not above endPort, over TCP, UDP or SCTP";
-        Some(format!("{} is not valid; {rules}", json!(bad)))
+        Some(format!("{} is not valid; {rules}", objects::to_json(bad)))
     }
 }
 
-fn leave_out(draft: &mut PlanBuilder, direction: &str, index: usize, reason: Reason, message: String) {
+fn leave_out(findings: &mut Findings, direction: &str, index: usize, reason: Reason, message: String) {
     let field = format!("spec.accessPolicy.{direction}.rules[{index}]");
-    draft.findings.rules.internal.push(Finding { reason, field, message });
+    findings.rules.internal.push(Finding { reason, field, message });
 }
 
 fn inbound_rules(policy: Option<&AccessPolicy>) -> &[InternalRule] {
@@ -86,124 +95,118 @@ fn inbound_rules(policy: Option<&AccessPolicy>) -> &[InternalRule] {
 }
 
 /// The inbound rules that are in force.
-pub(super) fn callers(policy: Option<&AccessPolicy>) -> Vec<&InternalRule> {
+fn callers(policy: Option<&AccessPolicy>) -> Vec<&InternalRule> {
     inbound_rules(policy).iter().filter(|rule| flaw(rule).is_none()).collect()
 }
 
 /// The mesh identities of the callers. A workload's ServiceAccount has the name that rules call it by.
-pub fn principals(draft: &PlanBuilder, policy: Option<&AccessPolicy>) -> Vec<String> {
+pub fn principals(facts: &Facts, policy: Option<&AccessPolicy>) -> Vec<String> {
     let of_rule = |rule: &InternalRule| {
-        let namespaces = RuleScope::of(rule, draft.facts.namespace).namespaces(draft.facts.view);
+        let namespaces = RuleScope::of(rule, facts.namespace).namespaces(facts.view);
         namespaces.iter().map(|name| format!("cluster.local/ns/{name}/sa/{}", rule.application)).collect::<Vec<_>>()
     };
     callers(policy).into_iter().flat_map(of_rule).collect()
 }
 
 /// As [`callers`], and reports the others.
-pub(super) fn checked_callers<'a>(draft: &mut PlanBuilder, policy: Option<&'a AccessPolicy>) -> Vec<&'a InternalRule> {
-    for (index, message) in inbound_rules(policy).iter().enumerate().filter_map(|(at, rule)| Some((at, flaw(rule)?))) {
-        leave_out(draft, "inbound", index, Reason::InvalidRule, message);
+pub(super) fn checked_callers<'a>(findings: &mut Findings, policy: Option<&'a AccessPolicy>) -> Vec<&'a InternalRule> {
+    let mut callers = Vec::new();
+    for (index, rule) in inbound_rules(policy).iter().enumerate() {
+        match flaw(rule) {
+            Some(message) => leave_out(findings, "inbound", index, Reason::InvalidRule, message),
+            None => callers.push(rule),
+        }
     }
-    callers(policy)
+    callers
 }
 
-fn given_ports(rule: &InternalRule) -> Vec<Value> {
-    let port = |given: &RulePort| json!({"port": given.port, "endPort": given.end_port, "protocol": names::given(&given.protocol).unwrap_or("TCP")});
-    let mut ports: Vec<_> = rule.ports.iter().map(port).collect();
-    ports.iter_mut().for_each(skiperator_actors::strip_empty);
-    ports
+fn given_ports(rule: &InternalRule) -> Vec<NetworkPolicyPort> {
+    let port = |given: &RulePort| NetworkPolicyPort {
+        port: given.port.as_ref().map(objects::port_reference),
+        end_port: given.end_port,
+        protocol: Some(names::given(&given.protocol).unwrap_or("TCP").into()),
+    };
+    rule.ports.iter().map(port).collect()
 }
 
 /// One ingress rule for each set of ports.
-pub(super) fn inbound(
-    draft: &PlanBuilder,
-    endpoint: &Endpoint,
-    callers: &[&InternalRule],
-    honour_ports: bool,
-) -> Vec<Value> {
-    let protocols = if endpoint.udp { &["TCP", "UDP"][..] } else { &["TCP"] };
-    let default: Vec<_> = protocols.iter().filter_map(|protocol| Some(port(endpoint.port?, protocol))).collect();
-    let mut groups: Vec<(Vec<Value>, Vec<Value>)> = Vec::new();
-    for rule in callers {
-        let ports = if honour_ports && !rule.ports.is_empty() { given_ports(rule) } else { default.clone() };
-        let from = peer(rule, draft.facts.namespace);
-        match groups.iter_mut().find(|(_, known)| *known == ports) {
-            Some((peers, _)) => peers.push(from),
-            None => groups.push((vec![from], ports)),
+pub(super) fn inbound(facts: &Facts, endpoint: &Endpoint, callers: &[&InternalRule]) -> Vec<Rule> {
+    let mut default = Vec::from_iter(endpoint.port.map(rule::tcp));
+    default.extend(endpoint.port.filter(|_| endpoint.udp).map(rule::udp));
+    let mut groups: Vec<Rule> = Vec::new();
+    for caller in callers {
+        let ports = if caller.ports.is_empty() { default.clone() } else { given_ports(caller) };
+        let from = peer(caller, facts.namespace);
+        match groups.iter_mut().find(|group| group.ports == ports) {
+            Some(group) => group.peers.push(from),
+            None => groups.push(Rule::to_one(from, ports)),
         }
     }
-    groups.into_iter().map(|(from, ports)| admit(draft, from, ports)).collect()
+    groups.into_iter().map(|group| admit(facts.mesh, group.peers, group.ports)).collect()
 }
 
 /// ztunnel tunnels to a sidecar too, so the callers in ambient mode need its port there as well.
-pub(super) fn tunnel_from_ambient(draft: &PlanBuilder, callers: &[&InternalRule]) -> Option<Value> {
-    let is_ambient = |rule: &&&InternalRule| {
-        let namespaces = RuleScope::of(rule, draft.facts.namespace).namespaces(draft.facts.view);
-        namespaces.iter().any(|name| Mesh::of_named(draft.facts.view, name) == Some(Mesh::Ambient))
+pub(super) fn tunnel_from_ambient(facts: &Facts, callers: &[&InternalRule]) -> Option<Rule> {
+    if facts.mesh != Mesh::Sidecar {
+        return None;
+    }
+    let is_ambient = |rule: &InternalRule| {
+        let namespaces = RuleScope::of(rule, facts.namespace).namespaces(facts.view);
+        namespaces.iter().any(|name| Mesh::of_named(facts.view, name) == Some(Mesh::Ambient))
     };
-    let ambient = callers.iter().filter(|_| draft.facts.mesh == Mesh::Sidecar).filter(is_ambient);
-    let from: Vec<_> = ambient.map(|rule| peer(rule, draft.facts.namespace)).collect();
-    (!from.is_empty()).then(|| json!({"from": from, "ports": [port(TUNNEL_PORT, "TCP")]}))
+    let peers: Vec<_> =
+        callers.iter().filter(|rule| is_ambient(rule)).map(|rule| peer(rule, facts.namespace)).collect();
+    (!peers.is_empty()).then(|| Rule { peers, ports: vec![rule::tcp(TUNNEL_PORT)] })
 }
 
-pub(super) fn outbound(draft: &mut PlanBuilder, rules: &[InternalRule]) -> Vec<Value> {
+pub(super) fn outbound(facts: &Facts, findings: &mut Findings, rules: &[InternalRule]) -> Vec<Rule> {
     let mut egress = Vec::new();
-    for (index, rule) in rules.iter().enumerate() {
-        if let Some(message) = flaw(rule) {
-            leave_out(draft, "outbound", index, Reason::InvalidRule, message);
+    for (index, target) in rules.iter().enumerate() {
+        if let Some(message) = flaw(target) {
+            leave_out(findings, "outbound", index, Reason::InvalidRule, message);
             continue;
         }
-        let (view, scope) = (draft.facts.view, RuleScope::of(rule, draft.facts.namespace));
-        let namespaces = scope.namespaces(view);
-        let mut ports = given_ports(rule);
+        let namespaces = RuleScope::of(target, facts.namespace).namespaces(facts.view);
+        let mut ports = given_ports(target);
         if ports.is_empty() {
-            let services = namespaces.iter().filter_map(|name| view.record(&SERVICE.id(name, &rule.application)));
-            let targets = services.flat_map(|service| service.summary::<Vec<ServicePort>>());
-            ports = targets.map(|(_, target, protocol)| port(json!(target), &protocol)).collect();
+            ports = service_ports(facts.view, &target.application, &namespaces);
         }
         if ports.is_empty() {
-            unresolved(draft, index, rule, &namespaces);
+            findings.require(facts.view, &SERVICE);
+            report_unresolved(findings, index, &target.application, &namespaces);
             continue;
         }
-        ports.sort_by_key(|port| port["port"].as_i64().unwrap_or(0));
+        ports.sort_by_key(|port| rule::number(port).unwrap_or(0));
         let is_tunnelled = |name: &String| {
             matches!(
-                (draft.facts.mesh, Mesh::of_named(view, name)),
+                (facts.mesh, Mesh::of_named(facts.view, name)),
                 (_, Some(Mesh::Ambient)) | (Mesh::Ambient, Some(Mesh::Sidecar))
             )
         };
-        if namespaces.iter().any(is_tunnelled) && !ports.contains(&port(TUNNEL_PORT, "TCP")) {
-            ports.push(port(TUNNEL_PORT, "TCP"));
+        if namespaces.iter().any(is_tunnelled) && !ports.contains(&rule::tcp(TUNNEL_PORT)) {
+            ports.push(rule::tcp(TUNNEL_PORT));
         }
-        egress.push(json!({"to": [peer(rule, draft.facts.namespace)], "ports": ports}));
+        egress.push(Rule::to_one(peer(target, facts.namespace), ports));
     }
     egress
 }
 
-/// The events keep the words of Skiperator 2.18, which alerts may match.
-fn unresolved(draft: &mut PlanBuilder, index: usize, rule: &InternalRule, namespaces: &[String]) {
-    draft.findings.require(draft.facts.view, &SERVICE);
-    let app = &rule.application;
-    let (cause, event) = match namespaces {
-        [] => (
-            "no namespace has the labels in namespacesByLabel".to_owned(),
-            format!("expected namespace, but found none for application {app}"),
-        ),
-        [first, rest @ ..] => {
-            let others = if rest.is_empty() { "" } else { " or any other matching namespace" };
-            (
-                format!("there is no Service {app} in {first}{others} to take the ports from"),
-                format!("no ports found for application {app} in namespace {first}"),
-            )
+/// The pods' ports behind the Services of that name.
+fn service_ports(view: &View, app: &str, namespaces: &[String]) -> Vec<NetworkPolicyPort> {
+    let services = namespaces.iter().filter_map(|namespace| view.record(&SERVICE.id(namespace, app)));
+    let ports = services.flat_map(|service| service.summary::<Vec<ServicePort>>());
+    ports.map(|(_, target, protocol)| rule::port(objects::port_reference(&target), &protocol)).collect()
+}
+
+fn report_unresolved(findings: &mut Findings, index: usize, app: &str, namespaces: &[String]) {
+    let cause = match namespaces {
+        [] => "no namespace has the labels in namespacesByLabel".to_owned(),
+        [only] => format!("there is no Service {app} in {only} to take the ports from"),
+        [first, ..] => {
+            format!("there is no Service {app} in {first} or any other matching namespace to take the ports from")
         }
     };
-    let message = format!("failed to set ports for outbound rules: {event}");
-    draft.findings.events.push(Reason::InvalidAccessPolicy.warning_event(message));
-    leave_out(
-        draft,
-        "outbound",
-        index,
-        Reason::UnresolvedRule,
-        format!("{cause}; deploy the target, or list the ports"),
-    );
+    findings.events.push(wording::unresolved_rule_event(app, namespaces.first()));
+    let message = format!("{cause}; deploy the target, or list the ports");
+    leave_out(findings, "outbound", index, Reason::UnresolvedRule, message);
 }

@@ -9,7 +9,8 @@ use crate::{
         kinds::{APPLICATION, NAMESPACE},
         mesh::{Mesh, PodMarks},
     },
-    plan::{PlanBuilder, Reason},
+    facts::Facts,
+    plan::{Reason, findings::Findings},
 };
 
 const REASON: Reason = Reason::CallerOutsideMesh;
@@ -19,8 +20,8 @@ fn application_mesh(view: &View, namespace: &str, name: &str) -> Option<Mesh> {
     Some(PodMarks::of_application(&spec).mesh(view.resource(&NAMESPACE.id("", namespace)).as_deref()))
 }
 
-pub(super) fn check(draft: &mut PlanBuilder, endpoint: &Endpoint) {
-    let (view, Some(policy)) = (draft.facts.view, endpoint.policy) else { return };
+pub(super) fn check(facts: &Facts, findings: &mut Findings, endpoint: &Endpoint) {
+    let (view, Some(policy)) = (facts.view, endpoint.policy) else { return };
     // Only rules that cross the mesh's edge read an Application, and so wake at its every edit.
     let is_outside = |namespace: &str| Mesh::of_named(view, namespace) == Some(Mesh::Outside);
     if endpoint.mesh == Mesh::Outside {
@@ -28,10 +29,10 @@ pub(super) fn check(draft: &mut PlanBuilder, endpoint: &Endpoint) {
             !is_outside(namespace) && application_mesh(view, namespace, name).is_some_and(|it| it != Mesh::Outside)
         };
         let rules = policy.outbound.as_ref().map_or(&[][..], |outbound| &outbound.rules);
-        for (index, target) in named_by(draft, rules, is_inside) {
+        for (index, target) in named_by(facts, rules, is_inside) {
             let message =
                 format!("{target} takes only mutual TLS, and resets these calls; bring this workload into the mesh");
-            draft.findings.warn(REASON, format!("spec.accessPolicy.outbound.rules[{index}]"), message);
+            findings.warn(REASON, format!("spec.accessPolicy.outbound.rules[{index}]"), message);
         }
     } else if endpoint.port.is_some() {
         let is_left_out = |namespace: &str, name: &str| {
@@ -40,21 +41,17 @@ pub(super) fn check(draft: &mut PlanBuilder, endpoint: &Endpoint) {
         let mut rules = policy.inbound.as_ref().map_or(&[][..], |inbound| &inbound.rules).to_vec();
         // A label selects namespaces whether or not the caller is in them.
         rules.iter_mut().for_each(|rule| rule.namespaces_by_label.clear());
-        for (index, caller) in named_by(draft, &rules, is_left_out) {
+        for (index, caller) in named_by(facts, &rules, is_left_out) {
             let message = format!("{caller} is outside the mesh, so its calls lack mutual TLS and are reset");
-            draft.findings.warn(REASON, format!("spec.accessPolicy.inbound.rules[{index}]"), message);
+            findings.warn(REASON, format!("spec.accessPolicy.inbound.rules[{index}]"), message);
         }
     }
 }
 
 /// For each rule, its position and the first workload that it names and that is wanted.
-fn named_by(
-    draft: &PlanBuilder,
-    rules: &[InternalRule],
-    is_wanted: impl Fn(&str, &str) -> bool,
-) -> Vec<(usize, String)> {
+fn named_by(facts: &Facts, rules: &[InternalRule], is_wanted: impl Fn(&str, &str) -> bool) -> Vec<(usize, String)> {
     let first = |(index, rule): (usize, &InternalRule)| {
-        let mut namespaces = RuleScope::of(rule, draft.facts.namespace).namespaces(draft.facts.view).into_iter();
+        let mut namespaces = RuleScope::of(rule, facts.namespace).namespaces(facts.view).into_iter();
         let namespace = namespaces.find(|namespace| is_wanted(namespace, &rule.application))?;
         Some((index, format!("{namespace}/{}", rule.application)))
     };

@@ -6,16 +6,26 @@
 
 use std::{net::IpAddr, sync::Arc};
 
-use serde_json::json;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use skiperator_actors::{Id, Record};
 
 use crate::{
-    builders::EXPORT_TO,
     cluster::{
         index_keys,
+        kinds::SERVICE_ENTRY,
+        labels,
         summaries::egress::{BORROWED_PORT, EntryPort, ExternalEntry, RULE_HOST},
     },
-    plan::{PlanBuilder, Reason, findings::Finding},
+    facts::Facts,
+    objects::{
+        Object,
+        istio_networking::{EXPORT_TO, EntryEndpoint, Resolution, ServiceEntrySpec},
+        metadata,
+    },
+    plan::{
+        Reason,
+        findings::{Finding, Findings},
+    },
     syntax::names,
 };
 
@@ -27,6 +37,12 @@ pub(super) struct Destination<'a> {
     pub field: String,
 }
 
+impl Destination<'_> {
+    pub fn leave_out(&self, findings: &mut Findings, message: String) {
+        findings.rules.external.push(Finding { reason: Reason::InvalidRule, field: self.field.clone(), message });
+    }
+}
+
 /// Another workload's entry for the same host.
 struct Neighbour {
     owner: Id,
@@ -35,50 +51,63 @@ struct Neighbour {
     is_older: bool,
 }
 
-pub(super) fn add(draft: &mut PlanBuilder, id: Id, destination: Destination) {
-    let Destination { host, ip, field, .. } = &destination;
-    let live = draft.facts.child(&id);
-    let mut neighbours = neighbours(draft, host, live.as_deref());
-    // A rule without an address has nothing but the name to be known by.
-    let namer = neighbours.iter().find(|it| it.ip.is_none()).or(neighbours.first().filter(|it| it.is_older));
-    let alias = ip.zip(namer.filter(|namer| namer.ip != *ip)).map(|(ip, namer)| {
-        let message = format!(
-            "{} lists {host} with another address, so this rule holds only for calls that go to {ip} itself",
-            namer.owner
-        );
-        draft.findings.warn(Reason::SharedExternalHost, field, message);
-        format!("{}.{}{}", names::hash(&ip.to_string()), names::hash(&host.to_lowercase()), names::MADE_UP_DOMAIN)
-    });
+pub(super) fn build(
+    facts: &Facts,
+    findings: &mut Findings,
+    name_prefix: &str,
+    destination: &Destination,
+) -> Object<ServiceEntrySpec> {
+    let (host, ip) = (destination.host, destination.ip);
+    let name = format!("{name_prefix}-egress-{}", names::hash(host));
+    let live = facts.live(&SERVICE_ENTRY, &name);
+    let mut neighbours = neighbours(facts, host, live.as_deref());
+    let alias = alias(findings, destination, &neighbours);
 
-    neighbours.retain(|neighbour| neighbour.ip == *ip);
+    neighbours.retain(|neighbour| neighbour.ip == ip);
     let served = live.map(|live| live.summary::<ExternalEntry>().ports).unwrap_or_default();
     let mut ports = match alias {
         Some(_) => destination.ports.clone(),
-        None => uncontested_ports(draft, &destination, &served, &neighbours),
+        None => uncontested_ports(findings, destination, &served, &neighbours),
     };
     pool_ports(&mut ports, &neighbours);
-    ports.iter_mut().filter(|_| alias.is_some()).for_each(|port| port.protocol = "TCP".into());
+    if alias.is_some() {
+        ports.iter_mut().for_each(|port| port.protocol = "TCP".into());
+    }
 
-    let resolution = if ip.is_some() { Some("STATIC") } else { (!host.starts_with("*.")).then_some("DNS") };
-    let spec = json!({
-        "hosts": [alias.as_deref().unwrap_or(host)],
-        "exportTo": EXPORT_TO,
-        "resolution": resolution,
-        "addresses": ip.map(|ip| [ip]),
-        "endpoints": ip.map(|ip| json!([{"address": ip}])),
-        "ports": ports,
-    });
-    let annotations = alias.map(|_| json!({RULE_HOST: host}));
-    draft.add_at(id, json!({"metadata": {"annotations": annotations}, "spec": spec}));
+    let annotations = alias.is_some().then(|| labels::of(&[(RULE_HOST, host)]));
+    let spec = ServiceEntrySpec {
+        hosts: vec![alias.unwrap_or_else(|| host.into())],
+        export_to: EXPORT_TO,
+        resolution: match ip {
+            Some(_) => Some(Resolution::Static),
+            None => (!host.starts_with("*.")).then_some(Resolution::Dns),
+        },
+        addresses: Vec::from_iter(ip),
+        endpoints: Vec::from_iter(ip.map(|address| EntryEndpoint { address })),
+        ports,
+    };
+    Object::new(ObjectMeta { annotations, ..metadata(facts.namespace, &name) }, spec)
+}
+
+/// The made-up host for a rule whose own goes to a neighbour with another address.
+fn alias(findings: &mut Findings, destination: &Destination, neighbours: &[Neighbour]) -> Option<String> {
+    let (host, ip) = (destination.host, destination.ip?);
+    // A rule without an address has nothing but the name to be known by.
+    let namer = neighbours.iter().find(|it| it.ip.is_none()).or(neighbours.first().filter(|it| it.is_older));
+    let owner = &namer.filter(|namer| namer.ip != Some(ip))?.owner;
+    let message =
+        format!("{owner} lists {host} with another address, so this rule holds only for calls that go to {ip} itself");
+    findings.warn(Reason::SharedExternalHost, &destination.field, message);
+    Some(format!("{}.{}{}", names::hash(&ip.to_string()), names::hash(&host.to_lowercase()), names::MADE_UP_DOMAIN))
 }
 
 /// The oldest first.
-fn neighbours(draft: &PlanBuilder, host: &str, own: Option<&Record>) -> Vec<Neighbour> {
+fn neighbours(facts: &Facts, host: &str, own: Option<&Record>) -> Vec<Neighbour> {
     let age = |record: &Record| (record.created, record.id.clone());
-    let mut records = draft.facts.view.find_records(&index_keys::reaching(draft.facts.namespace, &host.to_lowercase()));
+    let mut records = facts.view.find_records(&index_keys::reaching(facts.namespace, &host.to_lowercase()));
     records.sort_by_key(|record| age(record));
     let neighbour = |record: &Arc<Record>| {
-        let owner = record.owner.clone().filter(|owner| *owner != draft.facts.resource.id && !record.terminating)?;
+        let owner = record.owner.clone().filter(|owner| *owner != facts.resource.id && !record.terminating)?;
         let ExternalEntry { ip, ports, .. } = record.summary();
         let is_older = own.is_none_or(|own| age(record) < age(own));
         Some(Neighbour { owner, ip: ip.and_then(|ip| ip.parse().ok()), ports, is_older })
@@ -94,7 +123,7 @@ fn agree(a: &EntryPort, b: &EntryPort) -> bool {
 
 /// A port has one protocol: that of whoever had it first. The rule's other ports still work.
 fn uncontested_ports(
-    draft: &mut PlanBuilder,
+    findings: &mut Findings,
     destination: &Destination,
     served: &[EntryPort],
     neighbours: &[Neighbour],
@@ -111,11 +140,7 @@ fn uncontested_ports(
             "{owner} speaks {} on {}:{}, and a namespace can have one protocol there; agree on one",
             other.protocol, destination.host, port.number
         );
-        draft.findings.rules.external.push(Finding {
-            reason: Reason::InvalidRule,
-            field: destination.field.clone(),
-            message,
-        });
+        destination.leave_out(findings, message);
         false
     });
     ports

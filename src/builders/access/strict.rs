@@ -3,15 +3,17 @@
 //! A NetworkPolicy is judged when a connection opens, so a removed caller keeps the connections that it has. The
 //! sidecar judges each request. And a ServiceEntry serves its whole namespace, unless a Sidecar hides it.
 
-use serde_json::{Value, json};
-
 use super::{Endpoint, principals};
 use crate::{
-    cluster::{
-        kinds::{AUTHORIZATION_POLICY, SERVICE_ENTRY, SIDECAR},
-        mesh::Mesh,
+    cluster::{labels, mesh::Mesh},
+    facts::Facts,
+    objects::{
+        self, Object,
+        istio_networking::{PodSelector, RegisteredHostsOnly, ServiceEntrySpec, SidecarEgress, SidecarSpec},
+        istio_security::{Action, AuthorizationPolicySpec, AuthorizationRule, Selector, Source},
+        metadata,
     },
-    plan::{PlanBuilder, Reason},
+    plan::{Planned, Reason, findings::Findings},
     settings::GATEWAYS,
 };
 
@@ -23,31 +25,47 @@ const ALWAYS_KNOWN: [&str; 2] = ["*/*.svc.cluster.local", "istio-system/*"];
 /// Ends the names of a workload's AuthorizationPolicy and Sidecar.
 pub const STRICT_SUFFIX: &str = "-strict-access";
 
-/// Call it once the workload's ServiceEntries are planned.
-pub(super) fn build(draft: &mut PlanBuilder, endpoint: &Endpoint) {
-    let is_labelled = draft.facts.namespace_object().is_some_and(|home| home.label(STRICT_ACCESS) == Some("true"));
-    if !(is_labelled || (draft.facts.settings.strict_access && draft.facts.is_namespace_managed())) {
-        return;
+/// `entries` are the workload's own.
+pub(super) fn build(
+    facts: &Facts,
+    findings: &mut Findings,
+    endpoint: &Endpoint,
+    entries: &[Object<ServiceEntrySpec>],
+) -> Vec<Planned> {
+    let is_labelled = facts.namespace_object().is_some_and(|namespace| namespace.label(STRICT_ACCESS) == Some("true"));
+    if !(is_labelled || (facts.settings.strict_access && facts.is_namespace_managed())) {
+        return Vec::new();
     }
     if endpoint.mesh == Mesh::Outside {
         let message = "strict access is on, but has no effect on pods outside the mesh";
-        return draft.findings.warn(Reason::PolicyNotEnforced, "spec.accessPolicy", message);
+        findings.warn(Reason::PolicyNotEnforced, "spec.accessPolicy", message);
+        return Vec::new();
     }
-    let (name, labels) = (format!("{}{STRICT_SUFFIX}", endpoint.app), json!({"app": endpoint.app}));
-    // A DENY, because an ALLOW would add up with those for tokens. What a gateway may ask for is up to them.
-    let strangers = json!({"notNamespaces": [GATEWAYS], "notPrincipals": principals(draft, endpoint.policy)});
-    let spec =
-        json!({"selector": {"matchLabels": labels}, "action": "DENY", "rules": [{"from": [{"source": strangers}]}]});
-    let policy = draft.add_spec(&AUTHORIZATION_POLICY, &name, spec).id.clone();
-    draft.findings.harmless_failures.push(policy);
+    let metadata = metadata(facts.namespace, &format!("{}{STRICT_SUFFIX}", endpoint.app));
+    let policy = Planned::from(Object::new(
+        metadata.clone(),
+        refuse_strangers(endpoint.app, principals(facts, endpoint.policy)),
+    ));
+    findings.harmless_failures.push(policy.id().clone());
+    let sidecar =
+        (endpoint.mesh == Mesh::Sidecar).then(|| Object::new(metadata, own_hosts_only(endpoint.app, entries)));
+    [policy].into_iter().chain(sidecar.map(Planned::from)).collect()
+}
 
-    if endpoint.mesh == Mesh::Sidecar {
-        let entries = draft.planned().iter().filter(|child| child.id.kind == &SERVICE_ENTRY);
-        let own = entries.filter_map(|entry| Some(format!("./{}", entry.body.as_ref()?["spec"]["hosts"][0].as_str()?)));
-        let hosts: Value = ALWAYS_KNOWN.map(String::from).into_iter().chain(own).collect();
-        // It replaces the namespace's Sidecar, and so repeats that only registered hosts can be reached.
-        let spec =
-            json!({"workloadSelector": {"labels": labels}, "egress": [{"hosts": hosts}], "outboundTrafficPolicy": {}});
-        draft.add_spec(&SIDECAR, &name, spec);
+/// A DENY, because an ALLOW would add up with those for tokens. What a gateway may ask for is up to them.
+fn refuse_strangers(app: &str, callers: Vec<String>) -> AuthorizationPolicySpec {
+    let strangers = Source { not_namespaces: vec![GATEWAYS.into()], not_principals: callers, ..Source::default() };
+    let rules = vec![AuthorizationRule::from_source(strangers)];
+    AuthorizationPolicySpec { selector: Selector::of_app(app), action: Action::Deny, rules }
+}
+
+/// It replaces the namespace's Sidecar, and so repeats that only registered hosts can be reached.
+fn own_hosts_only(app: &str, entries: &[Object<ServiceEntrySpec>]) -> SidecarSpec {
+    let mut hosts = objects::strings(ALWAYS_KNOWN);
+    hosts.extend(entries.iter().flat_map(|entry| &entry.spec.hosts).map(|host| format!("./{host}")));
+    SidecarSpec {
+        workload_selector: Some(PodSelector { labels: labels::of_app(app) }),
+        egress: vec![SidecarEgress { hosts }],
+        outbound_traffic_policy: RegisteredHostsOnly {},
     }
 }

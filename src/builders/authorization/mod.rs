@@ -205,7 +205,7 @@ fn token_rule(issuer: &Issuer, admitted: &[PathSet]) -> Value {
 
 /// Once one ALLOW policy exists, whatever needs no token must be allowed too: open paths, and callers in the mesh.
 fn allow_without_token(draft: &mut PlanBuilder, spec: &ApplicationSpec, rules: &PathRules) {
-    let (open, principals) = (rules.open(), access::principals(draft, spec.access_policy.as_ref()));
+    let (open, principals) = (rules.open(), access::principals(draft.facts, spec.access_policy.as_ref()));
     let open = (!open.is_empty()).then(|| from_gateways(operations(&open)));
     let callers = (!principals.is_empty()).then(|| json!({"from": [{"source": {"principals": principals}}]}));
     let rules: Vec<_> = open.into_iter().chain(callers).collect();

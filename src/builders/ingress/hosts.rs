@@ -1,6 +1,6 @@
 //! Hostnames as users write them: `host`, or `host+secret`.
 
-use crate::{plan::PlanBuilder, syntax::names};
+use crate::{plan::PlanBuilder, settings::GatewaySide, syntax::names};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Host {
@@ -8,7 +8,7 @@ pub struct Host {
     pub name: String,
     /// A TLS Secret to use instead of a certificate of ours.
     pub secret: Option<String>,
-    pub internal: bool,
+    pub side: GatewaySide,
     /// Where the spec names it.
     pub field: String,
 }
@@ -28,7 +28,8 @@ impl Host {
         }
         let is_under =
             |domain: &String| name.strip_suffix(&domain.to_lowercase()).is_some_and(|sub| sub.ends_with('.'));
-        Ok(Self { internal: internal_domains.iter().any(is_under), name, secret: secret.map(Into::into), field })
+        let side = if internal_domains.iter().any(is_under) { GatewaySide::Internal } else { GatewaySide::External };
+        Ok(Self { side, name, secret: secret.map(Into::into), field })
     }
 
     /// An Application's hosts are held to a stricter form than a Routing's.

@@ -12,11 +12,11 @@ use super::{
     object_names::Names,
 };
 use crate::{
-    builders::EXPORT_TO,
     cluster::{
         kinds::{GATEWAY, VIRTUAL_SERVICE},
         summaries::routing::Spelling,
     },
+    objects::istio_networking::EXPORT_TO,
     plan::PlanBuilder,
     settings::GATEWAYS,
     syntax::names::given,
@@ -52,7 +52,7 @@ fn gateway(draft: &mut PlanBuilder, server: &HostServer, names: &Names, stage: S
     let name = stage.server_name(draft.facts.namespace, host);
     let spelled = if server.spelling == Spelling::Scoped { format!("./{name}") } else { name.clone() };
     let spec = json!({
-        "selector": draft.facts.settings.gateway_selector(host.internal),
+        "selector": draft.facts.settings.gateway_selector(host.side),
         "servers": [
             {"hosts": [name], "port": {"name": "http", "number": 80, "protocol": "HTTP"}},
             {

@@ -3,6 +3,7 @@
 use super::{Host, object_names::Names};
 use crate::{
     cluster::{kinds::*, summaries::routing::Routes},
+    facts::Facts,
     plan::PlanBuilder,
     settings::GATEWAYS,
 };
@@ -10,8 +11,8 @@ use crate::{
 pub struct Served(Vec<Routes>);
 
 impl Served {
-    pub fn of(draft: &PlanBuilder) -> Self {
-        let mut routes = draft.facts.children();
+    pub fn of(facts: &Facts) -> Self {
+        let mut routes = facts.children();
         routes.retain(|child| [&VIRTUAL_SERVICE, &HTTP_ROUTE].contains(&child.id.kind) && !child.terminating);
         Self(routes.iter().map(|route| route.summary()).collect())
     }

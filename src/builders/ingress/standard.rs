@@ -12,7 +12,7 @@ use crate::{
         PlanBuilder, Reason,
         progress::{self, Progress},
     },
-    settings::GATEWAYS,
+    settings::{GATEWAYS, GatewaySide},
     syntax::names,
 };
 
@@ -52,7 +52,7 @@ pub(super) struct HostListener {
 }
 
 fn parent_gateway(host: &Host) -> Id {
-    PARENT_GATEWAY.id(GATEWAYS, if host.internal { "istio-internal" } else { "istio-external" })
+    PARENT_GATEWAY.id(GATEWAYS, if host.side == GatewaySide::Internal { "istio-internal" } else { "istio-external" })
 }
 
 /// `from` says whose routes the `http` and the `https` listener accept.

@@ -2,9 +2,9 @@
 
 mod drain;
 mod images;
+mod refused_edit;
 mod replicas;
 mod report;
-mod revocation;
 mod rollout;
 mod scaling;
 mod service;
@@ -34,11 +34,13 @@ use crate::{
         mesh::{Mesh, PodMarks},
     },
     compat::status_schema::StatusSchema,
+    facts::Facts,
     plan::{
-        PlanBuilder,
+        PlanBuilder, Planned,
         findings::Findings,
         labelling::{self, Labelling},
     },
+    settings::GatewaySide,
     syntax::names,
 };
 
@@ -97,7 +99,7 @@ impl KindPlanner for Application {
             }
             children(draft, &app);
         }
-        revocation::revoke(draft, &spec);
+        refused_edit::revoke(draft, &spec);
     }
 
     fn report(resource: &Resource, findings: &Findings, pass: &Pass, schema: StatusSchema) -> Report {
@@ -113,8 +115,10 @@ fn children(draft: &mut PlanBuilder, app: &App) {
     digdirator::clients(draft, app);
     authorization::policies(draft, spec);
     let hosts = hosts_to_serve(draft, app);
-    let gateways = [true, false].map(|internal| hosts.iter().any(|host| host.internal == internal));
-    network(draft, spec, ingress_port(spec), gateways);
+    let gateways: Vec<_> =
+        GatewaySide::BOTH.into_iter().filter(|side| hosts.iter().any(|host| host.side == *side)).collect();
+    let network = network(facts, &mut draft.findings, spec, ingress_port(spec), &gateways);
+    draft.add(network);
     draft.add(service::headless_service(&facts.resource.id, app, facts.mesh));
     draft.add(service::service(&facts.resource.id, spec, facts.mesh));
     observability::telemetry(draft, &format!("{}-application", draft.facts.name), &spec.istio_settings.telemetry);
@@ -206,7 +210,7 @@ fn missing_fields(spec: &ApplicationSpec, stateful: Option<&Stateful>, team: Opt
 
 /// The hosts that may lead to the pods. The others are reported.
 fn hosts_to_serve(draft: &mut PlanBuilder, app: &App) -> Vec<Host> {
-    let (served, mut hosts) = (Served::of(draft), app.hosts.clone());
+    let (served, mut hosts) = (Served::of(draft.facts), app.hosts.clone());
     hosts.retain(|host| {
         let route = if served.has_host(host) { Route::Served } else { Route::New };
         let Some(obstacle) =
@@ -221,19 +225,24 @@ fn hosts_to_serve(draft: &mut PlanBuilder, app: &App) -> Vec<Host> {
     hosts
 }
 
-fn network(draft: &mut PlanBuilder, spec: &ApplicationSpec, port: i64, gateways: [bool; 2]) {
+fn network(
+    facts: &Facts,
+    findings: &mut Findings,
+    spec: &ApplicationSpec,
+    port: i64,
+    gateways: &[GatewaySide],
+) -> Vec<Planned> {
     let endpoint = access::Endpoint {
-        app: draft.facts.name,
+        app: facts.name,
         policy: spec.access_policy.as_ref(),
-        mesh: PodMarks::of_application(spec).mesh(draft.facts.namespace_object()),
+        mesh: PodMarks::of_application(spec).mesh(facts.namespace_object()),
         port: Some(port),
         udp: spec.app_protocol == AppProtocol::Udp,
         gateways,
-        entry_prefix: draft.facts.name,
-        cloud_sql: gcp::cloud_sql(spec.gcp.as_ref())
-            .map(|proxy| (proxy, gcp::proxy_host(draft.facts.name, &spec.image))),
+        entry_prefix: facts.name,
+        cloud_sql: gcp::cloud_sql(spec.gcp.as_ref()).map(|proxy| (proxy, gcp::proxy_host(facts.name, &spec.image))),
     };
-    access::build(draft, &endpoint);
+    access::build(facts, findings, &endpoint)
 }
 
 fn monitor(draft: &mut PlanBuilder, spec: &ApplicationSpec) {

@@ -3,7 +3,6 @@
 mod isolation;
 mod pull_secret;
 
-use serde_json::json;
 use skiperator_actors::{ApiKind, Outcome, Pass, Report, Resource};
 
 use super::KindPlanner;
@@ -33,10 +32,11 @@ impl KindPlanner for Namespace {
             draft.findings.disposition = Disposition::Skipped;
             return;
         }
-        isolation::default_deny(draft);
-        // Registered hosts only is the mode's zero value, which Istio does not store.
-        draft.add_json(&SIDECAR, "sidecar", json!({"spec": {"outboundTrafficPolicy": {}}}));
-        pull_secret::pull_secret(draft);
+        let facts = draft.facts;
+        draft.add(isolation::default_deny(facts.name, facts.mesh, facts.settings));
+        draft.add(isolation::sidecar(facts.name));
+        let secret = pull_secret::pull_secret(facts, &mut draft.findings);
+        draft.add(secret);
     }
 
     /// A namespace's status is Kubernetes's own, so all is told in events.

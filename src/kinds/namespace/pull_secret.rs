@@ -2,41 +2,60 @@
 
 use std::collections::BTreeMap;
 
-use base64::prelude::*;
-use serde_json::json;
+use k8s_openapi::{ByteString, api::core::v1::Secret};
+use serde::Serialize;
 
 use crate::{
     builders::pod::PULL_SECRET,
     cluster::kinds::SECRET,
-    plan::{PlanBuilder, Reason},
-    settings::SYSTEM,
+    facts::Facts,
+    objects::{self, metadata},
+    plan::{Planned, Reason, findings::Findings},
+    settings::{RegistrySecret, SYSTEM},
 };
 
-pub(super) fn pull_secret(draft: &mut PlanBuilder) {
-    let (sources, mut auths, mut complete) = (&draft.facts.settings.config.registry_secret_refs, BTreeMap::new(), true);
-    for source in sources {
-        let (name, key) = (&source.secret_name, &source.secret_key);
-        let token = draft.findings.read_secret(draft.facts, SYSTEM, name, vec![key.clone()]).map(|secret| {
-            secret?.values.get(key).cloned().ok_or_else(|| format!("the Secret {SYSTEM}/{name} has no key {key}"))
-        });
-        match token {
-            Some(Ok(token)) => {
-                auths.insert(&source.registry, json!({"auth": token.strip_suffix('\n').unwrap_or(&token)}));
-            }
-            Some(Err(cause)) => {
-                draft.findings.warn(
-                    Reason::RegistryCredentialsMissing,
-                    "",
-                    format!("keeps its {PULL_SECRET} as it is, since {cause}"),
-                );
-                complete = false;
-            }
-            None => complete = false,
+#[derive(Default, Serialize)]
+struct DockerConfig<'a> {
+    auths: BTreeMap<&'a str, Login>,
+}
+
+#[derive(Serialize)]
+struct Login {
+    auth: String,
+}
+
+pub(super) fn pull_secret(facts: &Facts, findings: &mut Findings) -> Planned {
+    let (mut config, mut is_complete) = (DockerConfig::default(), true);
+    // Every source is requested, so that their lookups run at once.
+    for source in &facts.settings.config.registry_secret_refs {
+        match login(facts, findings, source) {
+            Some(login) => drop(config.auths.insert(&source.registry, login)),
+            None => is_complete = false,
         }
     }
-    if !complete {
-        return draft.hold(SECRET.id(draft.facts.namespace, PULL_SECRET));
+    if !is_complete {
+        return Planned::held(SECRET.id(facts.namespace, PULL_SECRET));
     }
-    let data = json!({".dockerconfigjson": BASE64_STANDARD.encode(format!("{}\n", json!({"auths": auths})))});
-    draft.add_json(&SECRET, PULL_SECRET, json!({"type": "kubernetes.io/dockerconfigjson", "data": data}));
+    let text = format!("{}\n", objects::to_json(config));
+    Planned::from(Secret {
+        metadata: metadata(facts.namespace, PULL_SECRET),
+        type_: Some("kubernetes.io/dockerconfigjson".into()),
+        data: Some(BTreeMap::from([(".dockerconfigjson".into(), ByteString(text.into()))])),
+        ..Secret::default()
+    })
+}
+
+fn login(facts: &Facts, findings: &mut Findings, source: &RegistrySecret) -> Option<Login> {
+    let (name, key) = (&source.secret_name, &source.secret_key);
+    let token = findings.read_secret(facts, SYSTEM, name, vec![key.clone()])?.and_then(|secret| {
+        secret.values.get(key).cloned().ok_or_else(|| format!("the Secret {SYSTEM}/{name} has no key {key}"))
+    });
+    match token {
+        Ok(token) => Some(Login { auth: token.strip_suffix('\n').unwrap_or(&token).into() }),
+        Err(cause) => {
+            let message = format!("keeps its {PULL_SECRET} as it is, since {cause}");
+            findings.warn(Reason::RegistryCredentialsMissing, "", message);
+            None
+        }
+    }
 }

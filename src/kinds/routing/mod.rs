@@ -1,5 +1,6 @@
 //! The `Routing` kind.
 
+use k8s_openapi::api::networking::v1::NetworkPolicy;
 use serde_json::{Value, json};
 use skiperator_actors::{ApiKind, Pass, Report, Resource};
 use skiperator_crds::{ApplicationSpec, Ownership, Route, RoutingSpec};
@@ -17,7 +18,9 @@ use crate::{
         mesh::{METRICS_PORT, Mesh},
     },
     compat::status_schema::StatusSchema,
-    plan::{PlanBuilder, Reason, Revocation, findings::Findings},
+    facts::Facts,
+    objects::metadata,
+    plan::{Children, PlanBuilder, Reason, Revocation, findings::Findings},
     status::Composer,
     syntax::names,
 };
@@ -45,6 +48,7 @@ impl KindPlanner for Routing {
 
     fn plan(draft: &mut PlanBuilder) {
         let Some(spec) = draft.findings.read_spec::<RoutingSpec>(draft.facts.resource) else { return };
+        let facts = draft.facts;
         let shared = spec.ownership == Ownership::Shared;
         follow_ownership(draft, shared);
         limits::check_name(&mut draft.findings, draft.facts.name, 63, "a label");
@@ -53,13 +57,17 @@ impl KindPlanner for Routing {
         let host = Host::parse(&spec.hostname, "spec.hostname".into(), &draft.facts.settings.internal_domains);
         let Ok(host) = host.map_err(|message| draft.findings.refuse("spec.hostname", message)) else { return };
         if let Some(mut revocation) = Revocation::begin(draft) {
-            revocation.narrow_network(draft, |wanted| drop(admit_gateway(wanted, &spec, &host)));
+            revocation.narrow_network(draft, |findings| {
+                network_policies(facts, &host, &resolve_all(facts, findings, &spec, &host)).into_planned()
+            });
             draft.revocation = revocation;
         }
         if draft.findings.is_halted() {
             return;
         }
-        let targets = admit_gateway(draft, &spec, &host);
+        let routes = resolve_all(facts, &mut draft.findings, &spec, &host);
+        draft.add(network_policies(facts, &host, &routes));
+        let targets = routes.into_iter().map(|(target, _)| target).collect();
         let site = Site {
             hosts: vec![host],
             targets,
@@ -88,48 +96,64 @@ fn follow_ownership(draft: &mut PlanBuilder, shared: bool) {
     }
 }
 
-/// Lets the gateway in to each target that it may be pointed at, and returns those.
-fn admit_gateway<'a>(draft: &mut PlanBuilder, spec: &'a RoutingSpec, host: &Host) -> Vec<Target<'a>> {
-    let (served, routes) = (Served::of(draft), spec.routes.iter().enumerate());
-    let is_served = |route: &Route| served.has_route(host, &route.path_prefix, &route.target_app);
-    let resolved: Vec<_> = routes.filter_map(|(at, route)| resolve(draft, at, route, is_served(route))).collect();
-    for app in names::distinct(resolved.iter().map(|(target, _)| target.service)) {
-        let ports = resolved.iter().filter(|(target, _)| target.service == app).map(|(_, port)| port);
-        let ports = names::distinct(ports).into_iter().map(|port| access::port(*port, "TCP")).collect();
-        let rule = access::admit_gateway(draft, host.internal, ports);
-        access::add_policy(draft, &format!("{}-{app}-istio-ingress", draft.facts.name), app, vec![rule], Vec::new());
-    }
-    resolved.into_iter().map(|(target, _)| target).collect()
+/// The routes that the gateway may be pointed along, each with the pod's port behind it.
+fn resolve_all<'a>(
+    facts: &Facts,
+    findings: &mut Findings,
+    spec: &'a RoutingSpec,
+    host: &Host,
+) -> Vec<(Target<'a>, i64)> {
+    let served = Served::of(facts);
+    let resolve_one = |(index, route): (usize, &'a Route)| {
+        let is_served = served.has_route(host, &route.path_prefix, &route.target_app);
+        resolve(facts, findings, index, route, if is_served { exposure::Route::Served } else { exposure::Route::New })
+    };
+    spec.routes.iter().enumerate().filter_map(resolve_one).collect()
+}
+
+/// A policy for each target, that lets the gateway in.
+fn network_policies(facts: &Facts, host: &Host, routes: &[(Target, i64)]) -> Vec<NetworkPolicy> {
+    let policy = |app: &str| {
+        let ports = routes.iter().filter(|(target, _)| target.service == app).map(|(_, port)| *port);
+        let rule = access::admit_gateway(facts, host.side, names::distinct(ports));
+        let metadata = metadata(facts.namespace, &format!("{}-{app}-istio-ingress", facts.name));
+        access::network_policy(metadata, app, vec![rule], Vec::new())
+    };
+    names::distinct(routes.iter().map(|(target, _)| target.service)).into_iter().filter_map(policy).collect()
 }
 
 /// Where a route leads, and the pod's port behind that. A route that leads nowhere fails alone.
-fn resolve<'a>(draft: &mut PlanBuilder, index: usize, route: &'a Route, is_served: bool) -> Option<(Target<'a>, i64)> {
+fn resolve<'a>(
+    facts: &Facts,
+    findings: &mut Findings,
+    index: usize,
+    route: &'a Route,
+    age: exposure::Route,
+) -> Option<(Target<'a>, i64)> {
     let (field, name) = (format!("spec.routes[{index}]"), &route.target_app);
     // Istio takes a destination with dots as it is written, and it could then be in any namespace.
     if !names::is_dns_label(name) {
-        let message =
-            format!("{name:?} is not the name of a Service; name an Application in {}", draft.facts.namespace);
-        draft.findings.fail(Reason::InvalidRouting, format!("{field}.targetApp"), message);
+        let message = format!("{name:?} is not the name of a Service; name an Application in {}", facts.namespace);
+        findings.fail(Reason::InvalidRouting, format!("{field}.targetApp"), message);
         return None;
     }
-    let target = draft.facts.view.resource(&APPLICATION.id(draft.facts.namespace, name));
+    let target = facts.view.resource(&APPLICATION.id(facts.namespace, name));
     let Some((app, target)) = target.and_then(|target| Some((target.spec::<ApplicationSpec>().ok()?, target))) else {
-        draft.findings.require(draft.facts.view, &APPLICATION);
+        findings.require(facts.view, &APPLICATION);
         let message =
-            format!("there is no Application {name:?} in {}; create it, or remove the route", draft.facts.namespace);
-        draft.findings.fail(Reason::DefaultSpecFailure, format!("{field}.targetApp"), message);
+            format!("there is no Application {name:?} in {}; create it, or remove the route", facts.namespace);
+        findings.fail(Reason::DefaultSpecFailure, format!("{field}.targetApp"), message);
         return None;
     };
     let port = ports::route_port(route.port, &app);
-    let metrics = (draft.facts.mesh == Mesh::Sidecar && port == METRICS_PORT.1).then_some(port);
+    let metrics = (facts.mesh == Mesh::Sidecar && port == METRICS_PORT.1).then_some(port);
     let Some(behind) = ports::behind(&app, port).or(metrics) else {
         let message = format!("{name} has no TCP port {port}; use {}, or add it to its additionalPorts", app.port);
-        draft.findings.fail(Reason::InvalidRouting, format!("{field}.port"), message);
+        findings.fail(Reason::InvalidRouting, format!("{field}.port"), message);
         return None;
     };
-    let age = if is_served { exposure::Route::Served } else { exposure::Route::New };
-    if let Some(obstacle) = exposure::obstacle(draft.facts, &mut draft.findings, &target, &app, port, age) {
-        exposure::report(&mut draft.findings, obstacle, &field, name);
+    if let Some(obstacle) = exposure::obstacle(facts, findings, &target, &app, port, age) {
+        exposure::report(findings, obstacle, &field, name);
         return None;
     }
     Some((

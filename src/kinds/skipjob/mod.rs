@@ -17,7 +17,7 @@ use crate::{
     compat::{job, status_schema::StatusSchema},
     facts::Facts,
     plan::{
-        PlanBuilder, Revocation,
+        PlanBuilder, Planned, Revocation,
         findings::{Finding, Findings},
         labelling::{self, Labelling},
     },
@@ -73,7 +73,7 @@ impl KindPlanner for SkipJob {
         let (container, settings, app) = (&spec.container, &spec.settings, app_name(draft.facts.name));
         let (facts, job) = (draft.facts, check(draft, &spec));
         if let Some(mut revocation) = Revocation::begin(draft) {
-            revocation.narrow_network(draft, |wanted| network(wanted, &spec));
+            revocation.narrow_network(draft, |findings| network(facts, findings, &spec));
             draft.revocation = revocation;
         }
         if draft.findings.is_halted() {
@@ -81,7 +81,8 @@ impl KindPlanner for SkipJob {
         }
         draft.add(gcp::service_account(facts.namespace, &app, container.gcp.as_ref()));
         draft.add(gcp::credentials(&facts.resource.id, &facts.settings.config, container.gcp.as_ref()));
-        network(draft, &spec);
+        let network = network(facts, &mut draft.findings, &spec);
+        draft.add(network);
         observability::telemetry(draft, &app, &settings.istio_settings.telemetry);
         monitors(draft, &app, &spec);
         let workload = workload::workload(facts, &mut draft.findings, &job);
@@ -122,20 +123,20 @@ fn check<'a>(draft: &mut PlanBuilder, spec: &'a SkipJobSpec) -> CheckedJob<'a> {
     CheckedJob { spec, app: app_name(draft.facts.name), team: owned_team, labelling: draft.labels.clone() }
 }
 
-fn network(draft: &mut PlanBuilder, spec: &SkipJobSpec) {
+fn network(facts: &Facts, findings: &mut Findings, spec: &SkipJobSpec) -> Vec<Planned> {
     let container = &spec.container;
     let database = gcp::cloud_sql(container.gcp.as_ref());
     let endpoint = access::Endpoint {
-        app: &app_name(draft.facts.name),
+        app: &app_name(facts.name),
         policy: container.access_policy.as_ref(),
-        mesh: PodMarks::of_job(spec).mesh(draft.facts.namespace_object()),
+        mesh: PodMarks::of_job(spec).mesh(facts.namespace_object()),
         port: None,
         udp: false,
-        gateways: [false; 2],
-        entry_prefix: &format!("skipjob-{}", draft.facts.name),
-        cloud_sql: database.map(|proxy| (proxy, gcp::proxy_host(draft.facts.name, &container.image))),
+        gateways: &[],
+        entry_prefix: &format!("skipjob-{}", facts.name),
+        cloud_sql: database.map(|proxy| (proxy, gcp::proxy_host(facts.name, &container.image))),
     };
-    access::build(draft, &endpoint);
+    access::build(facts, findings, &endpoint)
 }
 
 /// The defaults that a spec lacks; the rest is null.

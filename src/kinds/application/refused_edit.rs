@@ -16,6 +16,7 @@ use crate::{
         summaries::{ServicePort, routing::Server},
     },
     plan::{PlanBuilder, Revocation},
+    settings::GatewaySide,
 };
 
 pub(super) fn revoke(draft: &mut PlanBuilder, spec: &ApplicationSpec) {
@@ -25,7 +26,8 @@ pub(super) fn revoke(draft: &mut PlanBuilder, spec: &ApplicationSpec) {
             .is_some();
     let (port, is_exposed) =
         (running_port(draft).unwrap_or(ingress_port(spec)), !is_closed && !spec.ingresses.is_empty());
-    revocation.narrow_network(draft, |wanted| network(wanted, spec, port, [is_exposed; 2]));
+    let (facts, gateways) = (draft.facts, if is_exposed { &GatewaySide::BOTH[..] } else { &[] });
+    revocation.narrow_network(draft, |findings| network(facts, findings, spec, port, gateways));
 
     let mut wanted = draft.scratch();
     authorization::policies(&mut wanted, spec);

@@ -6,17 +6,27 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use k8s_openapi::api::networking::v1::{NetworkPolicy, NetworkPolicySpec};
+use serde::Deserialize;
+use serde_json::Value;
 use skiperator_actors::{Child, Record, digest};
 
-use super::{access, identity::gcp, last_pass};
 use crate::{
-    cluster::{
-        kinds::*,
-        summaries::{egress::ExternalEntry, items},
+    builders::{
+        access::{
+            self,
+            rule::{self, Rule},
+        },
+        identity::gcp,
+        last_pass,
     },
+    cluster::{kinds::*, summaries::egress::ExternalEntry},
     facts::lookups::{LookupKey, LookupResult},
-    plan::{PlanBuilder, Reason, Revocation, findings::Disposition},
+    objects::metadata_at,
+    plan::{
+        PlanBuilder, Planned, Reason, Revocation,
+        findings::{Disposition, Findings},
+    },
 };
 
 impl Revocation {
@@ -27,9 +37,10 @@ impl Revocation {
     }
 
     /// Closes what the policies and ServiceEntries from `build` no longer open.
-    pub fn narrow_network(&mut self, draft: &mut PlanBuilder, build: impl FnOnce(&mut PlanBuilder)) {
+    pub fn narrow_network(&mut self, draft: &mut PlanBuilder, build: impl FnOnce(&mut Findings) -> Vec<Planned>) {
         let mut wanted = draft.scratch();
-        build(&mut wanted);
+        let children = build(&mut wanted.findings);
+        wanted.add(children);
         // It could not see some kind, and so lacks rules that the spec has.
         if wanted.findings.is_halted() {
             return;
@@ -96,14 +107,24 @@ fn narrowed_policy(
     if planned.is_some_and(|planned| draft.facts.view.is_current(planned)) {
         return None;
     }
-    let object = read(draft, live)?;
-    let mut wanted = planned.and_then(|child| child.body.as_ref()).map_or(json!({}), |body| body["spec"].clone());
-    let database = items(&object["spec"]["egress"])
-        .filter(|rule| keeps_database && rule["ports"][0]["port"] == gcp::CLOUD_SQL_PORT);
-    wanted["egress"] = items(&wanted["egress"]).chain(database).cloned().collect();
-    let spec = access::narrowed(&object["spec"], &wanted);
-    let has_changed = digest(&spec, &[]) != digest(&object["spec"], &[]);
-    has_changed.then(|| draft.scratch().add_at(live.id.clone(), json!({"spec": spec})).clone())
+    let spec_of = |object: &Value| NetworkPolicySpec::deserialize(&object["spec"]).unwrap_or_default();
+    let old = spec_of(&*read(draft, live)?);
+    let wanted = planned.and_then(|child| child.body.as_ref()).map(spec_of).unwrap_or_default();
+
+    let (old_ingress, old_egress) = (Rule::ingress_of(&old), Rule::egress_of(&old));
+    let mut wanted_egress = Rule::egress_of(&wanted);
+    if keeps_database {
+        let is_database = |it: &&Rule| it.ports.first() == Some(&rule::tcp(gcp::CLOUD_SQL_PORT));
+        wanted_egress.extend(old_egress.iter().filter(is_database).cloned());
+    }
+    let ingress = access::narrowed(&old_ingress, &Rule::ingress_of(&wanted));
+    let egress = access::narrowed(&old_egress, &wanted_egress);
+    if ingress == old_ingress && egress == old_egress {
+        return None;
+    }
+    // Its policy types stay, so that it isolates what the live one does.
+    let spec = NetworkPolicySpec { ingress: rule::as_ingress(ingress), egress: rule::as_egress(egress), ..old };
+    Some(draft.owned(NetworkPolicy { metadata: metadata_at(&live.id), spec: Some(spec) }))
 }
 
 fn read(draft: &mut PlanBuilder, record: &Record) -> Option<Arc<Value>> {
