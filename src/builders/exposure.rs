@@ -3,7 +3,7 @@
 use skiperator_actors::{Id, Resource};
 use skiperator_crds::ApplicationSpec;
 
-use super::{identity::digdirator::Provider, last_pass, ports};
+use super::{identity::provider::Provider, last_pass, ports};
 use crate::{
     cluster::{
         index_keys,

@@ -1,52 +1,71 @@
 //! Tracing in the mesh, and the scraping of metrics.
 
-use serde_json::{Value, json};
-use skiperator_actors::{ApiKind, Labels};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use skiperator_actors::Labels;
 use skiperator_crds::{AdditionalPort, IntOrString, Prometheus, Telemetry};
 
 use crate::{
     cluster::{
-        kinds::{POD_MONITOR, TELEMETRY},
         labels,
         mesh::{METRICS_PORT, Mesh},
     },
-    plan::{PlanBuilder, Reason},
+    objects::{
+        self, Object,
+        istio_security::Selector,
+        istio_telemetry::{TelemetrySpec, TracingProvider, TracingRule},
+        metadata,
+        prometheus::{NamespaceNames, PodMonitorSpec, Relabeling, ScrapeEndpoint, ServiceMonitorSpec},
+    },
+    plan::{Reason, findings::Findings},
 };
 
 const HISTOGRAMS: &str =
     "istio_request_bytes_bucket|istio_response_bytes_bucket|istio_request_duration_milliseconds_bucket";
 
-pub fn telemetry(draft: &mut PlanBuilder, name: &str, telemetry: &Telemetry) {
-    let tracing = telemetry.tracing.iter().map(|tracing| {
-        json!({"providers": [{"name": "otel-tracing"}], "randomSamplingPercentage": tracing.random_sampling_percentage})
+/// For the pods that have the labels `identity`.
+pub fn telemetry(metadata: ObjectMeta, identity: &Labels, telemetry: &Telemetry) -> Object<TelemetrySpec> {
+    let tracing = telemetry.tracing.iter().map(|tracing| TracingRule {
+        providers: vec![TracingProvider { name: "otel-tracing" }],
+        random_sampling_percentage: tracing.random_sampling_percentage,
     });
-    let spec = json!({"selector": {"matchLabels": draft.labels.identity}, "tracing": tracing.collect::<Value>()});
-    draft.add_spec(&TELEMETRY, name, spec);
+    Object::new(
+        metadata,
+        TelemetrySpec { selector: Selector { match_labels: identity.clone() }, tracing: tracing.collect() },
+    )
 }
 
-/// A ServiceMonitor or PodMonitor for whatever has the label `app: <app>`.
-pub fn monitor(
-    draft: &mut PlanBuilder,
-    kind: &'static ApiKind,
-    name: &str,
-    app: &str,
-    prometheus: Option<&Prometheus>,
-) {
+pub fn service_monitor(namespace: &str, app: &str, prometheus: Option<&Prometheus>) -> Object<ServiceMonitorSpec> {
+    let spec = ServiceMonitorSpec {
+        namespace_selector: NamespaceNames { match_names: vec![namespace.into()] },
+        selector: objects::app_selector(app),
+        endpoints: vec![endpoint(prometheus)],
+    };
+    Object::new(monitor_metadata(namespace, app), spec)
+}
+
+pub fn pod_monitor(namespace: &str, app: &str, prometheus: &Prometheus) -> Object<PodMonitorSpec> {
+    let spec = PodMonitorSpec {
+        namespace_selector: NamespaceNames { match_names: vec![namespace.into()] },
+        selector: objects::app_selector(app),
+        pod_metrics_endpoints: vec![endpoint(Some(prometheus))],
+    };
+    Object::new(monitor_metadata(namespace, &format!("{app}-monitor")), spec)
+}
+
+fn monitor_metadata(namespace: &str, name: &str) -> ObjectMeta {
+    ObjectMeta { labels: Some(labels::of(&[("instance", "primary")])), ..metadata(namespace, name) }
+}
+
+fn endpoint(prometheus: Option<&Prometheus>) -> ScrapeEndpoint {
     let interval = prometheus.map(|prometheus| prometheus.scrape_interval.as_str()).filter(|text| !text.is_empty());
-    let dropped = (!prometheus.is_some_and(|prometheus| prometheus.allow_all_metrics))
-        .then(|| json!([{"action": "drop", "regex": HISTOGRAMS, "sourceLabels": ["__name__"]}]));
-    let endpoints = if kind == &POD_MONITOR { "podMetricsEndpoints" } else { "endpoints" };
-    let spec = json!({
-        "namespaceSelector": {"matchNames": [draft.facts.namespace]},
-        "selector": {"matchLabels": {"app": app}},
-        endpoints: [{
-            "targetPort": METRICS_PORT.0,
-            "path": "/stats/prometheus",
-            "interval": interval.unwrap_or("60s"),
-            "metricRelabelings": dropped,
-        }],
-    });
-    draft.add_json(kind, name, json!({"metadata": {"labels": {"instance": "primary"}}, "spec": spec}));
+    let keeps_all = prometheus.is_some_and(|prometheus| prometheus.allow_all_metrics);
+    let drop_histograms = Relabeling { action: "drop", regex: HISTOGRAMS, source_labels: &["__name__"] };
+    ScrapeEndpoint {
+        target_port: METRICS_PORT.0,
+        path: "/stats/prometheus",
+        interval: interval.unwrap_or("60s").into(),
+        metric_relabelings: if keeps_all { Vec::new() } else { vec![drop_histograms] },
+    }
 }
 
 /// The pod annotations that have the sidecar merge the application's metrics into its own.
@@ -61,16 +80,21 @@ pub fn scrape_annotations(prometheus: &Prometheus, main: Option<i64>, others: &[
 }
 
 /// `is_known` tells the names that [`scrape_annotations`] can turn into numbers.
-pub fn warn_if_unscraped(draft: &mut PlanBuilder, prometheus: Option<&Prometheus>, is_known: impl Fn(&str) -> bool) {
+pub fn warn_if_unscraped(
+    findings: &mut Findings,
+    mesh: Mesh,
+    prometheus: Option<&Prometheus>,
+    is_known: impl Fn(&str) -> bool,
+) {
     let Some(prometheus) = prometheus else { return };
-    if draft.facts.mesh != Mesh::Sidecar {
+    if mesh != Mesh::Sidecar {
         let message = "is not applied, since metrics are scraped through the sidecar; label the namespace istio.io/rev";
-        draft.findings.warn(Reason::SettingNotApplied, "spec.prometheus", message);
+        findings.warn(Reason::SettingNotApplied, "spec.prometheus", message);
     } else if let IntOrString::String(name) = &prometheus.port
         && !is_known(name)
         && name.parse::<u16>().is_err()
     {
         let message = format!("the main container has no port named {name:?}, so nothing is scraped; give its number");
-        draft.findings.warn(Reason::SettingNotApplied, "spec.prometheus.port", message);
+        findings.warn(Reason::SettingNotApplied, "spec.prometheus.port", message);
     }
 }

@@ -3,11 +3,13 @@
 use std::net::IpAddr;
 
 use serde::Serialize;
+use serde_json::Value;
 use skiperator_actors::Labels;
 
 use crate::{cluster::summaries::egress::EntryPort, settings::GATEWAYS};
 
 specs! {
+    EnvoyFilterSpec => ENVOY_FILTER,
     ServiceEntrySpec => SERVICE_ENTRY,
     SidecarSpec => SIDECAR,
 }
@@ -18,6 +20,36 @@ pub const EXPORT_TO: &[&str] = &[".", "istio-system", GATEWAYS];
 parts! {
     pub struct PodSelector {
         pub labels: Labels,
+    }
+
+    pub struct EnvoyFilterSpec {
+        pub workload_selector: Option<PodSelector>,
+        pub config_patches: Vec<ConfigPatch>,
+    }
+
+    pub struct ConfigPatch {
+        pub apply_to: &'static str,
+        pub r#match: PatchMatch,
+        pub patch: PatchOperation,
+    }
+
+    pub struct PatchMatch {
+        pub context: &'static str,
+        pub route_configuration: Option<RouteConfigurationMatch>,
+    }
+
+    pub struct RouteConfigurationMatch {
+        pub vhost: VirtualHostMatch,
+    }
+
+    pub struct VirtualHostMatch {
+        pub name: String,
+    }
+
+    pub struct PatchOperation {
+        pub operation: &'static str,
+        /// Envoy's own configuration, of a type that depends on what is patched.
+        pub value: Value,
     }
 
     pub struct ServiceEntrySpec {

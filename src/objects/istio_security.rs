@@ -2,16 +2,49 @@
 
 use serde::Serialize;
 use skiperator_actors::Labels;
+use skiperator_crds::ClaimToHeader;
 
 use crate::cluster::labels;
 
 specs! {
     AuthorizationPolicySpec => AUTHORIZATION_POLICY,
+    PeerAuthenticationSpec => PEER_AUTHENTICATION,
+    RequestAuthenticationSpec => REQUEST_AUTHENTICATION,
 }
 
 parts! {
     pub struct Selector {
         pub match_labels: Labels,
+    }
+
+    pub struct PeerAuthenticationSpec {
+        pub selector: Selector,
+        pub mtls: MutualTls,
+    }
+
+    pub struct MutualTls {
+        pub mode: &'static str,
+    }
+
+    pub struct RequestAuthenticationSpec {
+        pub selector: Selector,
+        pub jwt_rules: Vec<JwtRule>,
+    }
+
+    pub struct JwtRule {
+        pub issuer: String,
+        pub jwks_uri: String,
+        pub audiences: Vec<String>,
+        /// Istio does not store false.
+        pub forward_original_token: Option<bool>,
+        pub from_headers: Vec<JwtHeader>,
+        pub from_cookies: Vec<&'static str>,
+        pub output_claim_to_headers: Vec<ClaimToHeader>,
+    }
+
+    pub struct JwtHeader {
+        pub name: &'static str,
+        pub prefix: &'static str,
     }
 
     pub struct AuthorizationPolicySpec {

@@ -20,9 +20,12 @@ macro_rules! specs {
     )*};
 }
 
+pub mod digdirator;
 pub mod istio_networking;
 pub mod istio_security;
+pub mod istio_telemetry;
 mod kubernetes;
+pub mod prometheus;
 
 use std::collections::BTreeMap;
 

@@ -1,7 +1,7 @@
 //! What a builder returns.
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
-use skiperator_actors::{Child, Id, Phase, Resource};
+use skiperator_actors::{Child, Id, Phase, Resource, digest};
 
 use super::labelling::Labelling;
 use crate::{
@@ -31,6 +31,11 @@ impl Planned {
 
     pub fn id(&self) -> &Id {
         &self.child.id
+    }
+
+    /// Unset if it is held.
+    pub fn spec_digest(&self) -> Option<u64> {
+        self.child.body.as_ref().map(|body| digest(&body["spec"], &[]))
     }
 
     /// Has it written in another phase than its kind's.

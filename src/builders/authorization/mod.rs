@@ -1,12 +1,14 @@
 //! Mutual TLS, the checking of tokens, and which requests get through.
 
+mod closing;
+mod enforcement;
 mod issuers;
 mod paths;
 mod patterns;
 mod spellings;
 
-use serde_json::{Value, json};
-use skiperator_actors::{ApiKind, Child, Phase, digest};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use skiperator_actors::{Id, Phase};
 use skiperator_crds::ApplicationSpec;
 
 use self::{
@@ -14,106 +16,136 @@ use self::{
     paths::{PathRules, PathSet, Pattern},
     spellings::Spellings,
 };
-use super::{
-    access, exposure,
-    identity::digdirator::Provider,
-    last_pass::{self, closing_policy},
-    ports,
-};
+use super::{access, exposure, ports};
 use crate::{
     cluster::{
-        kinds::*,
-        mesh::{Mesh, NoSidecar},
+        kinds::{AUTHORIZATION_POLICY, ENVOY_FILTER, REQUEST_AUTHENTICATION},
+        labels,
     },
-    facts::failures::Guards,
-    plan::{PlanBuilder, Reason, findings::Finding},
+    facts::Facts,
+    objects::{
+        self, Object,
+        istio_networking::{EnvoyFilterSpec, PodSelector},
+        istio_security::{
+            Action, AuthorizationPolicySpec, AuthorizationRule, MutualTls, Operation, PeerAuthenticationSpec,
+            RequestAuthenticationSpec, RuleCondition, RuleTo, Selector, Source,
+        },
+        metadata, metadata_at,
+    },
+    plan::{Planned, findings::Findings},
     settings::GATEWAYS,
     syntax::names::distinct,
 };
+pub use closing::tells_of_closing;
 
 const ACTUATOR: &str = "/actuator";
-const UNGUARDED: &str = "nothing keeps /actuator paths from being served";
 
-pub fn policies(draft: &mut PlanBuilder, spec: &ApplicationSpec) {
-    let selector = json!({"matchLabels": {"app": draft.facts.name}});
-    draft.add_json(
-        &PEER_AUTHENTICATION,
-        draft.facts.name,
-        json!({"spec": {"selector": selector, "mtls": {"mode": "STRICT"}}}),
-    );
-    let has_sidecar = exposure::has_sidecar(draft.facts, spec);
-    guards(draft, spec, has_sidecar);
-    close_if_unguarded(draft, has_sidecar);
+// The ends of the policies' names.
+const TOKEN_ISSUERS: &str = "jwt-authn";
+const WITH_TOKEN: &str = "jwt-auth";
+const WITHOUT_TOKEN: &str = "allow-paths";
+const CLOSED_PATHS: &str = "default-deny";
+const DISGUISED_PATHS: &str = "disguised-paths";
+
+pub fn mutual_tls(application: &Id) -> Object<PeerAuthenticationSpec> {
+    let selector = Selector::of_app(application.name());
+    Object::new(metadata_at(application), PeerAuthenticationSpec { selector, mtls: MutualTls { mode: "STRICT" } })
 }
 
-fn guards(draft: &mut PlanBuilder, spec: &ApplicationSpec, has_sidecar: bool) {
-    let allow_all = spec.authorization_settings.as_ref().is_some_and(|settings| settings.allow_all);
-    let exposed = ports::exposed(draft.facts.view, draft.facts.namespace, draft.facts.name, spec);
-    check_enforceable(draft, spec, &exposed, allow_all);
-    let (rules, are_valid) = patterns::read(draft, spec);
-    let Some(issuers) = issuers::read(draft, spec).filter(|_| are_valid) else {
-        return refuse_all_paths(draft, &rules);
+pub fn policies(facts: &Facts, findings: &mut Findings, spec: &ApplicationSpec) -> Vec<Planned> {
+    let mut policies = guards(facts, findings, spec);
+    let closing = closing::close_if_unguarded(facts, findings, spec, &policies);
+    policies.extend(closing.map(Planned::from));
+    policies
+}
+
+/// Whether a policy that asks for tokens exists.
+pub fn is_protected(facts: &Facts) -> bool {
+    facts.live(&AUTHORIZATION_POLICY, &policy_name(facts, WITH_TOKEN)).is_some()
+}
+
+fn allows_all(spec: &ApplicationSpec) -> bool {
+    spec.authorization_settings.as_ref().is_some_and(|settings| settings.allow_all)
+}
+
+fn guards(facts: &Facts, findings: &mut Findings, spec: &ApplicationSpec) -> Vec<Planned> {
+    let exposed = ports::exposed(facts.view, facts.namespace, facts.name, spec);
+    enforcement::check(facts, findings, spec, &exposed);
+    let (rules, are_valid) = patterns::read(findings, spec);
+    let Some(issuers) = issuers::read(facts, findings, spec).filter(|_| are_valid) else {
+        return refuse_all_paths(facts, &rules);
     };
-    if !issuers.is_empty() {
-        let jwt_rules: Value = issuers.iter().map(Issuer::jwt_rule).collect();
-        add(draft, &REQUEST_AUTHENTICATION, "jwt-authn", json!({"jwtRules": jwt_rules}));
-        let token_rules = issuers.iter().enumerate().map(|(index, issuer)| token_rule(issuer, &rules.admitting(index)));
-        add(draft, &AUTHORIZATION_POLICY, "jwt-auth", json!({"rules": token_rules.collect::<Value>()}));
-        allow_without_token(draft, spec, &rules);
+    let mut guards = if issuers.is_empty() { Vec::new() } else { require_tokens(facts, spec, &issuers, &rules) };
+
+    let opaque = enforcement::opaque_ports(findings, spec, &exposed);
+    let is_actuator_closed = !allows_all(spec);
+    if is_actuator_closed {
+        let operation = Operation { not_ports: opaque.clone(), ..apart_from_actuator("/actuator*", rules.listed()) };
+        guards.push(deny(facts, CLOSED_PATHS, vec![operation]).in_phase(Phase::Relax));
     }
-    let opaque = opaque_ports(draft, spec, &exposed, allow_all);
-    if !allow_all {
-        let exceptions = texts(&actuator_exceptions(rules.listed()));
-        let operation = json!({"paths": ["/actuator*"], "notPaths": exceptions, "notPorts": opaque});
-        deny(draft, "default-deny", vec![operation]).phase = Phase::Relax;
+    let sees_requests = exposure::has_sidecar(facts, spec) && exposed.len() > opaque.len();
+    if sees_requests && (is_actuator_closed || !issuers.is_empty()) {
+        guards.extend(refuse_disguises(facts, &Spellings { rules: &rules, is_actuator_closed }, &opaque));
     }
-    if has_sidecar && exposed.len() > opaque.len() && !(allow_all && issuers.is_empty()) {
-        refuse_disguises(draft, &Spellings { rules: &rules, is_actuator_closed: !allow_all }, &opaque);
-    }
+    guards
 }
 
-/// The exposed ports of the pod on which the sidecar sees no requests. There, a DENY rule about paths would refuse
-/// every connection.
-fn opaque_ports(draft: &mut PlanBuilder, spec: &ApplicationSpec, exposed: &[i64], allow_all: bool) -> Vec<String> {
-    let opaque: Vec<_> = exposed.iter().copied().filter(|port| ports::is_opaque(spec, *port)).collect();
-    for &port in &opaque {
-        let field = if port == spec.port { "spec.appProtocol" } else { "spec.additionalPorts" };
-        let cause = format!("gateways send requests to the port {port}, which Istio takes for plain TCP");
-        if Provider::checking_tokens(spec).next().is_some() {
-            draft.findings.fail(
-                Reason::PolicyNotEnforced,
-                field,
-                format!("{cause}, so tokens cannot be checked; make it HTTP"),
-            );
-        } else if !allow_all {
-            let message = format!("{cause}, so /actuator paths are served there; make it HTTP, or set allowAll");
-            draft.findings.warn(Reason::PolicyNotEnforced, field, message);
-        }
+fn require_tokens(facts: &Facts, spec: &ApplicationSpec, issuers: &[Issuer], rules: &PathRules) -> Vec<Planned> {
+    let jwt_rules = issuers.iter().map(Issuer::jwt_rule).collect();
+    let authentication = RequestAuthenticationSpec { selector: Selector::of_app(facts.name), jwt_rules };
+    let with_token = issuers.iter().enumerate().map(|(index, issuer)| token_rule(issuer, &rules.admitting(index)));
+    let mut policies = vec![
+        Object::new(policy_metadata(facts, TOKEN_ISSUERS), authentication).into(),
+        policy(facts, WITH_TOKEN, Action::Allow, with_token.collect()),
+    ];
+
+    // Once one ALLOW policy exists, whatever needs no token must be allowed too: open paths, and callers in the mesh.
+    let (open, principals) = (rules.open(), access::principals(facts, spec.access_policy.as_ref()));
+    let mut without_token = Vec::new();
+    if !open.is_empty() {
+        without_token.push(from_gateways(operations(&open)));
     }
-    opaque.into_iter().filter_map(|port| ports::behind(spec, port)).map(|port| port.to_string()).collect()
+    if !principals.is_empty() {
+        without_token.push(AuthorizationRule::from_source(Source { principals, ..Source::default() }));
+    }
+    if !without_token.is_empty() {
+        policies.push(policy(facts, WITHOUT_TOKEN, Action::Allow, without_token));
+    }
+    policies
 }
 
-fn refuse_disguises(draft: &mut PlanBuilder, spellings: &Spellings, opaque_ports: &[String]) {
-    let operation = |(paths, not_paths)| json!({"paths": paths, "notPaths": not_paths, "notPorts": opaque_ports});
-    let operations = spellings.common_forms().into_iter().map(operation).collect();
-    deny(draft, "disguised-paths", operations);
-    if draft.facts.uses_envoy_filters() {
-        let selector = json!({"labels": {"app": draft.facts.name}});
-        let spec = json!({"workloadSelector": selector, "configPatches": [spellings.filter_patch()]});
-        draft.add_spec(&ENVOY_FILTER, &format!("{}-disguised-paths", draft.facts.name), spec);
+fn token_rule(issuer: &Issuer, admitted: &[PathSet]) -> AuthorizationRule {
+    let when = vec![
+        RuleCondition { key: "request.auth.claims[iss]", values: vec![issuer.name.clone()] },
+        RuleCondition { key: "request.auth.claims[aud]", values: vec![issuer.client_id.clone()] },
+    ];
+    AuthorizationRule { when, ..from_gateways(operations(admitted)) }
+}
+
+fn refuse_disguises(facts: &Facts, spellings: &Spellings, opaque_ports: &[String]) -> Vec<Planned> {
+    let operation = |(paths, not_paths)| Operation { paths, not_paths, not_ports: opaque_ports.to_vec() };
+    let mut children =
+        vec![deny(facts, DISGUISED_PATHS, spellings.common_forms().into_iter().map(operation).collect())];
+    if facts.uses_envoy_filters() {
+        let workload_selector = Some(PodSelector { labels: labels::of_app(facts.name) });
+        let spec = EnvoyFilterSpec { workload_selector, config_patches: vec![spellings.filter_patch()] };
+        children.push(Object::new(policy_metadata(facts, DISGUISED_PATHS), spec).into());
     }
+    children
 }
 
 /// The gateways are refused, and the last good policies go on checking callers in the mesh.
-fn refuse_all_paths(draft: &mut PlanBuilder, rules: &PathRules) {
-    let exceptions = texts(&actuator_exceptions(&rules.allow_list));
-    deny(draft, "default-deny", vec![json!({"paths": ["*"], "notPaths": exceptions})]);
-    let name = draft.facts.name;
-    draft.keep(&REQUEST_AUTHENTICATION, &format!("{name}-jwt-authn"));
-    draft.keep(&AUTHORIZATION_POLICY, &format!("{name}-jwt-auth"));
-    draft.keep(&AUTHORIZATION_POLICY, &format!("{name}-allow-paths"));
-    draft.keep(&AUTHORIZATION_POLICY, &format!("{name}-disguised-paths"));
-    draft.keep(&ENVOY_FILTER, &format!("{name}-disguised-paths"));
+fn refuse_all_paths(facts: &Facts, rules: &PathRules) -> Vec<Planned> {
+    let last_good = [
+        (&REQUEST_AUTHENTICATION, TOKEN_ISSUERS),
+        (&AUTHORIZATION_POLICY, WITH_TOKEN),
+        (&AUTHORIZATION_POLICY, WITHOUT_TOKEN),
+        (&AUTHORIZATION_POLICY, DISGUISED_PATHS),
+        (&ENVOY_FILTER, DISGUISED_PATHS),
+    ];
+    let live = last_good.into_iter().filter_map(|(kind, suffix)| facts.live(kind, &policy_name(facts, suffix)));
+    let refusal = deny(facts, CLOSED_PATHS, vec![apart_from_actuator("*", &rules.allow_list)]);
+    [refusal].into_iter().chain(live.map(|record| Planned::held(record.id.clone()))).collect()
 }
 
 /// A spec opens a path under `/actuator` by naming it.
@@ -121,95 +153,40 @@ fn actuator_exceptions<'p, 'a>(listed: impl IntoIterator<Item = &'p Pattern<'a>>
     distinct(listed.into_iter().filter(|pattern| pattern.text.starts_with(ACTUATOR)))
 }
 
-fn texts<'a>(patterns: &[&Pattern<'a>]) -> Vec<&'a str> {
-    patterns.iter().map(|pattern| pattern.text).collect()
+/// Requests for `paths`, apart from those under `/actuator` that are listed.
+fn apart_from_actuator<'p, 'a: 'p>(paths: &str, listed: impl IntoIterator<Item = &'p Pattern<'a>>) -> Operation {
+    let not_paths = objects::strings(actuator_exceptions(listed).iter().map(|pattern| pattern.text));
+    Operation { paths: vec![paths.into()], not_paths, not_ports: Vec::new() }
 }
 
-fn add<'d>(draft: &'d mut PlanBuilder, kind: &'static ApiKind, suffix: &str, mut spec: Value) -> &'d mut Child {
-    spec["selector"] = json!({"matchLabels": {"app": draft.facts.name}});
-    draft.add_spec(kind, &format!("{}-{suffix}", draft.facts.name), spec)
-}
-
-fn deny<'d>(draft: &'d mut PlanBuilder, suffix: &str, operations: Vec<Value>) -> &'d mut Child {
-    add(draft, &AUTHORIZATION_POLICY, suffix, json!({"action": "DENY", "rules": [from_gateways(operations)]}))
-}
-
-fn operations(sets: &[PathSet]) -> Vec<Value> {
-    sets.iter().map(|set| json!({"paths": set.paths, "notPaths": set.not_paths})).collect()
-}
-
-fn from_gateways(operations: Vec<Value>) -> Value {
-    let to: Value = operations.into_iter().map(|operation| json!({"operation": operation})).collect();
-    json!({"from": [{"source": {"namespaces": [GATEWAYS]}}], "to": to})
-}
-
-/// These policies are attached by selector, and only a sidecar can look into requests for those.
-fn check_enforceable(draft: &mut PlanBuilder, spec: &ApplicationSpec, exposed: &[i64], allow_all: bool) {
-    let mut ports = exposed.iter().chain([&spec.port]);
-    let Some(cause) = ports.find_map(|port| exposure::missing_sidecar(draft.facts, spec, *port)) else { return };
-    for (provider, _) in Provider::checking_tokens(spec) {
-        draft.findings.fail(Reason::PolicyNotEnforced, provider.field(), exposure::cure(cause));
-    }
-    if !exposed.is_empty() && !allow_all {
-        let message = match (cause, draft.facts.mesh) {
-            (_, Mesh::Ambient) => {
-                "ztunnel cannot see paths, so the rule against /actuator denies all gateway traffic; set allowAll"
-                    .into()
-            }
-            (NoSidecar::Namespace, _) => format!("{UNGUARDED}, since the namespace is outside the mesh"),
-            (NoSidecar::TurnedOffBy(key), _) => format!("{UNGUARDED}, since {key} bypasses the sidecar"),
-        };
-        draft.findings.warn(Reason::PolicyNotEnforced, "spec.authorizationSettings", message);
-    }
-}
-
-/// While a guard cannot be written, a policy that is too plain to be refused stands in for it.
-fn close_if_unguarded(draft: &mut PlanBuilder, has_sidecar: bool) {
-    let is_intact = |child: &&Child| {
-        let live = draft.facts.child(&child.id).filter(|_| GUARDS.contains(&child.id.kind));
-        live.zip(child.body.as_ref()).is_some_and(|(live, body)| live.summary::<u64>() == digest(&body["spec"], &[]))
+fn operations(sets: &[PathSet]) -> Vec<Operation> {
+    let operation = |set: &PathSet| Operation {
+        paths: objects::strings(set.paths.iter().copied()),
+        not_paths: objects::strings(set.not_paths.iter().copied()),
+        not_ports: Vec::new(),
     };
-    let intact: Vec<_> = draft.planned().iter().filter(is_intact).map(|child| child.id.clone()).collect();
-    draft.findings.harmless_failures.extend(intact);
-
-    let guards = last_pass::failures(draft.facts, draft.facts.resource).guards;
-    if guards == Guards::Written || !has_sidecar {
-        return;
-    }
-    let rule = json!({"from": [{"source": {"namespaces": [GATEWAYS]}}]});
-    let spec = json!({"selector": {"matchLabels": {"app": draft.facts.name}}, "action": "DENY", "rules": [rule]});
-    draft.add_at(closing_policy(&draft.facts.resource.id), json!({"spec": spec}));
-    let (reason, state) = match guards {
-        Guards::Unclosable => (Reason::RoutesWithdrawn, "no route leads to it"),
-        _ => (Reason::ClosedToGateways, "it refuses the gateways"),
-    };
-    draft.findings.warn(
-        reason,
-        "spec",
-        format!("one of its policies cannot be written, so {state} until that is cured"),
-    );
+    sets.iter().map(operation).collect()
 }
 
-pub fn tells_of_closing(warning: &Finding) -> bool {
-    [Reason::ClosedToGateways, Reason::RoutesWithdrawn].contains(&warning.reason)
+fn from_gateways(operations: Vec<Operation>) -> AuthorizationRule {
+    let to = operations.into_iter().map(|operation| RuleTo { operation }).collect();
+    let gateways = Source { namespaces: vec![GATEWAYS.into()], ..Source::default() };
+    AuthorizationRule { to, ..AuthorizationRule::from_source(gateways) }
 }
 
-fn token_rule(issuer: &Issuer, admitted: &[PathSet]) -> Value {
-    let mut rule = from_gateways(operations(admitted));
-    rule["when"] = json!([
-        {"key": "request.auth.claims[iss]", "values": [issuer.name]},
-        {"key": "request.auth.claims[aud]", "values": [issuer.client_id]},
-    ]);
-    rule
+fn policy_name(facts: &Facts, suffix: &str) -> String {
+    format!("{}-{suffix}", facts.name)
 }
 
-/// Once one ALLOW policy exists, whatever needs no token must be allowed too: open paths, and callers in the mesh.
-fn allow_without_token(draft: &mut PlanBuilder, spec: &ApplicationSpec, rules: &PathRules) {
-    let (open, principals) = (rules.open(), access::principals(draft.facts, spec.access_policy.as_ref()));
-    let open = (!open.is_empty()).then(|| from_gateways(operations(&open)));
-    let callers = (!principals.is_empty()).then(|| json!({"from": [{"source": {"principals": principals}}]}));
-    let rules: Vec<_> = open.into_iter().chain(callers).collect();
-    if !rules.is_empty() {
-        add(draft, &AUTHORIZATION_POLICY, "allow-paths", json!({"rules": rules}));
-    }
+fn policy_metadata(facts: &Facts, suffix: &str) -> ObjectMeta {
+    metadata(facts.namespace, &policy_name(facts, suffix))
+}
+
+fn policy(facts: &Facts, suffix: &str, action: Action, rules: Vec<AuthorizationRule>) -> Planned {
+    let spec = AuthorizationPolicySpec { selector: Selector::of_app(facts.name), action, rules };
+    Object::new(policy_metadata(facts, suffix), spec).into()
+}
+
+fn deny(facts: &Facts, suffix: &str, operations: Vec<Operation>) -> Planned {
+    policy(facts, suffix, Action::Deny, vec![from_gateways(operations)])
 }

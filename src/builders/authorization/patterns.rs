@@ -7,14 +7,14 @@ use super::{
     paths::{PathRules, Pattern, Protection},
 };
 use crate::{
-    builders::identity::digdirator::Provider,
-    plan::{PlanBuilder, Reason},
+    builders::identity::provider::Provider,
+    plan::{Reason, findings::Findings},
 };
 
 /// The rules without their bad patterns, and whether that is all of them that token checks need.
-pub(super) fn read<'a>(draft: &mut PlanBuilder, spec: &'a ApplicationSpec) -> (PathRules<'a>, bool) {
+pub(super) fn read<'a>(findings: &mut Findings, spec: &'a ApplicationSpec) -> (PathRules<'a>, bool) {
     let providers: Vec<_> = Provider::checking_tokens(spec).collect();
-    let mut reader = Reader { draft, checks_tokens: !providers.is_empty(), is_complete: true };
+    let mut reader = Reader { findings, checks_tokens: !providers.is_empty(), is_complete: true };
     let allow_list = spec.authorization_settings.as_ref().map_or(&[][..], |settings| &settings.allow_list);
     let allow_list = reader.list("spec.authorizationSettings.allowList", allow_list);
     let protections = providers.iter().map(|(provider, given)| Protection {
@@ -30,23 +30,19 @@ pub(super) fn read<'a>(draft: &mut PlanBuilder, spec: &'a ApplicationSpec) -> (P
                 "{} still needs a token, since the other provider protects it; to open it, move it to allowList",
                 given.ignore_paths[position]
             );
-            draft.findings.warn(
-                Reason::PathStillProtected,
-                format!("{}.ignorePaths[{position}]", provider.field()),
-                message,
-            );
+            findings.warn(Reason::PathStillProtected, format!("{}.ignorePaths[{position}]", provider.field()), message);
         }
     }
     (rules, is_complete)
 }
 
-struct Reader<'d, 'p> {
-    draft: &'d mut PlanBuilder<'p>,
+struct Reader<'f> {
+    findings: &'f mut Findings,
     checks_tokens: bool,
     is_complete: bool,
 }
 
-impl Reader<'_, '_> {
+impl Reader<'_> {
     fn list<'a>(&mut self, field: &str, texts: &'a [String]) -> Vec<Pattern<'a>> {
         texts.iter().enumerate().filter_map(|(index, text)| self.pattern(format!("{field}[{index}]"), text)).collect()
     }
@@ -55,21 +51,21 @@ impl Reader<'_, '_> {
         match Pattern::parse(text) {
             Ok(pattern) => {
                 if let Some(message) = pattern.surprise() {
-                    self.draft.findings.warn(Reason::MistypedPath, field, message);
+                    self.findings.warn(Reason::MistypedPath, field, message);
                 }
                 return Some(pattern);
             }
             Err(cause) if self.checks_tokens => {
                 self.is_complete = false;
-                self.draft.findings.fail(
+                self.findings.fail(
                     Reason::InvalidPath,
                     field,
                     format!("{cause}; until then, ingress requests are refused"),
                 );
             }
-            Err(cause) if text.starts_with(ACTUATOR) => self.draft.findings.fail(Reason::InvalidPath, field, cause),
+            Err(cause) if text.starts_with(ACTUATOR) => self.findings.fail(Reason::InvalidPath, field, cause),
             // Without token checks, the path is open whether or not it is listed.
-            Err(cause) => self.draft.findings.warn(Reason::MistypedPath, field, cause),
+            Err(cause) => self.findings.warn(Reason::MistypedPath, field, cause),
         }
         None
     }

@@ -10,7 +10,10 @@ use super::{
     ACTUATOR, actuator_exceptions,
     paths::{Form, Part, PathRules, Pattern},
 };
-use crate::settings::GATEWAYS;
+use crate::{
+    objects::istio_networking::{ConfigPatch, PatchMatch, PatchOperation},
+    settings::GATEWAYS,
+};
 
 const SLASH: &str = r"(?:/|%2[fF]|%5[cC]|\\)";
 const PARAMETERS: &str = "(?:;[^/]*)?";
@@ -56,7 +59,7 @@ impl<'r, 'a> Spellings<'r, 'a> {
     }
 
     /// The patch of an EnvoyFilter that refuses every form.
-    pub fn filter_patch(&self) -> Value {
+    pub fn filter_patch(&self) -> ConfigPatch {
         let permissions: Vec<_> = self.disguises().iter().map(Disguise::permission).collect();
         // Over HBONE the peer's identity is in the filter state, and not on the connection.
         let gateways = json!({"contains": format!("/ns/{GATEWAYS}/")});
@@ -65,20 +68,18 @@ impl<'r, 'a> Spellings<'r, 'a> {
             {"filter_state": {"key": "io.istio.peer_principal", "string_match": gateways}},
         ]);
         let policies = json!({"disguised-paths": {"permissions": permissions, "principals": principals}});
-        json!({
-            "applyTo": "HTTP_FILTER",
-            "match": {"context": "SIDECAR_INBOUND"},
-            "patch": {
-                "operation": "INSERT_FIRST",
-                "value": {
-                    "name": "skiperator.disguised_paths",
-                    "typed_config": {
-                        "@type": "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC",
-                        "rules": {"action": "DENY", "policies": policies},
-                    },
-                },
+        let filter = json!({
+            "name": "skiperator.disguised_paths",
+            "typed_config": {
+                "@type": "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC",
+                "rules": {"action": "DENY", "policies": policies},
             },
-        })
+        });
+        ConfigPatch {
+            apply_to: "HTTP_FILTER",
+            r#match: PatchMatch { context: "SIDECAR_INBOUND", route_configuration: None },
+            patch: PatchOperation { operation: "INSERT_FIRST", value: filter },
+        }
     }
 
     fn disguises(&self) -> Vec<Disguise> {

@@ -2,3 +2,4 @@
 
 pub mod digdirator;
 pub mod gcp;
+pub mod provider;

@@ -35,6 +35,7 @@ use crate::{
     },
     compat::status_schema::StatusSchema,
     facts::Facts,
+    objects::{Object, istio_telemetry::TelemetrySpec, metadata, prometheus::ServiceMonitorSpec},
     plan::{
         PlanBuilder, Planned,
         findings::Findings,
@@ -47,9 +48,9 @@ use crate::{
 pub struct Application;
 
 /// A spec that has been checked, with what follows from it.
-pub struct App<'a> {
-    pub spec: &'a ApplicationSpec,
-    pub hosts: Vec<Host>,
+struct App<'a> {
+    spec: &'a ApplicationSpec,
+    hosts: Vec<Host>,
     labelling: Labelling,
     team: Option<String>,
     replicas: Replicas,
@@ -112,8 +113,12 @@ fn children(draft: &mut PlanBuilder, app: &App) {
     let facts = draft.facts;
     draft.add(gcp::service_account(facts.namespace, facts.name, spec.gcp.as_ref()));
     draft.add(gcp::credentials(&facts.resource.id, &facts.settings.config, spec.gcp.as_ref()));
-    digdirator::clients(draft, app);
-    authorization::policies(draft, spec);
+    let client = digdirator::idporten_client(facts, &mut draft.findings, spec.idporten.as_ref(), &app.hosts);
+    draft.add(client);
+    draft.add(digdirator::maskinporten_client(&facts.resource.id, spec.maskinporten.as_ref()));
+    draft.add(authorization::mutual_tls(&facts.resource.id));
+    let policies = authorization::policies(facts, &mut draft.findings, spec);
+    draft.add(policies);
     let hosts = hosts_to_serve(draft, app);
     let gateways: Vec<_> =
         GatewaySide::BOTH.into_iter().filter(|side| hosts.iter().any(|host| host.side == *side)).collect();
@@ -121,8 +126,9 @@ fn children(draft: &mut PlanBuilder, app: &App) {
     draft.add(network);
     draft.add(service::headless_service(&facts.resource.id, app, facts.mesh));
     draft.add(service::service(&facts.resource.id, spec, facts.mesh));
-    observability::telemetry(draft, &format!("{}-application", draft.facts.name), &spec.istio_settings.telemetry);
-    monitor(draft, spec);
+    draft.add(telemetry(facts, app));
+    let monitor = monitor(facts, &mut draft.findings, spec);
+    draft.add(monitor);
     draft.add(scaling::disruption_budget(&facts.resource.id, app));
     let workload = workload::workload(facts, &mut draft.findings, app);
     draft.add(workload);
@@ -245,14 +251,18 @@ fn network(
     access::build(facts, findings, &endpoint)
 }
 
-fn monitor(draft: &mut PlanBuilder, spec: &ApplicationSpec) {
+fn telemetry(facts: &Facts, app: &App) -> Object<TelemetrySpec> {
+    let metadata = metadata(facts.namespace, &format!("{}-application", facts.name));
+    observability::telemetry(metadata, &app.labelling.identity, &app.spec.istio_settings.telemetry)
+}
+
+fn monitor(facts: &Facts, findings: &mut Findings, spec: &ApplicationSpec) -> Option<Object<ServiceMonitorSpec>> {
     let is_known = |name: &str| name == "main" || spec.additional_ports.iter().any(|port| port.name == name);
-    observability::warn_if_unscraped(draft, spec.prometheus.as_ref(), is_known);
+    observability::warn_if_unscraped(findings, facts.mesh, spec.prometheus.as_ref(), is_known);
     // Without Prometheus's kinds, only those who asked for metrics need to hear of it.
-    let possible = spec.prometheus.is_some() || draft.facts.view.unavailable(&SERVICE_MONITOR).is_none();
-    if draft.facts.mesh == Mesh::Sidecar && possible {
-        observability::monitor(draft, &SERVICE_MONITOR, draft.facts.name, draft.facts.name, spec.prometheus.as_ref());
-    }
+    let is_wanted = spec.prometheus.is_some() || facts.view.unavailable(&SERVICE_MONITOR).is_none();
+    (facts.mesh == Mesh::Sidecar && is_wanted)
+        .then(|| observability::service_monitor(facts.namespace, facts.name, spec.prometheus.as_ref()))
 }
 
 fn routes(draft: &mut PlanBuilder, spec: &ApplicationSpec, hosts: Vec<Host>) {

@@ -30,10 +30,11 @@ pub(super) fn revoke(draft: &mut PlanBuilder, spec: &ApplicationSpec) {
     revocation.narrow_network(draft, |findings| network(facts, findings, spec, port, gateways));
 
     let mut wanted = draft.scratch();
-    authorization::policies(&mut wanted, spec);
+    let policies = authorization::policies(facts, &mut wanted.findings, spec);
+    wanted.add(policies);
     draft.findings.lookups.append(&mut wanted.findings.lookups);
     // A Secret that cannot be read is no reason to close what its earlier contents protect.
-    let is_protected = draft.facts.live(&AUTHORIZATION_POLICY, &format!("{}-jwt-auth", draft.facts.name)).is_some();
+    let is_protected = authorization::is_protected(facts);
     if !wanted.findings.is_halted() || !(is_protected || !wanted.findings.disposition.is_reported()) {
         revocation.update_guards(draft, &wanted);
     }

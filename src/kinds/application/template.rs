@@ -7,7 +7,7 @@ use skiperator_crds::{ApplicationSpec, ContainerType, ExtraContainer};
 use super::{App, images::Pins};
 use crate::{
     builders::{
-        identity::{digdirator::Provider, gcp},
+        identity::{gcp, provider::Provider},
         observability,
         pod::{
             self, PodContents, PullPolicy, container_parts,

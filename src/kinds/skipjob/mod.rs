@@ -16,6 +16,7 @@ use crate::{
     cluster::{kinds::*, labels::FINALIZER, mesh::PodMarks},
     compat::{job, status_schema::StatusSchema},
     facts::Facts,
+    objects::{Object, metadata, prometheus::PodMonitorSpec},
     plan::{
         PlanBuilder, Planned, Revocation,
         findings::{Finding, Findings},
@@ -83,8 +84,13 @@ impl KindPlanner for SkipJob {
         draft.add(gcp::credentials(&facts.resource.id, &facts.settings.config, container.gcp.as_ref()));
         let network = network(facts, &mut draft.findings, &spec);
         draft.add(network);
-        observability::telemetry(draft, &app, &settings.istio_settings.telemetry);
-        monitors(draft, &app, &spec);
+        draft.add(observability::telemetry(
+            metadata(facts.namespace, &app),
+            &job.labelling.identity,
+            &settings.istio_settings.telemetry,
+        ));
+        let monitors = monitors(facts, &mut draft.findings, &job);
+        draft.add(monitors);
         let workload = workload::workload(facts, &mut draft.findings, &job);
         draft.add(workload);
     }
@@ -152,11 +158,10 @@ pub fn missing_fields(spec: &Value) -> Value {
     })
 }
 
-fn monitors(draft: &mut PlanBuilder, app: &str, spec: &SkipJobSpec) {
-    let Some(prometheus) = &spec.settings.prometheus else { return };
-    let is_known = |name: &str| spec.container.additional_ports.iter().any(|port| port.name == name);
-    observability::warn_if_unscraped(draft, Some(prometheus), is_known);
-    for selected in job::monitored_apps(draft.facts.name, app) {
-        observability::monitor(draft, &POD_MONITOR, &format!("{selected}-monitor"), selected, Some(prometheus));
-    }
+fn monitors(facts: &Facts, findings: &mut Findings, job: &CheckedJob) -> Vec<Object<PodMonitorSpec>> {
+    let Some(prometheus) = &job.spec.settings.prometheus else { return Vec::new() };
+    let is_known = |name: &str| job.spec.container.additional_ports.iter().any(|port| port.name == name);
+    observability::warn_if_unscraped(findings, facts.mesh, Some(prometheus), is_known);
+    let apps = job::monitored_apps(facts.name, &job.app);
+    apps.into_iter().map(|app| observability::pod_monitor(facts.namespace, app, prometheus)).collect()
 }
