@@ -5,6 +5,8 @@ pub mod idporten;
 pub mod injection;
 pub mod job;
 pub mod network_policy;
+pub mod rewrite;
+pub mod shared_routing;
 pub mod status_schema;
 pub mod template;
 pub mod wording;

@@ -46,12 +46,12 @@ impl Revocation {
             return;
         }
         let is_database = |host: &str| host.ends_with(gcp::PROXY_DOMAIN);
-        let hosts = wanted.planned().iter().filter_map(|child| child.body.as_ref()?["spec"]["hosts"][0].as_str());
+        let hosts = wanted.children.iter().filter_map(|child| child.body.as_ref()?["spec"]["hosts"][0].as_str());
         // Its entry is named after the image, and its address may be the very thing that is refused.
         let keeps_database = { hosts }.any(is_database);
 
         for live in draft.facts.children() {
-            let planned = wanted.planned().iter().find(|child| child.id == live.id);
+            let planned = wanted.children.iter().find(|child| child.id == live.id);
             if live.id.kind == &NETWORK_POLICY {
                 self.written.extend(narrowed_policy(draft, &live, planned, keeps_database));
             } else if live.id.kind == &SERVICE_ENTRY
@@ -70,7 +70,7 @@ impl Revocation {
             let live = draft.facts.child(&child.id).map(|live| live.summary::<u64>());
             child.body.as_ref().is_some_and(|body| live != Some(digest(&body["spec"], &[])))
         };
-        let guards = wanted.planned().iter().filter(|child| GUARDS.contains(&child.id.kind));
+        let guards = wanted.children.iter().filter(|child| GUARDS.contains(&child.id.kind));
         self.written.extend(guards.filter(differs).cloned());
         draft.findings.harmless_failures.extend(wanted.findings.harmless_failures.iter().cloned());
     }
@@ -78,7 +78,7 @@ impl Revocation {
 
 /// While a NetworkPolicy is refused, its removals are written alone. The whole is tried again after that.
 pub fn narrow_refused_policies(draft: &mut PlanBuilder) {
-    let policies: Vec<_> = draft.planned().iter().filter(|child| child.id.kind == &NETWORK_POLICY).collect();
+    let policies: Vec<_> = draft.children.iter().filter(|child| child.id.kind == &NETWORK_POLICY).collect();
     let is_stale = |child: &&Child| draft.facts.child(&child.id).is_some() && !draft.facts.view.is_current(child);
     let stale: Vec<_> = policies.into_iter().filter(is_stale).cloned().collect();
     if stale.is_empty()

@@ -1,21 +1,22 @@
 //! The owner of the listener, certificate and redirect behind a shared hostname.
 //!
-//! Its members are worked out from live Routings on every pass. The ConfigMap that lists them is only written, for
-//! Skiperator 2.18 to read after a hand-back.
+//! Its members are worked out from live Routings on every pass.
 
-use serde_json::json;
-use skiperator_actors::{ApiKind, Labels, Pass, Report, Resource};
+use skiperator_actors::{ApiKind, Id, Pass, Report, Resource};
 use skiperator_crds::RoutingSpec;
 
 use super::KindPlanner;
 use crate::{
     builders::ingress::{
-        self, Host, conflicts, sharing,
-        standard::{self, SharedObjects},
+        self, Host, conflicts, gateway_objects,
+        sharing::{self, SharedObjects},
     },
     cluster::{index_keys, kinds::*, summaries::routing::Spelling},
-    compat::{injection, status_schema::StatusSchema},
-    plan::{PlanBuilder, findings::Findings},
+    compat::{injection, shared_routing, status_schema::StatusSchema},
+    facts::Facts,
+    objects::{Object, gateway_api::RoutesFrom, metadata_at},
+    plan::{PlanBuilder, Planned, findings::Findings},
+    settings::GATEWAYS,
 };
 
 pub struct SharedHostname;
@@ -26,58 +27,73 @@ impl KindPlanner for SharedHostname {
         &[&NAMESPACE, &ROUTING, &GATEWAY, &CERTIFICATE, &LISTENER_SET, &HTTP_ROUTE, &CONFIG_MAP];
 
     fn plan(draft: &mut PlanBuilder) {
-        let (view, me) = (draft.facts.view, &draft.facts.resource.id);
         // Without the Routings in sight, nobody can be said to have left.
-        if view.unavailable(&ROUTING).is_some() {
+        if draft.facts.view.unavailable(&ROUTING).is_some() {
             return draft.findings.wait();
         }
-        let in_mesh = |routing: &Resource| {
-            injection::may_be_in_mesh(view.resource(&NAMESPACE.id("", routing.namespace())).as_deref())
-        };
-        let (routings, hostname) =
-            (view.find_resources(&index_keys::sharing(draft.facts.name)), sharing::host_of(draft, draft.facts.name));
-        let members = routings.iter().filter(|routing| !routing.deleting && in_mesh(routing)).filter_map(|routing| {
-            let spec: RoutingSpec = routing.spec().ok()?;
-            let host = Host::parse(&spec.hostname, String::new(), &draft.facts.settings.internal_domains).ok()?;
-            (hostname.as_ref() == Some(&host.name)).then_some((routing, host, spec.redirect_to_https))
-        });
-        let members: Vec<_> = members.collect();
-        let Some((_, host, _)) = members.first() else {
-            // A route that was orphaned, or is moving back to Legacy, still needs the listener.
-            if view.find_records(&index_keys::sharing(draft.facts.name)).iter().any(|route| !route.terminating) {
-                view.children(me).iter().for_each(|child| draft.hold(child.id.clone()));
-            }
-            return;
-        };
-
-        let objects = SharedObjects::of(&host.name);
-        match conflicts::holder(draft, &host.name, me, &sharing::sharers(draft, &host.name)) {
-            Ok(claim) => draft.findings.claims.push(claim),
-            Err(_) if view.child(me, &objects.listener_set).is_some() => {}
-            // The members report the conflict.
-            Err(_) => return,
-        }
-        let keys =
-            members.iter().map(|(routing, ..)| (format!("{}.{}", routing.namespace(), routing.name()), String::new()));
-        draft.add_at(objects.members, json!({"data": keys.collect::<Labels>()}));
-        ingress::certificate(draft, objects.certificate.clone(), &host.name);
-        let is_new = view.child(me, &objects.listener_set).is_none();
-        if is_new && conflicts::clashing_server(draft, &host.name, Spelling::Plain).is_some() {
-            // A member's own ListenerSet, which goes once the certificate is issued.
-            return;
-        }
-        let plain_http = if members.iter().all(|(.., redirect)| *redirect) { "Same" } else { "All" };
-        let spec = standard::listener_set_spec(host, objects.certificate.name(), [plain_http, "All"]);
-        draft.add_at(objects.listener_set.clone(), json!({"spec": spec}));
-        if members.iter().any(|(.., redirect)| *redirect) {
-            let listeners = [(host, objects.listener_set)];
-            let spec = standard::http_route_spec(&objects.redirect, &listeners, "http", &[standard::redirect_rule()]);
-            draft.add_at(objects.redirect, json!({"spec": spec}));
-        }
+        let children = children(draft.facts, &mut draft.findings);
+        draft.add(children);
     }
 
     /// It has no object of its own to report on. The members' status shows its children.
     fn report(_: &Resource, _: &Findings, _: &Pass, _: StatusSchema) -> Report {
         Report::default()
     }
+}
+
+struct Member {
+    routing: Id,
+    host: Host,
+    wants_redirect: bool,
+}
+
+fn members(facts: &Facts) -> Vec<Member> {
+    let hostname = sharing::host_of(facts, facts.name);
+    let member = |routing: &Resource| {
+        let namespace = || facts.view.resource(&NAMESPACE.id("", routing.namespace()));
+        if routing.deleting || !injection::may_be_in_mesh(namespace().as_deref()) {
+            return None;
+        }
+        let spec: RoutingSpec = routing.spec().ok()?;
+        let host = Host::parse(&spec.hostname, String::new(), &facts.settings.internal_domains).ok()?;
+        let member = Member { routing: routing.id.clone(), host, wants_redirect: spec.redirect_to_https };
+        (hostname.as_ref() == Some(&member.host.name)).then_some(member)
+    };
+    facts.view.find_resources(&index_keys::sharing(facts.name)).iter().filter_map(|routing| member(routing)).collect()
+}
+
+fn children(facts: &Facts, findings: &mut Findings) -> Vec<Planned> {
+    let (me, members) = (&facts.resource.id, members(facts));
+    let Some(Member { host, .. }) = members.first() else {
+        // A route that was orphaned, or is moving back to Legacy, still needs the listener.
+        let is_needed =
+            facts.view.find_records(&index_keys::sharing(facts.name)).iter().any(|route| !route.terminating);
+        return facts.children().iter().filter(|_| is_needed).map(|child| Planned::held(child.id.clone())).collect();
+    };
+    let shared = SharedObjects::of(&host.name);
+    let is_new = facts.child(&shared.listener_set).is_none();
+    match conflicts::holder(facts, &host.name, me, &sharing::sharers(facts, &host.name)) {
+        Ok(claim) => findings.claims.push(claim),
+        // The members report the conflict.
+        Err(_) if is_new => return Vec::new(),
+        Err(_) => {}
+    }
+    let mut children = vec![
+        shared_routing::member_list(me, members.iter().map(|member| &member.routing)).into(),
+        ingress::certificate(&shared.certificate, &host.name, &facts.settings.cluster_issuer).into(),
+    ];
+    if is_new && conflicts::clashing_server(facts, &host.name, Spelling::Plain).is_some() {
+        // A member's own ListenerSet, which goes once the certificate is issued.
+        return children;
+    }
+    let plain_http =
+        if members.iter().all(|member| member.wants_redirect) { RoutesFrom::Same } else { RoutesFrom::All };
+    let listeners = gateway_objects::listener_set(host, shared.certificate.name(), plain_http, RoutesFrom::All);
+    children.push(Object::new(metadata_at(&shared.listener_set), listeners).into());
+    if members.iter().any(|member| member.wants_redirect) {
+        let (sets, rules) = ([(host, shared.listener_set)], vec![gateway_objects::redirect_rule()]);
+        let redirect = gateway_objects::http_route(GATEWAYS, &sets, gateway_objects::HTTP, rules);
+        children.push(Object::new(metadata_at(&shared.redirect), redirect).into());
+    }
+    children
 }

@@ -10,8 +10,10 @@ use crate::{cluster::summaries::egress::EntryPort, settings::GATEWAYS};
 
 specs! {
     EnvoyFilterSpec => ENVOY_FILTER,
+    GatewaySpec => GATEWAY,
     ServiceEntrySpec => SERVICE_ENTRY,
     SidecarSpec => SIDECAR,
+    VirtualServiceSpec => VIRTUAL_SERVICE,
 }
 
 /// Where Istio objects are visible.
@@ -20,6 +22,81 @@ pub const EXPORT_TO: &[&str] = &[".", "istio-system", GATEWAYS];
 parts! {
     pub struct PodSelector {
         pub labels: Labels,
+    }
+
+    pub struct GatewaySpec {
+        pub selector: Labels,
+        pub servers: Vec<GatewayServer>,
+    }
+
+    pub struct GatewayServer {
+        pub hosts: Vec<String>,
+        pub port: ServerPort,
+        pub tls: Option<ServerTls>,
+    }
+
+    pub struct ServerPort {
+        pub name: &'static str,
+        pub number: u16,
+        pub protocol: &'static str,
+    }
+
+    pub struct ServerTls {
+        pub mode: &'static str,
+        pub credential_name: String,
+    }
+
+    pub struct VirtualServiceSpec {
+        pub export_to: &'static [&'static str],
+        pub hosts: Vec<String>,
+        pub gateways: Vec<String>,
+        pub http: Vec<HttpRule>,
+    }
+
+    pub struct HttpRule {
+        pub name: String,
+        pub r#match: Vec<HttpMatch>,
+        pub redirect: Option<HttpRedirect>,
+        pub rewrite: Option<HttpRewrite>,
+        pub retries: Option<HttpRetries>,
+        pub route: Vec<HttpDestination>,
+    }
+
+    pub struct HttpMatch {
+        pub port: Option<u16>,
+        pub uri: Option<UriMatch>,
+    }
+
+    pub struct UriMatch {
+        pub prefix: String,
+    }
+
+    pub struct HttpRedirect {
+        pub scheme: &'static str,
+        pub redirect_code: u16,
+    }
+
+    pub struct HttpRewrite {
+        pub uri: &'static str,
+    }
+
+    pub struct HttpRetries {
+        pub attempts: i32,
+        pub per_try_timeout: Option<String>,
+        pub retry_on: String,
+    }
+
+    pub struct HttpDestination {
+        pub destination: ServiceDestination,
+    }
+
+    pub struct ServiceDestination {
+        pub host: String,
+        pub port: PortNumber,
+    }
+
+    pub struct PortNumber {
+        pub number: i64,
     }
 
     pub struct EnvoyFilterSpec {

@@ -20,7 +20,9 @@ macro_rules! specs {
     )*};
 }
 
+pub mod cert_manager;
 pub mod digdirator;
+pub mod gateway_api;
 pub mod istio_networking;
 pub mod istio_security;
 pub mod istio_telemetry;

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Value, json};
-use skiperator_actors::{ApiKind, Child, Id, Labels, Plan};
+use serde_json::Value;
+use skiperator_actors::{Child, Id, Plan};
 
 use super::{Children, Planned, Reason, findings::Findings, labelling::Labelling};
 use crate::{cluster::kinds::*, facts::Facts};
@@ -52,55 +52,10 @@ impl<'a> PlanBuilder<'a> {
         child.into().owned_by(self.facts.resource, &self.labels)
     }
 
-    /// Adds a child in the resource's namespace. `body` may bring labels and annotations of its own.
-    pub fn add_json(&mut self, kind: &'static ApiKind, name: &str, body: Value) -> &mut Child {
-        self.add_at(kind.id(self.facts.namespace, name), body)
-    }
-
-    /// As [`PlanBuilder::add`], for a child that has nothing but a spec.
-    pub fn add_spec(&mut self, kind: &'static ApiKind, name: &str, spec: Value) -> &mut Child {
-        self.add_json(kind, name, Value::from_iter([("spec", spec)]))
-    }
-
-    pub fn add_at(&mut self, id: Id, mut body: Value) -> &mut Child {
-        let owner = &self.facts.resource.id;
-        (body["apiVersion"], body["kind"]) = (id.kind.api_version.into(), id.kind.kind.into());
-        let metadata = &mut body["metadata"];
-        (metadata["name"], metadata["namespace"]) = (id.name().into(), id.namespace().into());
-        let own =
-            serde_json::from_value::<Option<Labels>>(metadata["labels"].take()).ok().flatten().unwrap_or_default();
-        metadata["labels"] = self.labels.of_child(id.kind.kind, own).into_iter().collect();
-        let bookkeeping = owner.kind == &HOSTNAME && id.kind == &CONFIG_MAP;
-        if owner.kind != &NAMESPACE && !bookkeeping {
-            metadata["annotations"]["argocd.argoproj.io/sync-options"] = "Prune=false".into();
-        }
-        if id.namespace() == owner.namespace() && !self.facts.resource.uid.is_empty() {
-            metadata["ownerReferences"] = json!([{
-                "apiVersion": owner.kind.api_version, "kind": owner.kind.kind, "name": self.facts.name,
-                "uid": self.facts.resource.uid, "controller": true, "blockOwnerDeletion": true,
-            }]);
-        }
-        self.children.push_mut(Child::new(id, body))
-    }
-
     /// Puts a child in the place of the planned one of that name.
     pub fn replace(&mut self, child: Child) {
         self.children.retain(|planned| planned.id != child.id);
         self.children.push(child);
-    }
-
-    /// Leaves a child as it is, whether or not it exists.
-    pub fn hold(&mut self, id: Id) {
-        self.children.push(Child::held(id));
-    }
-
-    /// Leaves a child as it is, if it exists. True if it does.
-    pub fn keep(&mut self, kind: &'static ApiKind, name: &str) -> bool {
-        self.facts.live(kind, name).map(|record| self.hold(record.id.clone())).is_some()
-    }
-
-    pub fn planned(&self) -> &[Child] {
-        &self.children
     }
 
     pub fn finish(mut self) -> Plan<Findings> {

@@ -6,13 +6,26 @@
 //! has its routes answer for the real one too. It is deleted when the drain is over.
 
 use jiff::{SignedDuration, Timestamp};
-use serde_json::{Value, json};
+use serde::Serialize;
+use skiperator_actors::Labels;
 
 use super::{
     Host,
     object_names::{LiveServer, Names},
 };
-use crate::{cluster::summaries::routing::RETIRED_AT, plan::PlanBuilder, syntax::names};
+use crate::{
+    cluster::{labels, summaries::routing::RETIRED_AT},
+    facts::Facts,
+    objects::{
+        self, Object,
+        istio_networking::{
+            ConfigPatch, EnvoyFilterSpec, PatchMatch, PatchOperation, RouteConfigurationMatch, VirtualHostMatch,
+        },
+        metadata_at,
+    },
+    plan::findings::Findings,
+    syntax::names,
+};
 
 /// Time for istiod to learn of the EnvoyFilter, which it watches apart from the servers.
 const HEAD_START: SignedDuration = SignedDuration::from_secs(2);
@@ -28,15 +41,19 @@ pub(super) enum Stage {
 }
 
 impl Stage {
-    /// The name that the host's server has.
-    pub fn server_name(self, namespace: &str, host: &Host) -> String {
-        if matches!(self, Self::Retired(_)) { stand_in(namespace, host) } else { host.name.clone() }
+    pub fn is_retired(self) -> bool {
+        matches!(self, Self::Retired(_))
     }
 
-    pub fn server_annotations(self) -> Value {
+    /// The name that the host's server has.
+    pub fn server_name(self, namespace: &str, host: &Host) -> String {
+        if self.is_retired() { stand_in(namespace, host) } else { host.name.clone() }
+    }
+
+    pub fn server_annotations(self) -> Option<Labels> {
         match self {
-            Self::Retired(since) => json!({RETIRED_AT: since.strftime("%FT%TZ").to_string()}),
-            _ => Value::Null,
+            Self::Retired(since) => Some(labels::of(&[(RETIRED_AT, &since.strftime("%FT%TZ").to_string())])),
+            _ => None,
         }
     }
 }
@@ -47,16 +64,16 @@ pub(super) fn stand_in(namespace: &str, host: &Host) -> String {
 
 /// The stage of the servers that are being left, or `None` when they can go.
 pub(super) fn next_stage(
-    draft: &mut PlanBuilder,
+    facts: &Facts,
+    findings: &mut Findings,
     names: &Names,
     servers: &[(&Host, LiveServer)],
     is_successor_ready: bool,
 ) -> Option<Stage> {
-    let is_possible =
-        draft.facts.uses_envoy_filters() && draft.facts.settings.handover_seconds > 0 && !servers.is_empty();
+    let is_possible = facts.uses_envoy_filters() && facts.settings.handover_seconds > 0 && !servers.is_empty();
     let retirements: Option<Vec<_>> = servers.iter().map(|(_, live)| live.server.retired).collect();
     if let Some(since) = retirements.and_then(|times| times.into_iter().max()) {
-        return linger(draft, since).filter(|_| is_possible);
+        return linger(facts, findings, since).filter(|_| is_possible);
     }
     match (is_successor_ready, is_possible) {
         (false, false) => return Some(Stage::Serving),
@@ -64,34 +81,44 @@ pub(super) fn next_stage(
         (true, false) => return None,
         (true, true) => {}
     }
-    let now = draft.facts.view.now();
-    let filter = draft.facts.child(&names.handover_filter());
+    let now = facts.view.now();
+    let filter = facts.child(&names.handover_filter());
     let settled = filter.map_or(now, |filter| filter.created).saturating_add(HEAD_START).unwrap_or(Timestamp::MAX);
     if settled <= now {
-        return linger(draft, now);
+        return linger(facts, findings, now);
     }
-    draft.findings.wake_at = Some(settled);
+    findings.wake_at = Some(settled);
     Some(Stage::Prepared)
 }
 
-fn linger(draft: &mut PlanBuilder, since: Timestamp) -> Option<Stage> {
-    let end = since.checked_add(SignedDuration::from_secs(draft.facts.settings.handover_seconds.into())).ok()?;
-    draft.findings.wake_at = Some(end).filter(|end| draft.facts.view.now() < *end);
-    draft.findings.wake_at.map(|_| Stage::Retired(since))
+fn linger(facts: &Facts, findings: &mut Findings, since: Timestamp) -> Option<Stage> {
+    let end = since.checked_add(SignedDuration::from_secs(facts.settings.handover_seconds.into())).ok()?;
+    findings.wake_at = Some(end).filter(|end| facts.view.now() < *end);
+    findings.wake_at.map(|_| Stage::Retired(since))
 }
 
-/// Adds the EnvoyFilter. It matches nothing until the servers retire.
-pub(super) fn prepare<'h>(draft: &mut PlanBuilder, names: &Names, hosts: impl Iterator<Item = &'h Host>, stage: Stage) {
-    let patch = |host: &Host| {
-        let virtual_host = json!({"name": format!("{}:443", stand_in(draft.facts.namespace, host))});
-        json!({
-            "applyTo": "VIRTUAL_HOST",
-            "match": {"context": "GATEWAY", "routeConfiguration": {"vhost": virtual_host}},
-            "patch": {"operation": "MERGE", "value": {"domains": [host.name]}},
-        })
-    };
-    let patches: Vec<_> = hosts.map(patch).collect();
-    if stage != Stage::Serving && !patches.is_empty() {
-        draft.add_at(names.handover_filter(), json!({"spec": {"configPatches": patches}}));
+/// It matches nothing until the servers retire.
+pub(super) fn filter(namespace: &str, names: &Names, hosts: &[&Host], stage: Stage) -> Option<Object<EnvoyFilterSpec>> {
+    if stage == Stage::Serving || hosts.is_empty() {
+        return None;
     }
+    let patch = |host: &&Host| {
+        let vhost = VirtualHostMatch { name: format!("{}:443", stand_in(namespace, host)) };
+        ConfigPatch {
+            apply_to: "VIRTUAL_HOST",
+            r#match: PatchMatch { context: "GATEWAY", route_configuration: Some(RouteConfigurationMatch { vhost }) },
+            patch: PatchOperation {
+                operation: "MERGE",
+                value: objects::to_json(VirtualHost { domains: [&host.name] }),
+            },
+        }
+    };
+    let spec = EnvoyFilterSpec { workload_selector: None, config_patches: hosts.iter().map(patch).collect() };
+    Some(Object::new(metadata_at(&names.handover_filter()), spec))
+}
+
+/// Envoy's own type.
+#[derive(Serialize)]
+struct VirtualHost<'a> {
+    domains: [&'a str; 1],
 }

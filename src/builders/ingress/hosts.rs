@@ -1,6 +1,6 @@
 //! Hostnames as users write them: `host`, or `host+secret`.
 
-use crate::{plan::PlanBuilder, settings::GatewaySide, syntax::names};
+use crate::{plan::findings::Findings, settings::GatewaySide, syntax::names};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Host {
@@ -40,30 +40,28 @@ impl Host {
 }
 
 /// An Application's `ingresses`, without repeats. A bad one refuses the resource.
-pub fn ingresses(draft: &mut PlanBuilder, entries: &[String]) -> Vec<Host> {
+pub fn ingresses(findings: &mut Findings, internal_domains: &[String], entries: &[String]) -> Vec<Host> {
     let mut hosts: Vec<Host> = Vec::new();
     for (index, entry) in entries.iter().enumerate() {
         let field = format!("spec.ingresses[{index}]");
-        let host = match Host::parse(entry, field.clone(), &draft.facts.settings.internal_domains) {
+        let host = match Host::parse(entry, field.clone(), internal_domains) {
             Ok(host) if host.is_plain() => host,
             Ok(Host { name, .. }) => {
-                draft
-                    .findings
-                    .refuse(field, format!("{name:?} must end in a top-level domain of letters, and have no `--`"));
+                findings.refuse(field, format!("{name:?} must end in a top-level domain of letters, and have no `--`"));
                 continue;
             }
             Err(message) => {
-                draft.findings.refuse(field, message);
+                findings.refuse(field, message);
                 continue;
             }
         };
         match hosts.iter_mut().find(|known| names::hash(&known.name) == names::hash(&host.name)) {
             Some(known) if known.name != host.name => {
                 let message = format!("{} would give its objects the names of {}'s; remove one", host.name, known.name);
-                draft.findings.refuse(field, message);
+                findings.refuse(field, message);
             }
             Some(known) if known.secret.is_some() => {
-                draft.findings.refuse(field, format!("{} is listed already, with a Secret; remove one", host.name));
+                findings.refuse(field, format!("{} is listed already, with a Secret; remove one", host.name));
             }
             Some(known) => known.secret = host.secret,
             None => hosts.push(host),

@@ -1,23 +1,29 @@
 //! Routing with Istio's Gateway and VirtualService.
 
 use jiff::SignedDuration;
-use serde_json::{Value, json};
-use skiperator_actors::{Id, Phase};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use skiperator_actors::Phase;
 use skiperator_crds::Retries;
 
 use super::{
-    Host, Site, Target,
+    HTTP_PORT, HTTPS_PORT, Host, REDIRECT_STATUS, Serving, Site, Target,
     certificate::secure,
     handover::{self, Stage},
     object_names::Names,
 };
 use crate::{
-    cluster::{
-        kinds::{GATEWAY, VIRTUAL_SERVICE},
-        summaries::routing::Spelling,
+    cluster::{kinds::GATEWAY, summaries::routing::Spelling},
+    compat::rewrite,
+    facts::Facts,
+    objects::{
+        self, Object,
+        istio_networking::{
+            EXPORT_TO, GatewayServer, GatewaySpec, HttpDestination, HttpMatch, HttpRedirect, HttpRetries, HttpRewrite,
+            HttpRule, PortNumber, ServerPort, ServerTls, ServiceDestination, UriMatch, VirtualServiceSpec,
+        },
+        metadata,
     },
-    objects::istio_networking::EXPORT_TO,
-    plan::PlanBuilder,
+    plan::Planned,
     settings::GATEWAYS,
     syntax::names::given,
 };
@@ -30,111 +36,114 @@ pub(super) struct HostServer {
     pub is_shadowed: bool,
 }
 
-/// Returns the objects that must be ready before the hosts are served.
-pub(super) fn build(
-    draft: &mut PlanBuilder,
-    site: &Site,
-    servers: &[HostServer],
-    names: &Names,
-    stage: Stage,
-) -> Vec<Id> {
-    let mut checks = Vec::new();
-    // The routes come first, so that they fit the servers' new names by the time those change.
-    let service = virtual_service(draft, site, servers, names, stage);
-    let gateways: Vec<_> = servers.iter().map(|server| gateway(draft, server, names, stage, &mut checks)).collect();
-    checks.extend(gateways.into_iter().chain(service));
-    checks
+pub(super) fn build(facts: &Facts, site: &Site, servers: &[HostServer], names: &Names, stage: Stage) -> Serving {
+    // The routes are written first, so that they fit the servers' new names by the time those change.
+    let routes = virtual_service(facts.namespace, site, servers, names, stage).map(Planned::from);
+    let routes_id = routes.as_ref().map(|routes| routes.id().clone());
+    let mut serving = Serving { children: Vec::from_iter(routes), needed: Vec::new() };
+    let mut gateway_ids = Vec::new();
+    for server in servers {
+        let (secret, certificate) = secure(facts, GATEWAYS, &server.host, names);
+        serving.append(certificate);
+        let gateway = gateway(facts, server, secret, names, stage);
+        gateway_ids.push(gateway.id().clone());
+        serving.children.push(gateway);
+    }
+    serving.needed.extend(gateway_ids.into_iter().chain(routes_id));
+    serving
 }
 
-fn gateway(draft: &mut PlanBuilder, server: &HostServer, names: &Names, stage: Stage, checks: &mut Vec<Id>) -> Id {
+fn gateway(facts: &Facts, server: &HostServer, secret: String, names: &Names, stage: Stage) -> Planned {
     let host = &server.host;
-    let secret = secure(draft, GATEWAYS, host, names, checks);
-    let name = stage.server_name(draft.facts.namespace, host);
-    let spelled = if server.spelling == Spelling::Scoped { format!("./{name}") } else { name.clone() };
-    let spec = json!({
-        "selector": draft.facts.settings.gateway_selector(host.side),
-        "servers": [
-            {"hosts": [name], "port": {"name": "http", "number": 80, "protocol": "HTTP"}},
-            {
-                "hosts": [spelled],
-                "port": {"name": "https", "number": 443, "protocol": "HTTPS"},
-                "tls": {"mode": "SIMPLE", "credentialName": secret},
-            },
-        ],
-    });
+    let name = stage.server_name(facts.namespace, host);
+    let https = GatewayServer {
+        hosts: vec![if server.spelling == Spelling::Scoped { format!("./{name}") } else { name.clone() }],
+        port: ServerPort { name: "https", number: HTTPS_PORT, protocol: "HTTPS" },
+        tls: Some(ServerTls { mode: "SIMPLE", credential_name: secret }),
+    };
+    let http = GatewayServer {
+        hosts: vec![name],
+        port: ServerPort { name: "http", number: HTTP_PORT, protocol: "HTTP" },
+        tls: None,
+    };
+    let spec = GatewaySpec { selector: facts.settings.gateway_selector(host.side).clone(), servers: vec![http, https] };
+    let metadata =
+        ObjectMeta { annotations: stage.server_annotations(), ..metadata(facts.namespace, &names.gateway(host)) };
+    let gateway = Planned::from(Object::new(metadata, spec));
+
     let is_respelled = names.live_server(&GATEWAY, host).is_some_and(|live| live.server.spelling == Spelling::Plain)
         && server.spelling == Spelling::Scoped;
-    let body = json!({"metadata": {"annotations": stage.server_annotations()}, "spec": spec});
-    let child = draft.add_json(&GATEWAY, &names.gateway(host), body);
-    if is_respelled {
-        // The ListenerSet must not be made unless this has been written.
-        child.phase = Phase::Relax;
-    }
-    child.id.clone()
+    // The ListenerSet must not be made unless this has been written.
+    if is_respelled { gateway.in_phase(Phase::Relax) } else { gateway }
 }
 
 fn virtual_service(
-    draft: &mut PlanBuilder,
+    namespace: &str,
     site: &Site,
     servers: &[HostServer],
     names: &Names,
     stage: Stage,
-) -> Option<Id> {
-    let redirect = site.redirect.then(|| {
-        json!({"name": "redirect-to-https", "match": [{"port": 80}], "redirect": {"scheme": "https", "redirectCode": 308}})
-    });
+) -> Option<Object<VirtualServiceSpec>> {
     // On port 80 Istio merges all routes for a host, so a newcomer's prefixes would take the holder's requests.
     let is_https_only = site.redirect || servers.iter().any(|server| server.is_shadowed);
-    let targets = site.targets.iter().map(|target| route(site, target, is_https_only));
-    let routes: Vec<_> = redirect.into_iter().chain(targets).collect();
+    let targets = site.targets.iter().map(|target| route(site, target, is_https_only.then_some(HTTPS_PORT)));
+    let http: Vec<_> = site.redirect.then(redirect).into_iter().chain(targets).collect();
     // Istio refuses a VirtualService without hosts or routes.
-    if servers.is_empty() || routes.is_empty() {
+    if servers.is_empty() || http.is_empty() {
         return None;
     }
-    let hosts = servers.iter().map(|server| &server.host);
-    let stand_ins =
-        hosts.clone().filter(|_| stage != Stage::Serving).map(|it| handover::stand_in(draft.facts.namespace, it));
-    let spec = json!({
-        "exportTo": EXPORT_TO,
-        "hosts": hosts.clone().map(|host| host.name.clone()).chain(stand_ins).collect::<Vec<_>>(),
-        "gateways": hosts.map(|host| names.gateway(host)).collect::<Vec<_>>(),
-        "http": routes,
-    });
-    Some(draft.add_spec(&VIRTUAL_SERVICE, &names.virtual_service(), spec).id.clone())
+    let mut hosts: Vec<_> = servers.iter().map(|server| server.host.name.clone()).collect();
+    if stage != Stage::Serving {
+        hosts.extend(servers.iter().map(|server| handover::stand_in(namespace, &server.host)));
+    }
+    let gateways = servers.iter().map(|server| names.gateway(&server.host)).collect();
+    let spec = VirtualServiceSpec { export_to: EXPORT_TO, hosts, gateways, http };
+    Some(Object::new(metadata(namespace, &names.virtual_service()), spec))
 }
 
-fn route(site: &Site, target: &Target, is_https_only: bool) -> Value {
-    // Istio replaces the prefix that matched, so a rewrite turns `/api/x` into `//x` unless `/api/` is tried first.
-    // With the redirect on, users' tests pin the single match of Skiperator 2.18.
-    let matches = |prefix: &str| {
-        let slashed = (target.rewrite && !site.redirect && !prefix.ends_with('/')).then(|| format!("{prefix}/"));
-        let prefixes = slashed.as_deref().into_iter().chain([prefix]);
-        prefixes
-            .map(|prefix| json!({"port": is_https_only.then_some(443), "uri": {"prefix": prefix}}))
-            .collect::<Value>()
-    };
-    json!({
-        "name": target.name,
-        "match": target.prefix.map(matches),
-        "rewrite": target.rewrite.then(|| json!({"uri": "/"})),
-        "retries": site.retries.map(retries),
-        "route": [{"destination": {"host": target.service, "port": {"number": target.port}}}],
-    })
+fn redirect() -> HttpRule {
+    HttpRule {
+        name: "redirect-to-https".into(),
+        r#match: vec![HttpMatch { port: Some(HTTP_PORT), uri: None }],
+        redirect: Some(HttpRedirect { scheme: "https", redirect_code: REDIRECT_STATUS }),
+        ..HttpRule::default()
+    }
 }
 
-fn retries(retries: &Retries) -> Value {
+/// Without a `port`, it takes requests on both.
+fn route(site: &Site, target: &Target, port: Option<u16>) -> HttpRule {
+    let mut prefixes = Vec::new();
+    if let Some(prefix) = target.prefix {
+        // Istio replaces the prefix that matched, so a rewrite turns `/api/x` into `//x` unless `/api/` is tried first.
+        if target.rewrite && !prefix.ends_with('/') && !rewrite::keeps_doubled_slash(site.redirect) {
+            prefixes.push(format!("{prefix}/"));
+        }
+        prefixes.push(prefix.to_owned());
+    }
+    let destination = ServiceDestination { host: target.service.into(), port: PortNumber { number: target.port } };
+    HttpRule {
+        name: target.name.into(),
+        r#match: prefixes.into_iter().map(|prefix| HttpMatch { port, uri: Some(UriMatch { prefix }) }).collect(),
+        redirect: None,
+        rewrite: target.rewrite.then_some(HttpRewrite { uri: "/" }),
+        retries: site.retries.map(retries),
+        route: vec![HttpDestination { destination }],
+    }
+}
+
+fn retries(retries: &Retries) -> HttpRetries {
     let timeout = given(&retries.per_try_timeout);
-    let mut conditions = ["connect-failure", "refused-stream", "unavailable", "cancelled"].map(String::from).to_vec();
+    let mut conditions = objects::strings(["connect-failure", "refused-stream", "unavailable", "cancelled"]);
     conditions.extend(retries.retry_on_http_response_codes.iter().map(ToString::to_string));
     // To Envoy a try that times out is a reset, which `5xx` includes and no single code does.
     if timeout.is_some() && !conditions.iter().any(|condition| condition == "5xx") {
         conditions.push("reset".into());
     }
-    json!({
-        "attempts": retries.attempts.unwrap_or(2),
-        "perTryTimeout": timeout.map(protobuf_duration),
-        "retryOn": conditions.join(","),
-    })
+    HttpRetries {
+        attempts: retries.attempts.unwrap_or(2),
+        per_try_timeout: timeout.map(protobuf_duration),
+        retry_on: conditions.join(","),
+    }
 }
 
 /// Seconds with 0, 3, 6 or 9 decimals, as Istio's own clients write a duration.

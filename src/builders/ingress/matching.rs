@@ -10,7 +10,8 @@ use super::{Site, Target};
 use crate::{
     cluster::kinds::*,
     compat::status_schema,
-    plan::{PlanBuilder, Reason},
+    facts::Facts,
+    plan::{Reason, findings::Findings},
 };
 
 const REASON: Reason = Reason::MatchingChanged;
@@ -18,17 +19,17 @@ const REASON: Reason = Reason::MatchingChanged;
 const MAX_PREFIX: usize = 1024;
 
 /// During a move, and after it until the next edit.
-pub(super) fn warn_of_changes(draft: &mut PlanBuilder, site: &Site) {
+pub(super) fn warn_of_changes(facts: &Facts, findings: &mut Findings, site: &Site) {
     let left = if site.provider == RoutingProvider::Legacy { &HTTP_ROUTE } else { &VIRTUAL_SERVICE };
     if site.targets.iter().all(|target| target.prefix.is_none()) {
         return;
     }
-    if !draft.facts.children().iter().any(|child| child.id.kind == left) && !has_warned(draft.facts.resource) {
+    if !facts.children().iter().any(|child| child.id.kind == left) && !has_warned(facts.resource) {
         return;
     }
     for (index, target) in site.targets.iter().enumerate() {
         if let Some(difference) = target.prefix.and_then(|prefix| difference(prefix, &site.targets[..index])) {
-            draft.findings.warn(REASON, format!("{}.pathPrefix", target.field), difference);
+            findings.warn(REASON, format!("{}.pathPrefix", target.field), difference);
         }
     }
 }

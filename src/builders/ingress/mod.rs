@@ -2,6 +2,7 @@
 
 mod certificate;
 pub mod conflicts;
+pub mod gateway_objects;
 mod handover;
 mod hosts;
 mod legacy;
@@ -10,18 +11,25 @@ mod moves;
 mod object_names;
 mod served;
 pub mod sharing;
-pub mod standard;
+mod standard;
 
+use skiperator_actors::Id;
 use skiperator_crds::{Retries, RoutingProvider};
 
 use self::object_names::Names;
 use crate::{
     compat::injection,
-    plan::{PlanBuilder, Reason},
+    facts::Facts,
+    plan::{Planned, Reason, findings::Findings},
 };
 pub use certificate::certificate;
 pub use hosts::{Host, ingresses};
 pub use served::{Served, withhold};
+
+const HTTP_PORT: u16 = 80;
+const HTTPS_PORT: u16 = 443;
+/// Permanent, and with the method kept.
+const REDIRECT_STATUS: u16 = 308;
 
 /// Hosts, and where their requests go.
 pub struct Site<'a> {
@@ -46,21 +54,43 @@ pub struct Target<'a> {
     pub field: String,
 }
 
-/// Refuses Standard routing where no gateway could reach the pods.
-pub fn check_mesh(draft: &mut PlanBuilder, provider: RoutingProvider) {
-    if provider == RoutingProvider::Standard && !injection::may_be_in_mesh(draft.facts.namespace_object()) {
-        let message = format!(
-            "Standard routing needs the namespace {} in the mesh; label it istio.io/rev or istio.io/dataplane-mode=ambient",
-            draft.facts.namespace
-        );
-        draft.findings.refuse_as(Reason::NamespaceNotInMesh, "spec.routingProvider", message);
+/// One provider's part in serving some hosts.
+#[derive(Default)]
+struct Serving {
+    children: Vec<Planned>,
+    /// The objects that must be ready before the hosts are served, in the order in which they are reported.
+    needed: Vec<Id>,
+}
+
+impl Serving {
+    fn add_needed(&mut self, child: impl Into<Planned>) {
+        let child = child.into();
+        self.needed.push(child.id().clone());
+        self.children.push(child);
+    }
+
+    fn append(&mut self, other: Self) {
+        self.children.extend(other.children);
+        self.needed.extend(other.needed);
     }
 }
 
-pub fn build(draft: &mut PlanBuilder, site: &Site) {
-    let names = Names::of(draft);
-    let placements: Vec<_> = site.hosts.iter().map(|host| conflicts::place(draft, site, &names, host)).collect();
-    certificate::warn_if_shared(draft, site, &names);
-    matching::warn_of_changes(draft, site);
-    moves::Move { site, names: &names, placements: &placements }.build(draft);
+/// Refuses Standard routing where no gateway could reach the pods.
+pub fn check_mesh(facts: &Facts, findings: &mut Findings, provider: RoutingProvider) {
+    if provider == RoutingProvider::Standard && !injection::may_be_in_mesh(facts.namespace_object()) {
+        let message = format!(
+            "Standard routing needs the namespace {} in the mesh; label it istio.io/rev or istio.io/dataplane-mode=ambient",
+            facts.namespace
+        );
+        findings.refuse_as(Reason::NamespaceNotInMesh, "spec.routingProvider", message);
+    }
+}
+
+pub fn build(facts: &Facts, findings: &mut Findings, site: &Site) -> Vec<Planned> {
+    let names = Names::of(facts);
+    let placements: Vec<_> =
+        site.hosts.iter().map(|host| conflicts::place(facts, findings, site, &names, host)).collect();
+    certificate::warn_if_shared(facts, findings, site, &names);
+    matching::warn_of_changes(facts, findings, site);
+    moves::Move { facts, site, names: &names, placements: &placements }.build(findings)
 }

@@ -10,7 +10,7 @@ use crate::{
         kinds::*,
         summaries::routing::{Routes, Server},
     },
-    plan::PlanBuilder,
+    facts::Facts,
     settings::GATEWAYS,
     syntax::names,
 };
@@ -29,11 +29,11 @@ pub(super) struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    pub fn of(draft: &PlanBuilder<'a>) -> Self {
-        let owner = &draft.facts.resource.id;
+    pub fn of(facts: &Facts<'a>) -> Self {
+        let owner = &facts.resource.id;
         let is_routing = owner.kind == &ROUTING;
-        let stem = if is_routing { format!("{}-routing", draft.facts.name) } else { draft.facts.name.to_owned() };
-        let mut names = Self { view: draft.facts.view, owner, stem, is_routing, routed_hosts: Vec::new() };
+        let stem = if is_routing { format!("{}-routing", facts.name) } else { facts.name.to_owned() };
+        let mut names = Self { view: facts.view, owner, stem, is_routing, routed_hosts: Vec::new() };
         if let Some(service) = names.live(&VIRTUAL_SERVICE, &names.virtual_service()) {
             names.routed_hosts = service.summary::<Routes>().hosts;
         }

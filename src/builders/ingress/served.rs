@@ -4,7 +4,7 @@ use super::{Host, object_names::Names};
 use crate::{
     cluster::{kinds::*, summaries::routing::Routes},
     facts::Facts,
-    plan::PlanBuilder,
+    plan::Planned,
     settings::GATEWAYS,
 };
 
@@ -28,14 +28,13 @@ impl Served {
 }
 
 /// The host's servers and certificates stay, so that nobody else takes it while it has no routes.
-pub fn withhold(draft: &mut PlanBuilder, host: &Host) {
-    let names = Names::of(draft);
-    for (kind, secret_namespace) in [(&GATEWAY, GATEWAYS), (&LISTENER_SET, draft.facts.namespace)] {
+pub fn withhold(facts: &Facts, host: &Host) -> Vec<Planned> {
+    let (names, mut held) = (Names::of(facts), Vec::new());
+    for (kind, secret_namespace) in [(&GATEWAY, GATEWAYS), (&LISTENER_SET, facts.namespace)] {
         let Some(live) = names.live_server(kind, host).filter(|live| live.server.retired.is_none()) else { continue };
-        draft.hold(live.record.id.clone());
-        let certificate = CERTIFICATE.id(secret_namespace, &live.server.secret);
-        if draft.facts.child(&certificate).is_some() {
-            draft.hold(certificate);
-        }
+        held.push(Planned::held(live.record.id.clone()));
+        let certificate = facts.child(&CERTIFICATE.id(secret_namespace, &live.server.secret));
+        held.extend(certificate.map(|certificate| Planned::held(certificate.id.clone())));
     }
+    held
 }

@@ -149,7 +149,7 @@ fn check<'a>(draft: &mut PlanBuilder, spec: &'a ApplicationSpec) -> Option<App<'
     if draft.facts.name.contains('.') {
         draft.findings.refuse("metadata.name", "cannot have a dot, since it names a container and a Service");
     }
-    let team = defaults::team(draft, &spec.team);
+    let team = defaults::team(draft.facts.namespace_object(), &spec.team);
     let own = labelling::own_pod_labels(draft.facts.name, &spec.image, team.as_deref());
     draft.labels = labelling::with_users_labels(
         &mut draft.findings,
@@ -158,14 +158,23 @@ fn check<'a>(draft: &mut PlanBuilder, spec: &'a ApplicationSpec) -> Option<App<'
         &spec.resource_labels,
         &own,
     );
-    defaults::write_back(draft, missing_fields(spec, stateful, team.as_deref()), Some(FINALIZER));
+    draft.patch = defaults::patch(
+        draft.facts.resource,
+        &draft.labels,
+        missing_fields(spec, stateful, team.as_deref()),
+        Some(FINALIZER),
+    );
 
     limits::check(&mut draft.findings, "spec.ingresses", spec.ingresses.len(), limits::HOSTS);
     limits::check_access(&mut draft.findings, spec.access_policy.as_ref());
     let open_paths = spec.authorization_settings.as_ref().map_or(0, |settings| settings.allow_list.len());
     limits::check(&mut draft.findings, "spec.authorizationSettings.allowList", open_paths, limits::OPEN_PATHS);
-    let hosts = ingress::ingresses(draft, &spec.ingresses[..spec.ingresses.len().min(limits::HOSTS)]);
-    ingress::check_mesh(draft, spec.routing_provider);
+    let hosts = ingress::ingresses(
+        &mut draft.findings,
+        &draft.facts.settings.internal_domains,
+        &spec.ingresses[..spec.ingresses.len().min(limits::HOSTS)],
+    );
+    ingress::check_mesh(draft.facts, &mut draft.findings, spec.routing_provider);
     gcp::check(&mut draft.findings, spec.gcp.as_ref());
     container_parts!(draft.facts.name, spec).check(&mut draft.findings, "spec");
     for (index, extra) in spec.extra_containers.iter().enumerate() {
@@ -225,7 +234,7 @@ fn hosts_to_serve(draft: &mut PlanBuilder, app: &App) -> Vec<Host> {
             return true;
         };
         exposure::report(&mut draft.findings, obstacle, &host.field, "the Application");
-        ingress::withhold(draft, host);
+        draft.add(ingress::withhold(draft.facts, host));
         false
     });
     hosts
@@ -282,5 +291,6 @@ fn routes(draft: &mut PlanBuilder, spec: &ApplicationSpec, hosts: Vec<Host>) {
         shared: false,
         retries: spec.istio_settings.retries.as_ref(),
     };
-    ingress::build(draft, &site);
+    let children = ingress::build(draft.facts, &mut draft.findings, &site);
+    draft.add(children);
 }

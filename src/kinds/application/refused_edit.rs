@@ -42,7 +42,11 @@ pub(super) fn revoke(draft: &mut PlanBuilder, spec: &ApplicationSpec) {
 
     // A host that cannot be read may be a typing error in one that is served.
     let mut parsed = draft.scratch();
-    let hosts = ingress::ingresses(&mut parsed, spec.ingresses.get(..limits::HOSTS).unwrap_or(&spec.ingresses));
+    let hosts = ingress::ingresses(
+        &mut parsed.findings,
+        &facts.settings.internal_domains,
+        spec.ingresses.get(..limits::HOSTS).unwrap_or(&spec.ingresses),
+    );
     let is_complete = !parsed.findings.is_halted() && spec.ingresses.len() <= limits::HOSTS;
     for child in draft.facts.children() {
         let is_removed = || is_complete && hosts.iter().all(|host| host.name != child.summary::<Server>().host);

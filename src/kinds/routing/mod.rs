@@ -1,14 +1,13 @@
 //! The `Routing` kind.
 
 use k8s_openapi::api::networking::v1::NetworkPolicy;
-use serde_json::{Value, json};
 use skiperator_actors::{ApiKind, Pass, Report, Resource};
 use skiperator_crds::{ApplicationSpec, Ownership, Route, RoutingSpec};
 
 use super::KindPlanner;
 use crate::{
     builders::{
-        access, exposure,
+        access, defaults, exposure,
         ingress::{self, Host, Served, Site, Target},
         limits, ports,
     },
@@ -17,7 +16,7 @@ use crate::{
         labels::SHARED_FINALIZER,
         mesh::{METRICS_PORT, Mesh},
     },
-    compat::status_schema::StatusSchema,
+    compat::{shared_routing, status_schema::StatusSchema},
     facts::Facts,
     objects::metadata,
     plan::{Children, PlanBuilder, Reason, Revocation, findings::Findings},
@@ -50,10 +49,10 @@ impl KindPlanner for Routing {
         let Some(spec) = draft.findings.read_spec::<RoutingSpec>(draft.facts.resource) else { return };
         let facts = draft.facts;
         let shared = spec.ownership == Ownership::Shared;
-        follow_ownership(draft, shared);
+        draft.patch = shared_routing::finalizers(facts.resource, spec.ownership).map(defaults::finalizers_patch);
         limits::check_name(&mut draft.findings, draft.facts.name, 63, "a label");
         limits::check(&mut draft.findings, "spec.routes", spec.routes.len(), limits::ROUTES);
-        ingress::check_mesh(draft, spec.routing_provider);
+        ingress::check_mesh(draft.facts, &mut draft.findings, spec.routing_provider);
         let host = Host::parse(&spec.hostname, "spec.hostname".into(), &draft.facts.settings.internal_domains);
         let Ok(host) = host.map_err(|message| draft.findings.refuse("spec.hostname", message)) else { return };
         if let Some(mut revocation) = Revocation::begin(draft) {
@@ -76,23 +75,14 @@ impl KindPlanner for Routing {
             shared,
             retries: None,
         };
-        ingress::build(draft, &site);
+        let children = ingress::build(facts, &mut draft.findings, &site);
+        draft.add(children);
     }
 
     fn report(resource: &Resource, findings: &Findings, pass: &Pass, schema: StatusSchema) -> Report {
         let mut composer = Composer::new(resource, findings, pass, schema);
         composer.routing();
         composer.finish()
-    }
-}
-
-/// Skiperator 2.18 needs the finalizer to leave a shared hostname, so it is there for a hand-back.
-fn follow_ownership(draft: &mut PlanBuilder, shared: bool) {
-    let mut finalizers: Vec<&str> = draft.facts.resource.finalizers.iter().map(String::as_str).collect();
-    if finalizers.contains(&SHARED_FINALIZER) != shared {
-        finalizers.retain(|name| *name != SHARED_FINALIZER);
-        finalizers.extend(shared.then_some(SHARED_FINALIZER));
-        draft.patch = Some(json!({"metadata": {"finalizers": Value::from(finalizers)}}));
     }
 }
 

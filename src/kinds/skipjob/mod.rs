@@ -101,7 +101,7 @@ impl KindPlanner for SkipJob {
 }
 
 fn check<'a>(draft: &mut PlanBuilder, spec: &'a SkipJobSpec) -> CheckedJob<'a> {
-    let owned_team = defaults::team(draft, &spec.settings.team);
+    let owned_team = defaults::team(draft.facts.namespace_object(), &spec.settings.team);
     let team = owned_team.as_deref();
     let (container, settings) = (&spec.container, &spec.settings);
     match settings.cron {
@@ -121,7 +121,12 @@ fn check<'a>(draft: &mut PlanBuilder, spec: &'a SkipJobSpec) -> CheckedJob<'a> {
     );
     let mut missing = missing_fields(&json!(settings));
     missing["team"] = team.filter(|_| names::given(&settings.team).is_none()).into();
-    defaults::write_back(draft, missing, job::can_have_finalizer(spec).then_some(FINALIZER));
+    draft.patch = defaults::patch(
+        draft.facts.resource,
+        &draft.labels,
+        missing,
+        job::can_have_finalizer(spec).then_some(FINALIZER),
+    );
 
     limits::check_access(&mut draft.findings, container.access_policy.as_ref());
     gcp::check(&mut draft.findings, container.gcp.as_ref());
