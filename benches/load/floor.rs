@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, thread, time::Instant};
 
 use reqwest::Method;
 use serde_json::{Value, json};
-use skiperator::cluster::kinds::{self, APPLICATION, CHILDREN};
+use skiperator::{cluster::kinds::APPLICATION, kinds};
 use skiperator_actors::{ApiKind, Scope};
 use skiperator_testkit::{Cluster, Registry, items, path_of};
 
@@ -48,7 +48,7 @@ pub fn record(cluster: &Cluster) -> Vec<Unit> {
         units.entry(metadata["name"].to_string()).or_default().resource =
             Some((path_of(&app).1, patch.to_string(), status.to_string()));
     });
-    for kind in CHILDREN {
+    for kind in kinds::child_kinds() {
         each_of(cluster, kind, MANAGED, |mut child| {
             let mut old = child["metadata"].take();
             old.pointer_mut("/ownerReferences/0/uid").into_iter().for_each(|uid| *uid = UID.into());

@@ -52,7 +52,7 @@ pub fn start(arguments: &Arguments, registry: &Registry) -> Cluster {
         drop(cluster.create(&fleet::application(*index, &fleet::home(*index), &registry.host)))
     });
     // The API server sets a kind up at its first request, which is nobody's cost.
-    skiperator::cluster::kinds::watched().for_each(|kind| drop(cluster.get(&format!("{}?limit=1", kind.path("")))));
+    skiperator::kinds::watched().iter().for_each(|kind| drop(cluster.get(&format!("{}?limit=1", kind.path("")))));
     cluster
 }
 

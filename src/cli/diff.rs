@@ -20,6 +20,7 @@ use super::{
 use crate::{
     cluster::{connection::Connection, kinds::*, labels::MANAGER, ownership::identity, summaries::templates_differ},
     facts::lookups::RegistryOptions,
+    kinds,
     plan::Reason,
 };
 
@@ -69,8 +70,7 @@ impl Diff {
         self.sources.files.extend(self.paths);
         let only = self.sources.namespace.clone().filter(|_| self.sources.files.is_empty());
         let cluster = sources::connect(&self.connection).await?;
-        let mut loaded =
-            self.sources.online(&cluster, &watched().collect::<Vec<_>>(), &[], Some(self.registries)).await?;
+        let mut loaded = self.sources.online(&cluster, &kinds::watched(), &[], Some(self.registries)).await?;
         loaded.refuse_bad_input()?;
         loaded.resources.retain(|id| only.as_ref().is_none_or(|namespace| id.tenant() == namespace));
         loaded.run_to_rest().await;

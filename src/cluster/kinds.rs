@@ -1,4 +1,4 @@
-//! Every kind that is watched or written.
+//! The kinds that are watched or written, and what is kept of their objects.
 
 use skiperator_actors::{ApiKind, Phase, Scope};
 
@@ -162,42 +162,10 @@ pub static DEFINITION: ApiKind =
 /// The kinds that users write and the operator reconciles, in the order in which they depend on each other.
 pub static RESOURCES: [&ApiKind; 4] = [&NAMESPACE, &APPLICATION, &SKIPJOB, &ROUTING];
 
-pub static CHILDREN: [&ApiKind; 27] = [
-    &DEPLOYMENT,
-    &STATEFUL_SET,
-    &JOB,
-    &CRON_JOB,
-    &SERVICE,
-    &SERVICE_ACCOUNT,
-    &CONFIG_MAP,
-    &SECRET,
-    &AUTOSCALER,
-    &DISRUPTION_BUDGET,
-    &NETWORK_POLICY,
-    &PEER_AUTHENTICATION,
-    &REQUEST_AUTHENTICATION,
-    &AUTHORIZATION_POLICY,
-    &ENVOY_FILTER,
-    &SERVICE_ENTRY,
-    &SIDECAR,
-    &GATEWAY,
-    &VIRTUAL_SERVICE,
-    &TELEMETRY,
-    &CERTIFICATE,
-    &SERVICE_MONITOR,
-    &POD_MONITOR,
-    &IDPORTEN_CLIENT,
-    &MASKINPORTEN_CLIENT,
-    &LISTENER_SET,
-    &HTTP_ROUTE,
-];
-
 /// The kinds that decide which requests from the gateways get through.
 pub static GUARDS: [&ApiKind; 2] = [&REQUEST_AUTHENTICATION, &AUTHORIZATION_POLICY];
 
-pub static FACTS: [&ApiKind; 3] = [&ANY_SECRET, &EXCLUSIONS, &PARENT_GATEWAY];
-
-/// Every kind that is watched all the time.
-pub fn watched() -> impl Iterator<Item = &'static ApiKind> {
-    RESOURCES.into_iter().chain(CHILDREN).chain(FACTS)
+/// Whether objects of the kind are written as children, and not only read.
+pub fn is_child_kind(kind: &ApiKind) -> bool {
+    matches!(kind.scope, Scope::Managed | Scope::All) && !kind.whole
 }

@@ -50,7 +50,7 @@ pub fn identity(owner: &Id) -> Labels {
 /// where its owner could have put it.
 fn owner_of(id: &Id, meta: &Meta) -> Option<Id> {
     let label = |key: &str| meta.labels.get(key).map(String::as_str);
-    if label(MANAGED_BY)? != MANAGER || !CHILDREN.contains(&id.kind) {
+    if label(MANAGED_BY)? != MANAGER || !is_child_kind(id.kind) {
         return None;
     }
     let owner = match label(CONTROLLER)? {

@@ -23,6 +23,7 @@ use crate::{
     facts::{Facts, Tables, lookups::Resolver},
     plan::{PlanBuilder, findings::Findings},
     settings::Settings,
+    syntax::names,
 };
 pub use planner::KindPlanner;
 
@@ -46,20 +47,20 @@ impl Planner {
     /// The plan for a resource of any kind. It is a function of the resource, the view and the facts that it reads.
     pub fn plan(&self, resource: &Resource, view: &View) -> Plan<Findings> {
         let facts = self.facts(resource, view);
-        let mut draft = PlanBuilder::new(&facts);
+        let mut plan = PlanBuilder::new(&facts);
         match resource.id.kind {
-            _ if draft.findings.is_halted() => {}
-            kind if kind == &APPLICATION => Application::plan(&mut draft),
-            kind if kind == &SKIPJOB => SkipJob::plan(&mut draft),
-            kind if kind == &ROUTING => Routing::plan(&mut draft),
-            kind if kind == &NAMESPACE => Namespace::plan(&mut draft),
-            _ => SharedHostname::plan(&mut draft),
+            _ if plan.findings.is_halted() => {}
+            kind if kind == &APPLICATION => plan_as::<Application>(&mut plan),
+            kind if kind == &SKIPJOB => plan_as::<SkipJob>(&mut plan),
+            kind if kind == &ROUTING => plan_as::<Routing>(&mut plan),
+            kind if kind == &NAMESPACE => plan_as::<Namespace>(&mut plan),
+            _ => plan_as::<SharedHostname>(&mut plan),
         }
-        if !draft.findings.is_halted() {
-            draft.findings.events.extend(network_policy::announce_corrections(&facts, &draft.children));
+        if !plan.findings.is_halted() {
+            plan.findings.events.extend(network_policy::announce_corrections(&facts, &plan.children));
         }
-        revocation::narrow_refused_policies(&mut draft);
-        draft.finish()
+        revocation::narrow_refused_policies(&mut plan);
+        plan.finish()
     }
 
     /// Reserves the plan's claims. False means that it must be made again.
@@ -68,22 +69,34 @@ impl Planner {
     }
 
     /// The kind to give to the engine.
-    pub fn actors<B: KindPlanner>(self: &Arc<Self>) -> Actors<B> {
+    pub fn actors<K: KindPlanner>(self: &Arc<Self>) -> Actors<K> {
         Actors { planner: self.clone(), kind: PhantomData }
     }
 }
 
-pub struct Actors<B> {
-    planner: Arc<Planner>,
-    kind: PhantomData<B>,
+fn plan_as<K: KindPlanner>(plan: &mut PlanBuilder) {
+    K::plan(plan);
+    for child in &plan.children {
+        debug_assert!(
+            K::USES.contains(&child.id.kind),
+            "{} is not in the list of {}'s children",
+            child.id,
+            K::API.kind
+        );
+    }
 }
 
-impl<B: KindPlanner> Kind for Actors<B> {
+pub struct Actors<K> {
+    planner: Arc<Planner>,
+    kind: PhantomData<K>,
+}
+
+impl<K: KindPlanner> Kind for Actors<K> {
     type Findings = Findings;
 
-    const API: &'static ApiKind = B::API;
-    const USES: &'static [&'static ApiKind] = B::USES;
-    const FINALIZERS: &'static [&'static str] = B::FINALIZERS;
+    const API: &'static ApiKind = K::API;
+    const USES: &'static [&'static ApiKind] = K::USES;
+    const FINALIZERS: &'static [&'static str] = K::FINALIZERS;
 
     fn plan(&self, resource: &Resource, view: &View) -> Plan<Findings> {
         self.planner.plan(resource, view)
@@ -100,7 +113,7 @@ impl<B: KindPlanner> Kind for Actors<B> {
             return Report::default();
         }
         let schema = self.planner.schemas.get(resource.id.kind).map(|schema| *schema).unwrap_or_default();
-        B::report(resource, findings, pass, schema)
+        K::report(resource, findings, pass, schema)
     }
 
     fn forget(&self, id: &Id) {
@@ -108,4 +121,15 @@ impl<B: KindPlanner> Kind for Actors<B> {
         self.planner.tables.failures.forget(id);
         self.planner.tables.claims.reserve(&self.planner.tables.store, id, &[]);
     }
+}
+
+/// Every kind that is watched all the time, with those that users write first.
+pub fn watched() -> Vec<&'static ApiKind> {
+    let uses = [Namespace::USES, Application::USES, SkipJob::USES, Routing::USES, SharedHostname::USES];
+    names::distinct(RESOURCES.into_iter().chain(uses.concat()))
+}
+
+/// Every kind that some resource has as a child.
+pub fn child_kinds() -> Vec<&'static ApiKind> {
+    watched().into_iter().filter(|kind| is_child_kind(kind)).collect()
 }

@@ -14,7 +14,27 @@ pub trait KindPlanner: Send + Sync + 'static {
     const USES: &'static [&'static ApiKind];
     const FINALIZERS: &'static [&'static str] = &[];
 
-    fn plan(draft: &mut PlanBuilder);
+    fn plan(plan: &mut PlanBuilder);
 
     fn report(resource: &Resource, findings: &Findings, pass: &Pass, schema: StatusSchema) -> Report;
 }
+
+/// Declares `USES`, and the function that builds a kind's children. Each line has the kinds that a builder may
+/// return, and the call of that builder. Findings are reported in the order of the lines.
+macro_rules! children {
+    (
+        reads [$($read:ident),*];
+        fn $name:ident($($parameter:ident: $type:ty),*) {
+            $([$($kind:ident),+] => $build:expr,)*
+        }
+    ) => {
+        const USES: &[&skiperator_actors::ApiKind] = &[$(&$read,)* $($(&$kind,)+)*];
+
+        fn $name($($parameter: $type),*) -> Vec<$crate::plan::Planned> {
+            let mut children = Vec::new();
+            $(children.extend($crate::plan::Children::into_planned($build));)*
+            children
+        }
+    };
+}
+pub(crate) use children;

@@ -24,91 +24,87 @@ use crate::{
     facts::lookups::{LookupKey, LookupResult},
     objects::metadata_at,
     plan::{
-        PlanBuilder, Planned, Reason, Revocation,
+        PlanBuilder, Planned, Reason,
         findings::{Disposition, Findings},
     },
 };
 
-impl Revocation {
-    /// Unset unless the resource is refused, and has children from an earlier spec.
-    pub fn begin(draft: &PlanBuilder) -> Option<Self> {
-        let is_refused = draft.findings.disposition == Disposition::Rejected;
-        (is_refused && !draft.facts.children().is_empty()).then(Self::default)
-    }
+/// Whether the resource is refused, and has children from an earlier spec.
+pub fn is_due(plan: &PlanBuilder) -> bool {
+    plan.findings.disposition == Disposition::Rejected && !plan.facts.children().is_empty()
+}
 
-    /// Closes what the policies and ServiceEntries from `build` no longer open.
-    pub fn narrow_network(&mut self, draft: &mut PlanBuilder, build: impl FnOnce(&mut Findings) -> Vec<Planned>) {
-        let mut wanted = draft.scratch();
-        let children = build(&mut wanted.findings);
-        wanted.add(children);
-        // It could not see some kind, and so lacks rules that the spec has.
-        if wanted.findings.is_halted() {
-            return;
+/// Closes what the policies and ServiceEntries from `build` no longer open.
+pub fn narrow_network(plan: &mut PlanBuilder, build: impl FnOnce(&mut Findings) -> Vec<Planned>) {
+    let wanted = plan.scratch(build);
+    // It could not see some kind, and so lacks rules that the spec has.
+    if wanted.findings.is_halted() {
+        return;
+    }
+    let is_database = |host: &str| host.ends_with(gcp::PROXY_DOMAIN);
+    let mut hosts = wanted.children.iter().filter_map(|child| child.body.as_ref()?["spec"]["hosts"][0].as_str());
+    // Its entry is named after the image, and its address may be the very thing that is refused.
+    let keeps_database = hosts.any(is_database);
+
+    for live in plan.facts.children() {
+        let planned = wanted.children.iter().find(|child| child.id == live.id);
+        if live.id.kind == &NETWORK_POLICY {
+            let narrowed = narrowed_policy(plan, &live, planned, keeps_database);
+            plan.revocation.written.extend(narrowed);
+        } else if live.id.kind == &SERVICE_ENTRY
+            && planned.is_none()
+            && !(keeps_database && is_database(&live.summary::<ExternalEntry>().host))
+        {
+            plan.revocation.deleted.push(live.id.clone());
         }
-        let is_database = |host: &str| host.ends_with(gcp::PROXY_DOMAIN);
-        let hosts = wanted.children.iter().filter_map(|child| child.body.as_ref()?["spec"]["hosts"][0].as_str());
-        // Its entry is named after the image, and its address may be the very thing that is refused.
-        let keeps_database = { hosts }.any(is_database);
-
-        for live in draft.facts.children() {
-            let planned = wanted.children.iter().find(|child| child.id == live.id);
-            if live.id.kind == &NETWORK_POLICY {
-                self.written.extend(narrowed_policy(draft, &live, planned, keeps_database));
-            } else if live.id.kind == &SERVICE_ENTRY
-                && planned.is_none()
-                && !(keeps_database && is_database(&live.summary::<ExternalEntry>().host))
-            {
-                self.deleted.push(live.id.clone());
-            }
-        }
-        self.update_guards(draft, &wanted);
     }
+    update_guards(plan, &wanted);
+}
 
-    /// Writes the guards in `wanted` whose rules are not the live ones.
-    pub fn update_guards(&mut self, draft: &mut PlanBuilder, wanted: &PlanBuilder) {
-        let differs = |child: &&Child| {
-            let live = draft.facts.child(&child.id).map(|live| live.summary::<u64>());
-            child.body.as_ref().is_some_and(|body| live != Some(digest(&body["spec"], &[])))
-        };
-        let guards = wanted.children.iter().filter(|child| GUARDS.contains(&child.id.kind));
-        self.written.extend(guards.filter(differs).cloned());
-        draft.findings.harmless_failures.extend(wanted.findings.harmless_failures.iter().cloned());
-    }
+/// Writes the guards in `wanted` whose rules are not the live ones.
+pub fn update_guards(plan: &mut PlanBuilder, wanted: &PlanBuilder) {
+    let differs = |child: &&Child| {
+        let live = plan.facts.child(&child.id).map(|live| live.summary::<u64>());
+        child.body.as_ref().is_some_and(|body| live != Some(digest(&body["spec"], &[])))
+    };
+    let guards = wanted.children.iter().filter(|child| GUARDS.contains(&child.id.kind));
+    plan.revocation.written.extend(guards.filter(differs).cloned());
+    plan.findings.harmless_failures.extend(wanted.findings.harmless_failures.iter().cloned());
 }
 
 /// While a NetworkPolicy is refused, its removals are written alone. The whole is tried again after that.
-pub fn narrow_refused_policies(draft: &mut PlanBuilder) {
-    let policies: Vec<_> = draft.children.iter().filter(|child| child.id.kind == &NETWORK_POLICY).collect();
-    let is_stale = |child: &&Child| draft.facts.child(&child.id).is_some() && !draft.facts.view.is_current(child);
+pub fn narrow_refused_policies(plan: &mut PlanBuilder) {
+    let policies: Vec<_> = plan.children.iter().filter(|child| child.id.kind == &NETWORK_POLICY).collect();
+    let is_stale = |child: &&Child| plan.facts.child(&child.id).is_some() && !plan.facts.view.is_current(child);
     let stale: Vec<_> = policies.into_iter().filter(is_stale).cloned().collect();
     if stale.is_empty()
-        || draft.findings.is_halted()
-        || !last_pass::failures(draft.facts, draft.facts.resource).is_network_policy_refused
+        || plan.findings.is_halted()
+        || !last_pass::failures(plan.facts, plan.facts.resource).is_network_policy_refused
     {
         return;
     }
     for planned in stale {
-        let live = draft.facts.child(&planned.id);
-        if let Some(narrowed) = live.and_then(|live| narrowed_policy(draft, &live, Some(&planned), false)) {
+        let live = plan.facts.child(&planned.id);
+        if let Some(narrowed) = live.and_then(|live| narrowed_policy(plan, &live, Some(&planned), false)) {
             let message = format!("{} was refused, so what it takes away is applied first", planned.id);
-            draft.findings.fail(Reason::ProcessorFailure, "spec", message);
-            draft.replace(narrowed);
+            plan.findings.fail(Reason::ProcessorFailure, "spec", message);
+            plan.replace(narrowed);
         }
     }
 }
 
 /// Unset if there is nothing to take away, or the live policy is still being read.
 fn narrowed_policy(
-    draft: &mut PlanBuilder,
+    plan: &mut PlanBuilder,
     live: &Record,
     planned: Option<&Child>,
     keeps_database: bool,
 ) -> Option<Child> {
-    if planned.is_some_and(|planned| draft.facts.view.is_current(planned)) {
+    if planned.is_some_and(|planned| plan.facts.view.is_current(planned)) {
         return None;
     }
     let spec_of = |object: &Value| NetworkPolicySpec::deserialize(&object["spec"]).unwrap_or_default();
-    let old = spec_of(&*read(draft, live)?);
+    let old = spec_of(&*read(plan, live)?);
     let wanted = planned.and_then(|child| child.body.as_ref()).map(spec_of).unwrap_or_default();
 
     let (old_ingress, old_egress) = (Rule::ingress_of(&old), Rule::egress_of(&old));
@@ -124,12 +120,12 @@ fn narrowed_policy(
     }
     // Its policy types stay, so that it isolates what the live one does.
     let spec = NetworkPolicySpec { ingress: rule::as_ingress(ingress), egress: rule::as_egress(egress), ..old };
-    Some(draft.owned(NetworkPolicy { metadata: metadata_at(&live.id), spec: Some(spec) }))
+    Some(plan.owned(NetworkPolicy { metadata: metadata_at(&live.id), spec: Some(spec) }))
 }
 
-fn read(draft: &mut PlanBuilder, record: &Record) -> Option<Arc<Value>> {
-    match draft.findings.look_up(
-        draft.facts,
+fn read(plan: &mut PlanBuilder, record: &Record) -> Option<Arc<Value>> {
+    match plan.findings.look_up(
+        plan.facts,
         LookupKey::Object { id: record.id.clone(), version: record.version },
         Timestamp::MIN,
     )? {

@@ -26,13 +26,13 @@ impl KindPlanner for SharedHostname {
     const USES: &'static [&'static ApiKind] =
         &[&NAMESPACE, &ROUTING, &GATEWAY, &CERTIFICATE, &LISTENER_SET, &HTTP_ROUTE, &CONFIG_MAP];
 
-    fn plan(draft: &mut PlanBuilder) {
+    fn plan(plan: &mut PlanBuilder) {
         // Without the Routings in sight, nobody can be said to have left.
-        if draft.facts.view.unavailable(&ROUTING).is_some() {
-            return draft.findings.wait();
+        if plan.facts.view.unavailable(&ROUTING).is_some() {
+            return plan.findings.wait();
         }
-        let children = children(draft.facts, &mut draft.findings);
-        draft.add(children);
+        let children = children(plan.facts, &mut plan.findings);
+        plan.add(children);
     }
 
     /// It has no object of its own to report on. The members' status shows its children.

@@ -8,6 +8,7 @@ use skiperator_actors::{Api, ApiError, ApiKind, Election, Id, backoff};
 use crate::{
     cluster::{kinds::*, summaries::items},
     compat::status_schema::StatusSchema,
+    kinds,
     kinds::Planner,
     settings::{Config, SYSTEM},
 };
@@ -72,7 +73,11 @@ fn needed(election: bool) -> Vec<(&'static str, String, &'static [&'static str])
     for kind in [&APPLICATION, &SKIPJOB, &ROUTING] {
         needed.extend([of(kind, "", &["get", "list", "watch", "patch"]), of(kind, "/status", &["patch"])]);
     }
-    needed.extend(CHILDREN.map(|kind| of(kind, "", &["get", "list", "watch", "create", "update", "delete"])));
+    needed.extend(
+        kinds::child_kinds()
+            .into_iter()
+            .map(|kind| of(kind, "", &["get", "list", "watch", "create", "update", "delete"])),
+    );
     needed.extend(election.then(|| ("coordination.k8s.io", "leases".into(), &["get", "create", "update"][..])));
     needed
 }

@@ -36,9 +36,12 @@ impl<'a> PlanBuilder<'a> {
         Self { facts, findings, labels, patch: None, revocation: Revocation::default(), children: Vec::new() }
     }
 
-    /// An empty plan for the same resource, in which to see what a builder would make.
-    pub fn scratch(&self) -> Self {
-        Self { labels: self.labels.clone(), ..Self::new(self.facts) }
+    /// Another plan for the same resource, with nothing but what `build` makes and finds.
+    pub fn scratch(&self, build: impl FnOnce(&mut Findings) -> Vec<Planned>) -> Self {
+        let mut scratch = Self { labels: self.labels.clone(), ..Self::new(self.facts) };
+        let children = build(&mut scratch.findings);
+        scratch.add(children);
+        scratch
     }
 
     pub fn add(&mut self, children: impl Children) {

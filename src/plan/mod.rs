@@ -10,7 +10,7 @@ mod reason;
 
 use skiperator_actors::Id;
 
-pub use builder::{PlanBuilder, Revocation};
+pub use builder::PlanBuilder;
 pub use planned::{Children, Planned};
 pub use reason::Reason;
 

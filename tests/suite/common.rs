@@ -8,7 +8,7 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use skiperator::cluster::kinds::CHILDREN;
+use skiperator::kinds::child_kinds;
 use skiperator_testkit::{Cluster, Launch, Operator, Options, Registry, documents, items};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_skiperator");
@@ -217,7 +217,7 @@ pub fn live_children(cluster: &Cluster, namespaces: &[&str]) -> Objects {
             .for_each(|object| (object["apiVersion"], object["kind"]) = (kind.api_version.into(), kind.kind.into()));
         objects
     };
-    CHILDREN
+    child_kinds()
         .iter()
         .flat_map(of_kind)
         .filter(|object| is_within(object, namespaces))

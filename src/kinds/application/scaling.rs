@@ -12,7 +12,7 @@ use k8s_openapi::{
 };
 use skiperator_actors::Id;
 
-use super::{App, replicas::Replicas};
+use super::{check::App, replicas::Replicas};
 use crate::{
     cluster::kinds::DEPLOYMENT,
     objects::{self, int32, metadata_at},

@@ -7,7 +7,7 @@ use k8s_openapi::{
 use skiperator_actors::Id;
 use skiperator_crds::{AppProtocol, ApplicationSpec};
 
-use super::{App, stateful_set};
+use super::{check::App, stateful_set};
 use crate::{
     builders::ports,
     cluster::{

@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::{Container, PodTemplateSpec, VolumeMount};
 use skiperator_actors::Labels;
 use skiperator_crds::{ApplicationSpec, ContainerType, ExtraContainer};
 
-use super::{App, images::Pins};
+use super::{check::App, images::Pins};
 use crate::{
     builders::{
         identity::{gcp, provider::Provider},

@@ -11,7 +11,8 @@ use skiperator_actors::Labels;
 use skiperator_crds::{ApplicationSpec, StrategyType};
 
 use super::{
-    App, drain, images,
+    check::App,
+    drain, images,
     replicas::Replicas,
     rollout, stateful_set,
     template::{Inputs, template},

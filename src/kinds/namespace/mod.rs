@@ -5,11 +5,12 @@ mod pull_secret;
 
 use skiperator_actors::{ApiKind, Outcome, Pass, Report, Resource};
 
-use super::KindPlanner;
+use super::{KindPlanner, planner::children};
 use crate::{
     builders::pod::PULL_SECRET,
     cluster::{exclusions, kinds::*},
     compat::status_schema::StatusSchema,
+    facts::Facts,
     plan::{
         PlanBuilder, Reason,
         findings::{Disposition, Findings},
@@ -18,25 +19,31 @@ use crate::{
 
 pub struct Namespace;
 
+children! {
+    reads [ANY_SECRET, EXCLUSIONS];
+    fn build_children(facts: &Facts, findings: &mut Findings) {
+        [NETWORK_POLICY] => isolation::default_deny(facts.name, facts.mesh, facts.settings),
+        [SIDECAR] => isolation::sidecar(facts.name),
+        [SECRET] => pull_secret::pull_secret(facts, findings),
+    }
+}
+
 impl KindPlanner for Namespace {
     const API: &'static ApiKind = &NAMESPACE;
-    const USES: &'static [&'static ApiKind] = &[&NETWORK_POLICY, &SIDECAR, &SECRET, &ANY_SECRET, &EXCLUSIONS];
+    const USES: &'static [&'static ApiKind] = USES;
 
-    fn plan(draft: &mut PlanBuilder) {
-        if !exclusions::is_managed(draft.facts.view, Some(draft.facts.resource)) {
-            if draft.facts.live(&SECRET, PULL_SECRET).is_some() {
+    fn plan(plan: &mut PlanBuilder) {
+        if !exclusions::is_managed(plan.facts.view, Some(plan.facts.resource)) {
+            if plan.facts.live(&SECRET, PULL_SECRET).is_some() {
                 let message =
                     format!("is excluded, but still has the registry credentials; delete the Secret {PULL_SECRET}");
-                draft.findings.warn(Reason::Leftovers, "metadata.name", message);
+                plan.findings.warn(Reason::Leftovers, "metadata.name", message);
             }
-            draft.findings.disposition = Disposition::Skipped;
+            plan.findings.disposition = Disposition::Skipped;
             return;
         }
-        let facts = draft.facts;
-        draft.add(isolation::default_deny(facts.name, facts.mesh, facts.settings));
-        draft.add(isolation::sidecar(facts.name));
-        let secret = pull_secret::pull_secret(facts, &mut draft.findings);
-        draft.add(secret);
+        let children = build_children(plan.facts, &mut plan.findings);
+        plan.add(children);
     }
 
     /// A namespace's status is Kubernetes's own, so all is told in events.

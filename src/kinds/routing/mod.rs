@@ -4,7 +4,7 @@ use k8s_openapi::api::networking::v1::NetworkPolicy;
 use skiperator_actors::{ApiKind, Pass, Report, Resource};
 use skiperator_crds::{ApplicationSpec, Ownership, Route, RoutingSpec};
 
-use super::KindPlanner;
+use super::{KindPlanner, planner::children, revocation};
 use crate::{
     builders::{
         access, defaults, exposure,
@@ -19,64 +19,54 @@ use crate::{
     compat::{shared_routing, status_schema::StatusSchema},
     facts::Facts,
     objects::metadata,
-    plan::{Children, PlanBuilder, Reason, Revocation, findings::Findings},
+    plan::{Children, PlanBuilder, Reason, findings::Findings},
     status::Composer,
     syntax::names,
 };
 
 pub struct Routing;
 
+children! {
+    reads [NAMESPACE, APPLICATION, DEPLOYMENT, STATEFUL_SET, ANY_SECRET, PARENT_GATEWAY];
+    fn build_children(facts: &Facts, findings: &mut Findings, spec: &RoutingSpec, host: &Host, routes: &[Resolved]) {
+        [NETWORK_POLICY] => network_policies(facts, host, routes),
+        [GATEWAY, VIRTUAL_SERVICE, LISTENER_SET, HTTP_ROUTE, CERTIFICATE, ENVOY_FILTER] =>
+            ingress::build(facts, findings, &site(spec, host, routes)),
+    }
+}
+
+/// A route that the gateway may be pointed along.
+struct Resolved<'a> {
+    target: Target<'a>,
+    /// The pod's port behind the Service's.
+    pod_port: i64,
+}
+
 impl KindPlanner for Routing {
     const API: &'static ApiKind = &ROUTING;
     const FINALIZERS: &'static [&'static str] = &[SHARED_FINALIZER];
-    const USES: &'static [&'static ApiKind] = &[
-        &NAMESPACE,
-        &APPLICATION,
-        &DEPLOYMENT,
-        &STATEFUL_SET,
-        &NETWORK_POLICY,
-        &ENVOY_FILTER,
-        &GATEWAY,
-        &VIRTUAL_SERVICE,
-        &CERTIFICATE,
-        &LISTENER_SET,
-        &HTTP_ROUTE,
-        &ANY_SECRET,
-        &PARENT_GATEWAY,
-    ];
+    const USES: &'static [&'static ApiKind] = USES;
 
-    fn plan(draft: &mut PlanBuilder) {
-        let Some(spec) = draft.findings.read_spec::<RoutingSpec>(draft.facts.resource) else { return };
-        let facts = draft.facts;
-        let shared = spec.ownership == Ownership::Shared;
-        draft.patch = shared_routing::finalizers(facts.resource, spec.ownership).map(defaults::finalizers_patch);
-        limits::check_name(&mut draft.findings, draft.facts.name, 63, "a label");
-        limits::check(&mut draft.findings, "spec.routes", spec.routes.len(), limits::ROUTES);
-        ingress::check_mesh(draft.facts, &mut draft.findings, spec.routing_provider);
-        let host = Host::parse(&spec.hostname, "spec.hostname".into(), &draft.facts.settings.internal_domains);
-        let Ok(host) = host.map_err(|message| draft.findings.refuse("spec.hostname", message)) else { return };
-        if let Some(mut revocation) = Revocation::begin(draft) {
-            revocation.narrow_network(draft, |findings| {
+    fn plan(plan: &mut PlanBuilder) {
+        let (facts, findings) = (plan.facts, &mut plan.findings);
+        let Some(spec) = findings.read_spec::<RoutingSpec>(facts.resource) else { return };
+        plan.patch = shared_routing::finalizers(facts.resource, spec.ownership).map(defaults::finalizers_patch);
+        limits::check_name(findings, facts.name, 63, "a label");
+        limits::check(findings, "spec.routes", spec.routes.len(), limits::ROUTES);
+        ingress::check_mesh(facts, findings, spec.routing_provider);
+        let host = match Host::parse(&spec.hostname, "spec.hostname".into(), &facts.settings.internal_domains) {
+            Ok(host) => host,
+            Err(message) => return findings.refuse("spec.hostname", message),
+        };
+        if !findings.is_halted() {
+            let routes = resolve_all(facts, findings, &spec, &host);
+            let children = build_children(facts, findings, &spec, &host, &routes);
+            plan.add(children);
+        } else if revocation::is_due(plan) {
+            revocation::narrow_network(plan, |findings| {
                 network_policies(facts, &host, &resolve_all(facts, findings, &spec, &host)).into_planned()
             });
-            draft.revocation = revocation;
         }
-        if draft.findings.is_halted() {
-            return;
-        }
-        let routes = resolve_all(facts, &mut draft.findings, &spec, &host);
-        draft.add(network_policies(facts, &host, &routes));
-        let targets = routes.into_iter().map(|(target, _)| target).collect();
-        let site = Site {
-            hosts: vec![host],
-            targets,
-            provider: spec.routing_provider,
-            redirect: spec.redirect_to_https,
-            shared,
-            retries: None,
-        };
-        let children = ingress::build(facts, &mut draft.findings, &site);
-        draft.add(children);
     }
 
     fn report(resource: &Resource, findings: &Findings, pass: &Pass, schema: StatusSchema) -> Report {
@@ -86,13 +76,18 @@ impl KindPlanner for Routing {
     }
 }
 
-/// The routes that the gateway may be pointed along, each with the pod's port behind it.
-fn resolve_all<'a>(
-    facts: &Facts,
-    findings: &mut Findings,
-    spec: &'a RoutingSpec,
-    host: &Host,
-) -> Vec<(Target<'a>, i64)> {
+fn site<'a>(spec: &RoutingSpec, host: &Host, routes: &[Resolved<'a>]) -> Site<'a> {
+    Site {
+        hosts: vec![host.clone()],
+        targets: routes.iter().map(|route| route.target.clone()).collect(),
+        provider: spec.routing_provider,
+        redirect: spec.redirect_to_https,
+        shared: spec.ownership == Ownership::Shared,
+        retries: None,
+    }
+}
+
+fn resolve_all<'a>(facts: &Facts, findings: &mut Findings, spec: &'a RoutingSpec, host: &Host) -> Vec<Resolved<'a>> {
     let served = Served::of(facts);
     let resolve_one = |(index, route): (usize, &'a Route)| {
         let is_served = served.has_route(host, &route.path_prefix, &route.target_app);
@@ -102,24 +97,24 @@ fn resolve_all<'a>(
 }
 
 /// A policy for each target, that lets the gateway in.
-fn network_policies(facts: &Facts, host: &Host, routes: &[(Target, i64)]) -> Vec<NetworkPolicy> {
+fn network_policies(facts: &Facts, host: &Host, routes: &[Resolved]) -> Vec<NetworkPolicy> {
     let policy = |app: &str| {
-        let ports = routes.iter().filter(|(target, _)| target.service == app).map(|(_, port)| *port);
+        let ports = routes.iter().filter(|route| route.target.service == app).map(|route| route.pod_port);
         let rule = access::admit_gateway(facts, host.side, names::distinct(ports));
         let metadata = metadata(facts.namespace, &format!("{}-{app}-istio-ingress", facts.name));
         access::network_policy(metadata, app, vec![rule], Vec::new())
     };
-    names::distinct(routes.iter().map(|(target, _)| target.service)).into_iter().filter_map(policy).collect()
+    names::distinct(routes.iter().map(|route| route.target.service)).into_iter().filter_map(policy).collect()
 }
 
-/// Where a route leads, and the pod's port behind that. A route that leads nowhere fails alone.
+/// A route that leads nowhere fails alone.
 fn resolve<'a>(
     facts: &Facts,
     findings: &mut Findings,
     index: usize,
     route: &'a Route,
     age: exposure::Route,
-) -> Option<(Target<'a>, i64)> {
+) -> Option<Resolved<'a>> {
     let (field, name) = (format!("spec.routes[{index}]"), &route.target_app);
     // Istio takes a destination with dots as it is written, and it could then be in any namespace.
     if !names::is_dns_label(name) {
@@ -146,8 +141,7 @@ fn resolve<'a>(
         exposure::report(findings, obstacle, &field, name);
         return None;
     }
-    Some((
-        Target { name, prefix: Some(&route.path_prefix), service: name, port, rewrite: route.rewrite_uri, field },
-        behind,
-    ))
+    let target =
+        Target { name, prefix: Some(&route.path_prefix), service: name, port, rewrite: route.rewrite_uri, field };
+    Some(Resolved { target, pod_port: behind })
 }

@@ -11,7 +11,7 @@ use skiperator_actors::Labels;
 use skiperator_crds::{Cron, SkipJobSpec};
 
 use super::{
-    CheckedJob,
+    check::{CheckedJob, DEFAULT_BACKOFF_LIMIT, DEFAULT_TTL},
     runs::{self, Step},
 };
 use crate::{
@@ -29,10 +29,6 @@ use crate::{
     objects::{self, metadata},
     plan::{Planned, findings::Findings, labelling},
 };
-
-/// A week.
-pub(super) const DEFAULT_TTL: i32 = 604_800;
-pub(super) const DEFAULT_BACKOFF_LIMIT: i32 = 6;
 
 pub(super) fn workload(facts: &Facts, findings: &mut Findings, job: &CheckedJob) -> Planned {
     let labels = labelling::own_pod_labels(&job.app, &job.spec.container.image, job.team.as_deref());

@@ -1,0 +1,156 @@
+//! All that would refuse an Application's spec, and the defaults that it lacks.
+
+use serde::Serialize;
+use skiperator_actors::Resource;
+use skiperator_crds::{ApplicationSpec, PodManagementPolicy, Retention, Stateful, Status, Strategy, StrategyType};
+
+use super::replicas::{self, Replicas};
+use crate::{
+    builders::{
+        defaults,
+        identity::gcp,
+        ingress::{self, Host},
+        limits,
+        pod::container_parts,
+    },
+    cluster::{
+        kinds::{DEPLOYMENT, STATEFUL_SET},
+        labels::FINALIZER,
+    },
+    plan::{
+        PlanBuilder,
+        findings::Findings,
+        labelling::{self, Labelling},
+    },
+    settings::Settings,
+    syntax::names::given,
+};
+
+/// A spec that has been checked, with what follows from it.
+pub(super) struct App<'a> {
+    pub spec: &'a ApplicationSpec,
+    pub hosts: Vec<Host>,
+    pub labelling: Labelling,
+    pub team: Option<String>,
+    pub replicas: Replicas,
+    /// Unset unless it is enabled.
+    pub stateful: Option<&'a Stateful>,
+}
+
+/// Unset if the spec is refused. Either way the plan gets the labels and the patch with the defaults.
+pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a ApplicationSpec) -> Option<App<'a>> {
+    let (facts, findings) = (plan.facts, &mut plan.findings);
+    let stateful = spec.stateful.as_ref().filter(|stateful| stateful.enabled);
+    check_name(findings, facts.name, stateful);
+    let team = defaults::team(facts.namespace_object(), &spec.team);
+    let own = labelling::own_pod_labels(facts.name, &spec.image, team.as_deref());
+    let labelling =
+        labelling::with_users_labels(findings, &facts.resource.id, &spec.labels, &spec.resource_labels, &own);
+    plan.labels = labelling.clone();
+    plan.patch =
+        defaults::patch(facts.resource, &labelling, missing_fields(spec, stateful, team.as_deref()), Some(FINALIZER));
+
+    limits::check(findings, "spec.ingresses", spec.ingresses.len(), limits::HOSTS);
+    limits::check_access(findings, spec.access_policy.as_ref());
+    let open_paths = spec.authorization_settings.as_ref().map_or(0, |settings| settings.allow_list.len());
+    limits::check(findings, "spec.authorizationSettings.allowList", open_paths, limits::OPEN_PATHS);
+    let hosts = hosts(findings, facts.settings, spec);
+    ingress::check_mesh(facts, findings, spec.routing_provider);
+    gcp::check(findings, spec.gcp.as_ref());
+    check_containers(findings, facts.name, spec);
+    let replicas = replicas::read(findings, spec.replicas.as_ref(), stateful.is_some());
+    check_workload_kind(facts.resource, findings, spec, stateful);
+    if findings.is_halted() {
+        return None;
+    }
+    Some(App { spec, hosts, labelling, team, replicas: replicas?, stateful })
+}
+
+/// No more are read than the limit allows.
+pub(super) fn hosts(findings: &mut Findings, settings: &Settings, spec: &ApplicationSpec) -> Vec<Host> {
+    let entries = &spec.ingresses[..spec.ingresses.len().min(limits::HOSTS)];
+    ingress::ingresses(findings, &settings.internal_domains, entries)
+}
+
+fn check_name(findings: &mut Findings, name: &str, stateful: Option<&Stateful>) {
+    match stateful {
+        Some(_) => limits::check_name(findings, name, 54, "the Service of a stateful Application"),
+        None => limits::check_name(findings, name, 63, "a label"),
+    }
+    if name.contains('.') {
+        findings.refuse("metadata.name", "cannot have a dot, since it names a container and a Service");
+    }
+}
+
+fn check_containers(findings: &mut Findings, name: &str, spec: &ApplicationSpec) {
+    container_parts!(name, spec).check(findings, "spec");
+    for (index, extra) in spec.extra_containers.iter().enumerate() {
+        let field = format!("spec.extraContainers[{index}]");
+        container_parts!(&extra.name, extra).check(findings, &field);
+        if extra.name == name {
+            findings.refuse(format!("{field}.name"), "is the name of the main container; choose another");
+        }
+    }
+}
+
+fn check_workload_kind(
+    resource: &Resource,
+    findings: &mut Findings,
+    spec: &ApplicationSpec,
+    stateful: Option<&Stateful>,
+) {
+    let wanted = if stateful.is_some() { STATEFUL_SET.kind } else { DEPLOYMENT.kind };
+    let running = resource.status::<Status>().and_then(|status| status.application_kind);
+    if let Some(running) = running.filter(|running| !running.is_empty() && running != wanted) {
+        let message = format!("cannot change a {running} into a {wanted}; delete the Application first");
+        findings.refuse("spec.stateful.enabled", message);
+    }
+    let Some(stateful) = stateful else { return };
+    if stateful.volume_claim_templates.is_empty() {
+        findings.refuse("spec.stateful.volumeClaimTemplates", "a stateful Application requires at least one");
+    }
+    if spec.strategy.as_ref().is_some_and(|strategy| strategy.kind == StrategyType::Recreate) {
+        findings.refuse("spec.strategy.type", "Recreate is not supported for a stateful Application; remove it");
+    }
+}
+
+/// The fields to add to the spec. Those that it has are unset.
+#[derive(Serialize)]
+struct MissingFields<'a> {
+    replicas: Option<DefaultReplicas>,
+    strategy: Option<Strategy>,
+    team: Option<&'a str>,
+    stateful: Option<MissingStatefulFields>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct MissingStatefulFields {
+    pod_management_policy: Option<PodManagementPolicy>,
+    pvc_retention_when_deleted: Option<Retention>,
+    pvc_retention_when_scaled: Option<Retention>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+enum DefaultReplicas {
+    Fixed(u32),
+    Range { min: u32, max: u32, target_cpu_utilization: u32, target_memory_utilization: u32 },
+}
+
+fn missing_fields<'a>(spec: &ApplicationSpec, stateful: Option<&Stateful>, team: Option<&'a str>) -> MissingFields<'a> {
+    let replicas = match stateful {
+        Some(_) => DefaultReplicas::Fixed(1),
+        None => DefaultReplicas::Range { min: 2, max: 5, target_cpu_utilization: 80, target_memory_utilization: 80 },
+    };
+    MissingFields {
+        replicas: spec.replicas.is_none().then_some(replicas),
+        strategy: spec.strategy.is_none().then_some(Strategy { kind: StrategyType::RollingUpdate }),
+        team: team.filter(|_| given(&spec.team).is_none()),
+        stateful: stateful.map(|it| MissingStatefulFields {
+            pod_management_policy: it.pod_management_policy.is_none().then_some(PodManagementPolicy::OrderedReady),
+            pvc_retention_when_deleted: it.pvc_retention_when_deleted.is_none().then_some(Retention::Retain),
+            pvc_retention_when_scaled: it.pvc_retention_when_scaled.is_none().then_some(Retention::Retain),
+        }),
+    }
+}
