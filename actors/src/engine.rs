@@ -20,15 +20,15 @@ use tracing_opentelemetry::OpenTelemetrySpanExt;
 
 use crate::{
     Api, ApiError, ApiKind, Election, Id, Kind, Metrics, Record, Resource, Scope, Store,
-    aggregator::{Aggregator, Message},
-    api::Query,
-    demand::Demands,
-    gate::{Gate, Leadership},
-    lease::Candidate,
-    scheduler::Scheduler,
-    store::Source,
-    supervisor::Supervisor,
-    watch::Watcher,
+    actor::aggregator::{Aggregator, Message},
+    actor::supervisor::Supervisor,
+    cache::store::Source,
+    client::api::Query,
+    control::fence::{Gate, Leadership},
+    control::lease::Candidate,
+    control::on_demand::Demands,
+    control::scheduler::Scheduler,
+    control::watcher::Watcher,
 };
 
 #[derive(Clone, Debug)]

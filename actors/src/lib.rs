@@ -5,40 +5,24 @@
 //! from their records, and hands a [`Report`] to the status aggregator. Whatever the plan read through its [`View`]
 //! wakes the actor again when it changes.
 
-mod aggregator;
-mod api;
-mod apply;
-mod backoff;
-mod change;
-mod content;
-mod demand;
+mod actor;
+mod cache;
+mod client;
+mod control;
 mod engine;
-mod farewell;
-mod fights;
-mod gate;
-mod id;
-mod instance;
-mod lease;
-mod mailbox;
-mod metrics;
-mod object;
+mod model;
 mod plan;
-mod scheduler;
-mod store;
-mod subscriptions;
-mod supervisor;
-mod view;
-mod watch;
+mod reconcile;
 
-pub use api::{Api, ApiError};
-pub use backoff::backoff;
-pub use content::{digest, merge, strip_empty};
+pub use cache::store::{Conventions, Store};
+pub use cache::subscriptions::Listener;
+pub use cache::view::View;
+pub use client::api::{Api, ApiError};
+pub use client::backoff::backoff;
+pub use client::metrics::Metrics;
+pub use control::lease::Election;
 pub use engine::{Engine, Options};
-pub use id::{ApiKind, Id, Scope};
-pub use lease::Election;
-pub use metrics::Metrics;
-pub use object::{Labels, Meta, OwnerReference, Record, Resource};
+pub use model::content::{digest, merge, strip_empty};
+pub use model::id::{ApiKind, Id, Scope};
+pub use model::object::{Labels, Meta, OwnerReference, Record, Resource};
 pub use plan::{Child, ChildError, Event, Kind, Outcome, Pass, Phase, Plan, Report};
-pub use store::{Conventions, Store};
-pub use subscriptions::Listener;
-pub use view::View;

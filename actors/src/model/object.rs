@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value, value::RawValue};
 
-use crate::{ApiKind, Conventions, Id, Scope, content};
+use crate::{ApiKind, Conventions, Id, Scope, model::content};
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -254,7 +254,10 @@ impl Record {
             content: if kind.scope == Scope::Metadata { parts.version } else { content::content(kind, &body) },
             marks: marks.collect(),
             accepted: None,
-            summary: kind.summary.map(|summary| crate::api::encode(&summary(meta, &body)).into()).unwrap_or_default(),
+            summary: kind
+                .summary
+                .map(|summary| crate::client::api::encode(&summary(meta, &body)).into())
+                .unwrap_or_default(),
             terms: terms(kind, meta, &body),
             owner,
         })

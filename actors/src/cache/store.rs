@@ -8,11 +8,11 @@ use jiff::Timestamp;
 
 use crate::{
     ApiKind, Id, Meta, Record, Resource,
-    change::{Change, What},
-    content::{Wanted, hash},
-    mailbox::{Cause, Router},
-    object::Parts,
-    subscriptions::Topics,
+    cache::mailbox::{Cause, Router},
+    cache::subscriptions::Topics,
+    client::watch_event::{Change, What},
+    model::content::{Wanted, hash},
+    model::object::Parts,
 };
 
 /// How an operator marks and recognises what is its own.
@@ -54,7 +54,7 @@ pub struct Store {
     /// Objects being written. Their events wait for the reply, so that our own echo wakes nobody.
     writing: DashMap<Id, Vec<Change>>,
     /// Resources whose status the aggregator has yet to store.
-    pub(crate) reporting: DashMap<Id, crate::aggregator::Pending>,
+    pub(crate) reporting: DashMap<Id, crate::actor::aggregator::Pending>,
     pub(crate) topics: Arc<Topics>,
     pub(crate) router: Router,
 }

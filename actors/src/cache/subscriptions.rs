@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use crate::{
     Id, Store, View,
-    mailbox::{Cause, Mailbox},
+    cache::mailbox::{Cause, Mailbox},
 };
 
 #[derive(Default)]

@@ -6,9 +6,10 @@ use ractor::{Actor, ActorId, ActorProcessingErr, ActorRef, SupervisionEvent};
 use tokio::time::Instant;
 
 use crate::{
-    Engine, Event, Id, Kind, Report, backoff,
-    instance::Instance,
-    mailbox::{Cause, Mailbox, Spawn},
+    Engine, Event, Id, Kind, Report,
+    actor::instance::Instance,
+    backoff,
+    cache::mailbox::{Cause, Mailbox, Spawn},
 };
 
 const MAX_BACKOFF: Duration = Duration::from_secs(60);

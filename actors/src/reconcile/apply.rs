@@ -6,10 +6,10 @@ use serde_json::Value;
 
 use crate::{
     ApiError, Child, ChildError, Engine, Id, Outcome, Phase, Record, Resource, View,
-    content::{Wanted, hash},
-    fights::Fights,
+    cache::store::Source,
     merge,
-    store::Source,
+    model::content::{Wanted, hash},
+    reconcile::repair_backoff::Fights,
 };
 
 /// A controller that writes a child's status can win the race between our read and our write a few times in a row.

@@ -10,11 +10,10 @@ use tokio::{
 };
 
 use crate::{
-    ApiError, ApiKind, Engine, Scope,
-    api::Query,
-    backoff,
-    change::{Change, What},
-    store::Source,
+    ApiError, ApiKind, Engine, Scope, backoff,
+    cache::store::Source,
+    client::api::Query,
+    client::watch_event::{Change, What},
 };
 
 /// Short, because nothing is repaired while a watch is down.

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use crate::{ApiError, ApiKind, Engine, Id, gate::Leadership};
+use crate::{ApiError, ApiKind, Engine, Id, control::fence::Leadership};
 
 static LEASE: ApiKind = ApiKind::new("coordination.k8s.io/v1", "Lease", "leases");
 

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use ractor::ActorRef;
 use tokio::{sync::Notify, time::Instant};
 
-use crate::{ApiKind, Id, scheduler::Urgency};
+use crate::{ApiKind, Id, control::scheduler::Urgency};
 
 /// Why an actor was woken. When wake-ups merge, the greatest cause is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

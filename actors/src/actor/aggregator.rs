@@ -12,7 +12,9 @@ use serde_json::json;
 use tracing::{Instrument, Span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 
-use crate::{ApiError, ApiKind, Engine, Event, Id, Report, Resource, backoff, mailbox::Cause, scheduler::Urgency};
+use crate::{
+    ApiError, ApiKind, Engine, Event, Id, Report, Resource, backoff, cache::mailbox::Cause, control::scheduler::Urgency,
+};
 
 static EVENT: ApiKind = ApiKind::new("v1", "Event", "events");
 
@@ -66,7 +68,7 @@ impl Engine {
         let excess = pending.events.len().saturating_sub(MAX_EVENTS);
         pending.events.drain(..excess);
         if let Some(status) = report.status {
-            pending.status = Some(crate::api::encode(&status).into());
+            pending.status = Some(crate::client::api::encode(&status).into());
         }
         // Only the ids are kept: the whole context would hold the reconcile's span open.
         let parent = Span::current().context().span().span_context().clone();

@@ -9,7 +9,7 @@ use dashmap::DashMap;
 use tokio::{sync::Semaphore, time::sleep};
 use tokio_util::sync::DropGuard;
 
-use crate::{ApiKind, Engine, api::Query, watch::Watcher};
+use crate::{ApiKind, Engine, client::api::Query, control::watcher::Watcher};
 
 /// Most demands end sooner than this, and so cost no request.
 const DELAY: Duration = Duration::from_secs(3);

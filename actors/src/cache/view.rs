@@ -6,8 +6,8 @@ use jiff::Timestamp;
 
 use crate::{
     ApiKind, Child, Id, Record, Resource, Store,
-    content::{Wanted, hash},
-    subscriptions::Reader,
+    cache::subscriptions::Reader,
+    model::content::{Wanted, hash},
 };
 
 pub struct View<'a> {

@@ -14,7 +14,7 @@ use tokio_util::{
     io::StreamReader,
 };
 
-use crate::{ApiKind, Id, Metrics, Record, Scope, id::escape};
+use crate::{ApiKind, Id, Metrics, Record, Scope, model::id::escape};
 
 const JSON: &str = "application/json";
 const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
@@ -177,7 +177,7 @@ impl Api {
         let patch = format!(r#"[{test},{{"op":"add","path":"/status","value":{status}}}]"#);
         let (path, types) = (id.path() + "/status", ("application/json-patch+json", METADATA));
         let reply = self.write(("status", Method::PATCH), id.kind, &path, types, patch).await?;
-        crate::object::Parts::split(id.kind, &reply).map(|parts| parts.version).map_err(ApiError::transport)
+        crate::model::object::Parts::split(id.kind, &reply).map(|parts| parts.version).map_err(ApiError::transport)
     }
 
     /// Deletes the object if it still is as its record says.

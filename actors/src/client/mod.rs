@@ -1,0 +1,6 @@
+//! Requests to the API server, their errors, and watch events.
+
+pub(crate) mod api;
+pub(crate) mod backoff;
+pub(crate) mod metrics;
+pub(crate) mod watch_event;

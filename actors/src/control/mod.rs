@@ -1,0 +1,7 @@
+//! What may run, and when: the scheduler, the Lease, the pause and the watchers.
+
+pub(crate) mod fence;
+pub(crate) mod lease;
+pub(crate) mod on_demand;
+pub(crate) mod scheduler;
+pub(crate) mod watcher;
