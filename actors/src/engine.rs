@@ -19,16 +19,26 @@ use tracing::Instrument;
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 
 use crate::{
-    Api, ApiError, ApiKind, Election, Id, Kind, Metrics, Record, Resource, Scope, Store,
-    actor::aggregator::{Aggregator, Message},
-    actor::supervisor::Supervisor,
-    cache::store::Source,
-    client::api::Query,
-    control::fence::{Gate, Leadership},
-    control::lease::Candidate,
-    control::on_demand::Demands,
-    control::scheduler::Scheduler,
-    control::watcher::Watcher,
+    actor::{
+        aggregator::{Aggregator, Message},
+        supervisor::Supervisor,
+    },
+    cache::{notify::Source, store::Store},
+    client::{api::Api, error::ApiError, metrics::Metrics, query::Query},
+    control::{
+        fence::{Gate, Leadership},
+        lease::{Candidate, Election},
+        on_demand::Demands,
+        scheduler::Scheduler,
+        watcher::Watcher,
+    },
+    model::{
+        id::Id,
+        kind::{ApiKind, Scope},
+        record::Record,
+        resource::Resource,
+    },
+    plan::Kind,
 };
 
 #[derive(Clone, Debug)]

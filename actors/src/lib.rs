@@ -14,15 +14,20 @@ mod model;
 mod plan;
 mod reconcile;
 
-pub use cache::store::{Conventions, Store};
-pub use cache::subscriptions::Listener;
-pub use cache::view::View;
-pub use client::api::{Api, ApiError};
-pub use client::backoff::backoff;
-pub use client::metrics::Metrics;
+pub use cache::{listener::Listener, store::Store, view::View};
+pub use client::{api::Api, backoff::backoff, error::ApiError, metrics::Metrics};
 pub use control::lease::Election;
 pub use engine::{Engine, Options};
-pub use model::content::{digest, merge, strip_empty};
-pub use model::id::{ApiKind, Id, Scope};
-pub use model::object::{Labels, Meta, OwnerReference, Record, Resource};
-pub use plan::{Child, ChildError, Event, Kind, Outcome, Pass, Phase, Plan, Report};
+pub use model::{
+    child::Child,
+    content::digest,
+    conventions::Conventions,
+    id::Id,
+    json::strip_empty,
+    kind::{ApiKind, Phase, Scope},
+    merge::merge,
+    meta::{Labels, Meta, OwnerReference},
+    record::Record,
+    resource::Resource,
+};
+pub use plan::{ChildError, Event, Kind, Outcome, Pass, Plan, Report};

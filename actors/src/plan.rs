@@ -3,7 +3,11 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::{ApiError, ApiKind, Id, Resource, View, strip_empty};
+use crate::{
+    cache::view::View,
+    client::error::ApiError,
+    model::{child::Child, id::Id, kind::ApiKind, resource::Resource},
+};
 
 /// A kind of resource that has actors.
 pub trait Kind: Send + Sync + 'static {
@@ -38,7 +42,7 @@ pub struct Plan<F> {
     pub children: Vec<Child>,
     /// Delete the resource's children that the plan does not name. Never set by a plan that failed.
     pub prune: bool,
-    /// Kinds of [`Scope::OnDemand`](crate::Scope::OnDemand) to watch in the resource's namespace until the next plan.
+    /// Kinds of `Scope::OnDemand` to watch in the resource's namespace until the next plan.
     pub watch: Option<&'static ApiKind>,
     pub findings: F,
 }
@@ -47,45 +51,6 @@ impl<F> Plan<F> {
     /// A plan that leaves everything as it is.
     pub fn idle(findings: F) -> Self {
         Self { patch: None, children: Vec::new(), prune: false, watch: None, findings }
-    }
-}
-
-/// The order of writes. Pruning goes in reverse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Phase {
-    /// Protects the workload from requests. A failure here holds back new exposure and all relaxing.
-    Guard,
-    /// Relaxes a guard, which is safe only once the other guards stand.
-    Relax,
-    /// Policies, identities and anything else that the workload needs.
-    Support,
-    Workload,
-    /// Lets traffic in.
-    Exposure,
-}
-
-#[derive(Clone, Debug)]
-pub struct Child {
-    pub id: Id,
-    pub phase: Phase,
-    /// The whole object as the API server would store it. `None` keeps what exists, and creates nothing.
-    pub body: Option<Value>,
-    /// JSON pointers to fields whose live value an update keeps.
-    pub keep: &'static [&'static str],
-    /// One that a deleted namesake of the owner left behind is deleted and made anew, not adopted.
-    pub disposable: bool,
-}
-
-impl Child {
-    /// Fields of `body` that are null or an empty list are dropped.
-    pub fn new(id: Id, mut body: Value) -> Self {
-        strip_empty(&mut body);
-        Self { phase: id.kind.phase, id, body: Some(body), keep: &[], disposable: false }
-    }
-
-    /// A child to leave as it is.
-    pub fn held(id: Id) -> Self {
-        Self { phase: id.kind.phase, id, body: None, keep: &[], disposable: false }
     }
 }
 

@@ -13,7 +13,11 @@ use tracing::{Instrument, Span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 
 use crate::{
-    ApiError, ApiKind, Engine, Event, Id, Report, Resource, backoff, cache::mailbox::Cause, control::scheduler::Urgency,
+    cache::wake::{Cause, Urgency},
+    client::{backoff::backoff, error::ApiError},
+    engine::Engine,
+    model::{id::Id, json::encode, kind::ApiKind, resource::Resource},
+    plan::{Event, Report},
 };
 
 static EVENT: ApiKind = ApiKind::new("v1", "Event", "events");
@@ -68,7 +72,7 @@ impl Engine {
         let excess = pending.events.len().saturating_sub(MAX_EVENTS);
         pending.events.drain(..excess);
         if let Some(status) = report.status {
-            pending.status = Some(crate::client::api::encode(&status).into());
+            pending.status = Some(encode(&status).into());
         }
         // Only the ids are kept: the whole context would hold the reconcile's span open.
         let parent = Span::current().context().span().span_context().clone();

@@ -11,15 +11,22 @@ use tracing::{Instrument, Span, field::Empty};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 
 use crate::{
-    ApiError, Engine, Kind, Outcome, Pass, Resource, Scope, View, backoff,
-    cache::mailbox::{Cause, Mailbox, Wake},
-    cache::subscriptions::Reader,
-    control::on_demand::Demand,
-    control::scheduler::Slot,
-    model::content::hash,
-    reconcile::apply::{Applied, Applier, Memory},
-    reconcile::cleanup,
-    reconcile::repair_backoff::Fights,
+    cache::{
+        mailbox::{Mailbox, Wake},
+        subscriptions::Reader,
+        view::View,
+        wake::Cause,
+    },
+    client::{backoff::backoff, error::ApiError},
+    control::{on_demand::Demand, scheduler::Slot},
+    engine::Engine,
+    model::{content::hash, kind::Scope, resource::Resource},
+    plan::{Kind, Outcome, Pass},
+    reconcile::{
+        apply::{Applied, Applier, Memory},
+        cleanup::{bury, finalize, leftovers},
+        repair_backoff::Fights,
+    },
 };
 
 const MAX_BACKOFF: Duration = Duration::from_secs(120);
@@ -175,7 +182,7 @@ impl<K: Kind> Instance<K> {
             Span::current().record("generation", resource.generation);
             if resource.deleting || resource.ignored {
                 state.demand = None;
-                let wrote = resource.deleting && cleanup::finalize(engine, &resource, K::FINALIZERS).await?;
+                let wrote = resource.deleting && finalize(engine, &resource, K::FINALIZERS).await?;
                 return Ok(Ending { wrote, ..Ending::default() });
             }
 
@@ -236,14 +243,14 @@ impl<K: Kind> Instance<K> {
     async fn vanish(&self, state: &mut State) -> Result<Ending, ApiError> {
         let id = &state.mailbox.id;
         state.demand = None;
-        if cleanup::leftovers(&self.engine, id).is_empty() {
+        if leftovers(&self.engine, id).is_empty() {
             return Ok(Ending { retire: true, ..Ending::default() });
         }
         let due = *state.vanished.get_or_insert_with(Instant::now) + GRACE;
         if Instant::now() < due {
             return Ok(Ending { wake_at: Some(due), ..Ending::default() });
         }
-        let buried = cleanup::bury(&self.engine, id).await?;
+        let buried = bury(&self.engine, id).await?;
         Ok(Ending { wrote: buried, retire: buried, ..Ending::default() })
     }
 }

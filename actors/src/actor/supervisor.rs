@@ -6,10 +6,12 @@ use ractor::{Actor, ActorId, ActorProcessingErr, ActorRef, SupervisionEvent};
 use tokio::time::Instant;
 
 use crate::{
-    Engine, Event, Id, Kind, Report,
     actor::instance::Instance,
-    backoff,
-    cache::mailbox::{Cause, Mailbox, Spawn},
+    cache::{mailbox::Mailbox, router::Spawn, wake::Cause},
+    client::backoff::backoff,
+    engine::Engine,
+    model::id::Id,
+    plan::{Event, Kind, Report},
 };
 
 const MAX_BACKOFF: Duration = Duration::from_secs(60);

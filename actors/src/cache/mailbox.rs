@@ -2,46 +2,11 @@
 
 use std::sync::Arc;
 
-use dashmap::DashMap;
 use parking_lot::Mutex;
 use ractor::ActorRef;
 use tokio::{sync::Notify, time::Instant};
 
-use crate::{ApiKind, Id, control::scheduler::Urgency};
-
-/// Why an actor was woken. When wake-ups merge, the greatest cause is kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Cause {
-    Retry,
-    /// A child's status changed.
-    Progress,
-    /// The first list, a takeover of leadership, or the end of a pause.
-    Sweep,
-    Restart,
-    /// Something that the last plan read changed.
-    Fact,
-    /// Someone else changed a child or the status.
-    Drift,
-    Edit,
-}
-
-impl Cause {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Retry => "retry",
-            Self::Progress => "progress",
-            Self::Sweep => "sweep",
-            Self::Restart => "restart",
-            Self::Fact => "fact",
-            Self::Drift => "drift",
-            Self::Edit => "edit",
-        }
-    }
-
-    pub fn urgency(self) -> Urgency {
-        if self >= Self::Fact { Urgency::Fresh } else { Urgency::Background }
-    }
-}
+use crate::{cache::wake::Cause, model::id::Id};
 
 /// The only message that an instance actor gets.
 pub(crate) struct Wake;
@@ -98,45 +63,5 @@ impl Mailbox {
     /// later change is missed.
     pub fn take(&self) -> Option<(Cause, Instant)> {
         self.state.lock().pending.take()
-    }
-}
-
-/// Asks a supervisor for an actor to serve a mailbox.
-pub(crate) struct Spawn(pub Arc<Mailbox>);
-
-/// Finds the mailbox of a resource, and has its kind's supervisor start an actor if there is none.
-#[derive(Default)]
-pub(crate) struct Router {
-    mailboxes: DashMap<Id, Arc<Mailbox>>,
-    supervisors: DashMap<&'static ApiKind, ActorRef<Spawn>>,
-}
-
-impl Router {
-    pub fn register(&self, kind: &'static ApiKind, supervisor: ActorRef<Spawn>) {
-        self.supervisors.insert(kind, supervisor);
-    }
-
-    pub fn wake(&self, id: &Id, cause: Cause) {
-        let Some(supervisor) = self.supervisors.get(id.kind) else { return };
-        // The entry stays locked during the wake, so that the actor cannot retire in between.
-        let mailbox = self.mailboxes.entry(id.clone()).or_insert_with(|| {
-            let mailbox = Mailbox::new(id.clone());
-            let _ = supervisor.cast(Spawn(mailbox.clone()));
-            mailbox
-        });
-        mailbox.wake(cause);
-    }
-
-    pub fn wake_where(&self, wanted: impl Fn(&Id) -> bool) {
-        self.mailboxes.iter().filter(|mailbox| wanted(&mailbox.id)).for_each(|mailbox| mailbox.wake(Cause::Sweep));
-    }
-
-    /// Removes a mailbox, unless a wake-up has arrived since the actor last looked.
-    pub fn retire(&self, id: &Id) -> bool {
-        self.mailboxes.remove_if(id, |_, mailbox| mailbox.peek().is_none()).is_some()
-    }
-
-    pub fn supervisors_alive(&self) -> bool {
-        self.supervisors.iter().all(|supervisor| supervisor.get_status() < ractor::ActorStatus::Stopping)
     }
 }

@@ -9,8 +9,8 @@ use dashmap::DashMap;
 use parking_lot::Mutex;
 
 use crate::{
-    Id, Store, View,
-    cache::mailbox::{Cause, Mailbox},
+    cache::{mailbox::Mailbox, wake::Cause},
+    model::id::Id,
 };
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ impl Topics {
 /// One actor's subscriptions. They end when it is dropped, after a panic too.
 pub(crate) struct Reader {
     topics: Arc<Topics>,
-    mailbox: Arc<Mailbox>,
+    pub(super) mailbox: Arc<Mailbox>,
     /// Read by the last pass, sorted.
     held: Box<[u64]>,
     /// Read by the pass under way.
@@ -69,26 +69,5 @@ impl Drop for Reader {
         // The first call takes over what an unfinished pass read; the second releases it all.
         self.settle();
         self.settle();
-    }
-}
-
-/// Stands in for a resource's actor where there is none, to tell whether that actor would be woken.
-pub struct Listener {
-    store: Arc<Store>,
-    reader: Reader,
-}
-
-impl Listener {
-    pub fn new(store: Arc<Store>, resource: Id) -> Self {
-        Self { reader: Reader::new(store.topics.clone(), Mailbox::new(resource)), store }
-    }
-
-    pub fn view(&self) -> View<'_> {
-        View::new(&self.store, &self.reader)
-    }
-
-    /// Whether anything that was read through the view has changed since.
-    pub fn is_woken(&self) -> bool {
-        self.reader.mailbox.peek().is_some()
     }
 }

@@ -5,9 +5,8 @@ use std::{hash::Hash, sync::Arc};
 use jiff::Timestamp;
 
 use crate::{
-    ApiKind, Child, Id, Record, Resource, Store,
-    cache::subscriptions::Reader,
-    model::content::{Wanted, hash},
+    cache::{store::Store, subscriptions::Reader},
+    model::{child::Child, content::hash, id::Id, kind::ApiKind, record::Record, resource::Resource, wanted::Wanted},
 };
 
 pub struct View<'a> {

@@ -14,7 +14,16 @@ use tokio_util::{
     io::StreamReader,
 };
 
-use crate::{ApiKind, Id, Metrics, Record, Scope, model::id::escape};
+use crate::{
+    client::{error::ApiError, metrics::Metrics, query::Query},
+    model::{
+        id::Id,
+        json::encode,
+        kind::{ApiKind, Scope, escape},
+        parts::Parts,
+        record::Record,
+    },
+};
 
 const JSON: &str = "application/json";
 const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
@@ -22,79 +31,12 @@ const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=met
 /// Objects per page of a list. A page is held in memory whole, and at start-up every kind has one under way.
 const PAGE: usize = 250;
 
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum ApiError {
-    #[error("{message}")]
-    Status { code: u16, message: String, retry_after: Option<Duration> },
-    #[error("the API server could not be reached: {0}")]
-    Transport(String),
-    #[error("the API server did not answer in time")]
-    Timeout,
-    #[error("writes are paused, or this replica is not the leader")]
-    Closed,
-}
-
-impl ApiError {
-    /// The HTTP status, or 0 if there was no answer.
-    pub fn code(&self) -> u16 {
-        if let Self::Status { code, .. } = self { *code } else { 0 }
-    }
-
-    pub fn retry_after(&self) -> Duration {
-        if let Self::Status { retry_after: Some(delay), .. } = self { *delay } else { Duration::ZERO }
-    }
-
-    pub(crate) fn transport(error: impl std::error::Error) -> Self {
-        let mut root: &dyn std::error::Error = &error;
-        while let Some(source) = root.source() {
-            root = source;
-        }
-        Self::Transport(root.to_string())
-    }
-
-    pub(crate) fn from_status(code: u16, body: &str, retry_after: Option<Duration>) -> Self {
-        let status: Value = serde_json::from_str(body).unwrap_or_default();
-        let code = status["code"].as_u64().and_then(|code| code.try_into().ok()).unwrap_or(code);
-        let message = status["message"].as_str().map_or_else(|| format!("the API server answered {code}"), Into::into);
-        Self::Status { code, message, retry_after }
-    }
-}
-
-/// Faster than `to_string`, which goes through a formatter.
-pub(crate) fn encode(value: &Value) -> String {
-    serde_json::to_string(value).expect("a JSON value can be written")
-}
-
 #[derive(Clone)]
 pub struct Api {
     client: kube::Client,
     manager: &'static str,
     deadline: Duration,
     metrics: Arc<Metrics>,
-}
-
-/// A list or watch: a kind, narrowed by its scope.
-pub(crate) struct Query {
-    pub kind: &'static ApiKind,
-    pub namespace: String,
-    filter: String,
-}
-
-impl Query {
-    /// An empty `namespace` leaves it to the kind's scope.
-    pub fn new(kind: &'static ApiKind, selector: &str, namespace: &str) -> Self {
-        let (namespace, filter) = match kind.scope {
-            Scope::Managed | Scope::OnDemand => (namespace, format!("&labelSelector={}", escape(selector))),
-            Scope::Namespace(namespace) => (namespace, String::new()),
-            Scope::Named(namespace, name) => return Self::named(kind, namespace, name),
-            Scope::All | Scope::Metadata | Scope::Virtual => (namespace, String::new()),
-        };
-        Self { kind, namespace: namespace.into(), filter }
-    }
-
-    pub fn named(kind: &'static ApiKind, namespace: &str, name: &str) -> Self {
-        Self { kind, namespace: namespace.into(), filter: format!("&fieldSelector=metadata.name%3D{}", escape(name)) }
-    }
 }
 
 impl Api {
@@ -177,7 +119,7 @@ impl Api {
         let patch = format!(r#"[{test},{{"op":"add","path":"/status","value":{status}}}]"#);
         let (path, types) = (id.path() + "/status", ("application/json-patch+json", METADATA));
         let reply = self.write(("status", Method::PATCH), id.kind, &path, types, patch).await?;
-        crate::model::object::Parts::split(id.kind, &reply).map(|parts| parts.version).map_err(ApiError::transport)
+        Parts::split(id.kind, &reply).map(|parts| parts.version).map_err(ApiError::transport)
     }
 
     /// Deletes the object if it still is as its record says.

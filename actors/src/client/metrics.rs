@@ -10,7 +10,7 @@ use prometheus_client::{
     registry::Registry,
 };
 
-use crate::ApiKind;
+use crate::model::kind::ApiKind;
 
 type By<const N: usize, M> = Family<[(&'static str, &'static str); N], M>;
 

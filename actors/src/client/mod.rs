@@ -2,5 +2,7 @@
 
 pub(crate) mod api;
 pub(crate) mod backoff;
+pub(crate) mod error;
 pub(crate) mod metrics;
+pub(crate) mod query;
 pub(crate) mod watch_event;

@@ -10,7 +10,12 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use crate::{ApiError, ApiKind, Engine, Id, control::fence::Leadership};
+use crate::{
+    client::error::ApiError,
+    control::fence::Leadership,
+    engine::Engine,
+    model::{id::Id, kind::ApiKind},
+};
 
 static LEASE: ApiKind = ApiKind::new("coordination.k8s.io/v1", "Lease", "leases");
 

@@ -9,7 +9,7 @@ use dashmap::DashMap;
 use tokio::{sync::Semaphore, time::sleep};
 use tokio_util::sync::DropGuard;
 
-use crate::{ApiKind, Engine, client::api::Query, control::watcher::Watcher};
+use crate::{client::query::Query, control::watcher::Watcher, engine::Engine, model::kind::ApiKind};
 
 /// Most demands end sooner than this, and so cost no request.
 const DELAY: Duration = Duration::from_secs(3);

@@ -10,17 +10,10 @@ use std::{
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
+use crate::cache::wake::Urgency;
+
 /// Every this many grants, the least urgent waiters go first, so that a stream of edits cannot starve them.
 const COURTESY: u64 = 8;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Urgency {
-    /// A status patch, which finishes work that is otherwise done.
-    Status,
-    Fresh,
-    /// The start-up sweep and retries.
-    Background,
-}
 
 #[derive(Default)]
 struct Tenant {

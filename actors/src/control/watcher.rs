@@ -10,10 +10,15 @@ use tokio::{
 };
 
 use crate::{
-    ApiError, ApiKind, Engine, Scope, backoff,
-    cache::store::Source,
-    client::api::Query,
-    client::watch_event::{Change, What},
+    cache::notify::Source,
+    client::{
+        backoff::backoff,
+        error::ApiError,
+        query::Query,
+        watch_event::{Change, What},
+    },
+    engine::Engine,
+    model::kind::{ApiKind, Scope},
 };
 
 /// Short, because nothing is repaired while a watch is down.

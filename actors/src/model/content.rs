@@ -1,4 +1,4 @@
-//! Comparing and merging the content of objects.
+//! Hashes of the content of objects.
 //!
 //! Plans give children in the form in which the API server stores them, so equal content has equal hashes.
 
@@ -7,12 +7,11 @@ use std::{
     sync::LazyLock,
 };
 
-use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use crate::{ApiKind, Child, Meta, Record};
+use crate::model::{json::is_absent, kind::ApiKind};
 
-const SECTIONS: [&str; 2] = ["labels", "annotations"];
+pub(super) const SECTIONS: [&str; 2] = ["labels", "annotations"];
 
 /// Hashes never leave the process, so they can be keyed at random, and no tenant can arrange a collision.
 pub(crate) fn hash(value: impl Hash) -> u64 {
@@ -27,22 +26,6 @@ pub(crate) fn mark(section: &str, key: &str, value: &str) -> u64 {
 
 pub(crate) fn is_content(field: &str) -> bool {
     !matches!(field, "apiVersion" | "kind" | "metadata" | "status")
-}
-
-fn is_absent(value: &Value) -> bool {
-    value.is_null() || value.as_array().is_some_and(Vec::is_empty)
-}
-
-/// Removes the fields that are null or an empty list. An empty object stays: `emptyDir: {}` means something.
-pub fn strip_empty(value: &mut Value) {
-    match value {
-        Value::Object(fields) => {
-            fields.retain(|_, field| !is_absent(field));
-            fields.values_mut().for_each(strip_empty);
-        }
-        Value::Array(items) => items.iter_mut().for_each(strip_empty),
-        _ => {}
-    }
 }
 
 /// The rest of `pointer` if it leads into the field `key`.
@@ -82,72 +65,13 @@ pub(crate) fn content(kind: &ApiKind, object: &Value) -> u64 {
     digest_fields(object.as_object().into_iter().flatten().filter(|(field, _)| is_content(field)), kind.foreign)
 }
 
-/// A planned child, reduced to what is compared with its record.
-pub(crate) struct Wanted {
-    content: u64,
-    marks: Vec<u64>,
-    controller: Option<u64>,
-}
-
-impl Wanted {
-    pub fn new(kind: &ApiKind, body: &Value) -> Self {
-        let metadata = &body["metadata"];
-        let marks = SECTIONS.into_iter().flat_map(|section| {
-            let entries = metadata[section].as_object().into_iter().flatten();
-            entries.map(move |(key, value)| mark(section, key, value.as_str().unwrap_or_default()))
-        });
-        let controller = metadata["ownerReferences"][0]["uid"].as_str().map(hash);
-        Self { content: content(kind, body), marks: marks.collect(), controller }
-    }
-
-    pub fn fingerprint(&self) -> u64 {
-        hash((self.content, &self.marks, self.controller))
-    }
-
-    pub fn is_met_by(&self, record: &Record) -> bool {
-        let equal = self.content == record.content
-            && self.controller.is_none_or(|uid| record.controller == Some(uid))
-            && self.marks.iter().all(|mark| record.marks.iter().any(|live| live & !1 == *mark))
-            && record.marks.iter().filter(|live| *live & 1 == 1).all(|ours| self.marks.contains(&(ours & !1)));
-        equal || record.accepted.as_deref() == Some(&(self.fingerprint(), record.fingerprint()))
-    }
-}
-
-/// The object to send in place of `live`: our content, with all that others wrote carried over.
-pub fn merge(child: &Child, body: &Value, live: &Value, manager: &str) -> Value {
-    let mut merged = body.clone();
-    for pointer in child.id.kind.foreign.iter().chain(child.keep) {
-        if let Some(value) = live.pointer(pointer) {
-            let tokens = pointer.split('/').skip(1);
-            *tokens.fold(&mut merged, |parent, token| &mut parent[token.replace("~1", "/")]) = value.clone();
-        }
-    }
-    let meta = Meta::deserialize(&live["metadata"]).unwrap_or_default();
-    let mut metadata = live["metadata"].clone();
-    for section in SECTIONS {
-        let mut entries: Map<_, _> = metadata[section].as_object().cloned().unwrap_or_default();
-        entries.retain(|key, _| !meta.set_by(manager, section, key));
-        entries.extend(body["metadata"][section].as_object().cloned().unwrap_or_default());
-        metadata[section] = if entries.is_empty() { Value::Null } else { entries.into() };
-    }
-    if let Some(ours) = body["metadata"]["ownerReferences"].get(0) {
-        let references = metadata["ownerReferences"].as_array().into_iter().flatten();
-        let others = references.filter(|other| other["controller"] != true && other["uid"] != ours["uid"]);
-        metadata["ownerReferences"] = [ours].into_iter().chain(others).cloned().collect();
-    }
-    // Left out, these stay as the server has them.
-    metadata["managedFields"] = Value::Null;
-    strip_empty(&mut metadata);
-    merged["metadata"] = metadata;
-    merged
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::{prelude::*, test_runner::RngSeed};
     use serde_json::json;
 
     use super::*;
+    use crate::model::json::strip_empty;
 
     static KIND: ApiKind = ApiKind { foreign: &["/spec/notes/a~1b"], ..ApiKind::new("v1", "Thing", "things") };
 
@@ -178,24 +102,5 @@ mod tests {
         let ours = content(&KIND, &json!({"spec": {"size": 1}}));
         assert_eq!(content(&KIND, &json!({"spec": {"size": 1.0, "notes": {"a/b": "x"}}, "status": {"a": 1}})), ours);
         assert_ne!(content(&KIND, &json!({"spec": {"size": 1, "notes": {"c": "x"}}})), ours);
-    }
-
-    #[test]
-    fn a_merge_keeps_what_others_wrote_and_drops_what_we_no_longer_want() {
-        let live = json!({
-            "metadata": {
-                "labels": {"old": "1", "theirs": "2"},
-                "finalizers": ["theirs"],
-                "managedFields": [{"manager": "us", "fieldsV1": {"f:metadata": {"f:labels": {"f:old": {}}}}}],
-            },
-            "spec": {"replicas": 7, "added": true, "notes": {"a/b": "x"}},
-        });
-        let body = json!({"metadata": {"labels": {"new": "3"}}, "spec": {"replicas": 2}});
-        let child = Child { keep: &["/spec/replicas"], ..Child::new(KIND.id("n", "a"), body.clone()) };
-        let expected = json!({
-            "metadata": {"labels": {"new": "3", "theirs": "2"}, "finalizers": ["theirs"]},
-            "spec": {"replicas": 7, "notes": {"a/b": "x"}},
-        });
-        assert_eq!(merge(&child, &body, &live, "us"), expected);
     }
 }

@@ -5,10 +5,14 @@ use std::{collections::HashSet, time::Duration};
 use serde_json::Value;
 
 use crate::{
-    ApiError, Child, ChildError, Engine, Id, Outcome, Phase, Record, Resource, View,
-    cache::store::Source,
-    merge,
-    model::content::{Wanted, hash},
+    cache::{notify::Source, view::View},
+    client::error::ApiError,
+    engine::Engine,
+    model::{
+        child::Child, content::hash, id::Id, kind::Phase, merge::merge, record::Record, resource::Resource,
+        wanted::Wanted,
+    },
+    plan::{ChildError, Outcome},
     reconcile::repair_backoff::Fights,
 };
 

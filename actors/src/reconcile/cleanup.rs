@@ -7,7 +7,11 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use crate::{ApiError, Engine, Id, Record, Resource};
+use crate::{
+    client::error::ApiError,
+    engine::Engine,
+    model::{id::Id, record::Record, resource::Resource},
+};
 
 /// The children that are ours to delete: none if the garbage collector has taken the owner reference off a local one.
 pub(crate) fn leftovers(engine: &Engine, owner: &Id) -> Vec<Arc<Record>> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::time::Instant;
 
-use crate::Id;
+use crate::model::id::Id;
 
 /// Repairs in a row that are made at once. A person who edits a child by hand stays below it.
 const PATIENCE: u32 = 5;
@@ -87,7 +87,7 @@ impl Drop for Fights {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ApiKind;
+    use crate::model::kind::ApiKind;
 
     #[tokio::test(start_paused = true)]
     async fn repairs_slow_down_and_a_truce_ends_the_fight() {

@@ -1,0 +1,68 @@
+//! The metadata of an object.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+pub type Labels = BTreeMap<String, String>;
+
+/// The metadata that the operator reads.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Meta {
+    pub name: String,
+    pub namespace: String,
+    pub uid: String,
+    pub resource_version: String,
+    pub generation: i64,
+    pub creation_timestamp: Option<Timestamp>,
+    pub deletion_timestamp: Option<Timestamp>,
+    pub labels: Labels,
+    pub annotations: Labels,
+    pub finalizers: Vec<String>,
+    pub owner_references: Vec<OwnerReference>,
+    managed_fields: Vec<ManagedFields>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct OwnerReference {
+    pub kind: String,
+    pub name: String,
+    pub uid: String,
+    pub controller: bool,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct ManagedFields {
+    manager: String,
+    #[serde(rename = "fieldsV1")]
+    fields: Fields,
+}
+
+#[derive(Debug, Default, Deserialize)]
+struct Fields {
+    #[serde(default, rename = "f:metadata")]
+    metadata: OwnedKeys,
+}
+
+/// Each is `{"f:KEY":{},...}`. It stays text, since no key can hold a character that JSON escapes.
+#[derive(Debug, Default, Deserialize)]
+struct OwnedKeys {
+    #[serde(rename = "f:labels")]
+    labels: Option<Box<RawValue>>,
+    #[serde(rename = "f:annotations")]
+    annotations: Option<Box<RawValue>>,
+}
+
+impl Meta {
+    /// Whether `manager` was the last to set this key of `labels` or `annotations`.
+    pub(crate) fn set_by(&self, manager: &str, section: &str, key: &str) -> bool {
+        let owned = self.managed_fields.iter().filter(|entry| entry.manager == manager).map(|it| &it.fields.metadata);
+        let sets = owned.filter_map(|keys| if section == "labels" { &keys.labels } else { &keys.annotations }.as_ref());
+        sets.flat_map(|set| set.get().split('"')).any(|token| token.strip_prefix("f:") == Some(key))
+    }
+}

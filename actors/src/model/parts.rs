@@ -1,0 +1,45 @@
+//! An object that is parsed only as far as it is needed.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use serde_json::{Map, Value, value::RawValue};
+
+use crate::model::{
+    content::{hash, is_content},
+    id::Id,
+    kind::ApiKind,
+    meta::Meta,
+};
+
+/// An object split into its top-level fields, of which only the metadata is parsed yet.
+pub(crate) struct Parts<'a> {
+    pub fields: BTreeMap<&'a str, &'a RawValue>,
+    pub meta: Meta,
+    pub id: Id,
+    /// The resourceVersion. Kubernetes makes those of one kind comparable as integers.
+    pub version: u64,
+}
+
+impl<'a> Parts<'a> {
+    pub fn split(kind: &'static ApiKind, json: &'a str) -> serde_json::Result<Self> {
+        let fields: BTreeMap<&str, &RawValue> = serde_json::from_str(json)?;
+        let meta: Meta = serde_json::from_str(fields.get("metadata").map_or("{}", |raw| raw.get()))?;
+        let (id, version) = (kind.id(&meta.namespace, &meta.name), meta.resource_version.parse().unwrap_or(0));
+        Ok(Self { fields, meta, id, version })
+    }
+
+    pub fn body(&self, with_status: bool) -> serde_json::Result<Value> {
+        let wanted = |name: &str| is_content(name) || (with_status && name == "status");
+        let fields = self.fields.iter().filter(|(name, _)| wanted(name));
+        let parsed = fields.map(|(name, raw)| Ok(((*name).to_owned(), serde_json::from_str(raw.get())?)));
+        parsed.collect::<serde_json::Result<Map<_, _>>>().map(Value::Object)
+    }
+
+    pub fn text(&self, field: &str) -> Option<Arc<str>> {
+        self.fields.get(field).map(|raw| raw.get().into())
+    }
+}
+
+pub(super) fn terms(kind: &ApiKind, meta: &Meta, body: &Value) -> Box<[u64]> {
+    kind.terms.map(|terms| terms(meta, body).iter().map(hash).collect()).unwrap_or_default()
+}

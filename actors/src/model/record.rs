@@ -1,0 +1,90 @@
+//! What is kept of any object but a resource: hashes, and a few fields.
+
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+
+use crate::model::{
+    content::{content, hash, mark},
+    conventions::Conventions,
+    id::Id,
+    json::encode,
+    kind::Scope,
+    parts::{Parts, terms},
+    resource::Resource,
+};
+
+/// What is known of a child, or of an object that plans read.
+#[derive(Clone, Debug)]
+pub struct Record {
+    pub id: Id,
+    pub uid: Box<str>,
+    pub version: u64,
+    pub created: Timestamp,
+    /// The resource that its labels say it belongs to.
+    pub owner: Option<Id>,
+    pub ignored: bool,
+    pub terminating: bool,
+    /// It has the owner's labels, but something else made it, as a CronJob makes Jobs. It is never pruned.
+    pub indirect: bool,
+    /// Hash of the UID of its controlling owner.
+    pub(crate) controller: Option<u64>,
+    pub(crate) content: u64,
+    /// A hash per label and annotation; see [`mark`].
+    pub(crate) marks: Box<[u64]>,
+    /// Fingerprints of what we last sent and of what the server made of it, where a webhook made them differ.
+    pub(crate) accepted: Option<Box<(u64, u64)>>,
+    pub(crate) summary: Box<str>,
+    pub(crate) terms: Box<[u64]>,
+}
+
+impl Record {
+    pub(crate) fn parse(parts: &Parts, conventions: &Conventions) -> serde_json::Result<Self> {
+        let kind = parts.id.kind;
+        let (meta, body) = (&parts.meta, parts.body(kind.summary.is_some())?);
+        let owner = (conventions.owner_of)(&parts.id, meta);
+        let controller = meta.owner_references.iter().find(|reference| reference.controller);
+        let by_owner = controller.zip(owner.as_ref()).is_some_and(|(by, owner)| by.kind == owner.kind.kind);
+        let sections = [("labels", &meta.labels), ("annotations", &meta.annotations)];
+        let marks = sections.into_iter().filter(|_| owner.is_some()).flat_map(|(section, entries)| {
+            let ours = move |key: &str| u64::from(meta.set_by(conventions.manager, section, key));
+            entries.iter().map(move |(key, value)| mark(section, key, value) | ours(key))
+        });
+        Ok(Self {
+            id: parts.id.clone(),
+            uid: meta.uid.as_str().into(),
+            version: parts.version,
+            created: meta.creation_timestamp.unwrap_or(Timestamp::MAX),
+            ignored: meta.labels.get(conventions.ignore_label).is_some_and(|value| value == "true"),
+            terminating: meta.deletion_timestamp.is_some(),
+            indirect: !meta.owner_references.is_empty() && !by_owner,
+            controller: controller.map(|reference| hash(&reference.uid)),
+            // With the content out of sight, any new version may have changed it.
+            content: if kind.scope == Scope::Metadata { parts.version } else { content(kind, &body) },
+            marks: marks.collect(),
+            accepted: None,
+            summary: kind.summary.map(|summary| encode(&summary(meta, &body)).into()).unwrap_or_default(),
+            terms: terms(kind, meta, &body),
+            owner,
+        })
+    }
+
+    /// The kind's summary of the object.
+    pub fn summary<T: DeserializeOwned + Default>(&self) -> T {
+        serde_json::from_str(&self.summary).unwrap_or_default()
+    }
+
+    /// Whether its controlling owner is an object with another UID, such as a deleted namesake of `resource`.
+    pub fn controlled_by_other_than(&self, resource: &Resource) -> bool {
+        self.controller.is_some_and(|uid| uid != hash(&*resource.uid))
+    }
+
+    /// Whether it is deleted when its owner's plan no longer names it.
+    pub fn is_prunable(&self) -> bool {
+        !(self.ignored || self.terminating || self.indirect)
+    }
+
+    /// A hash of all that a write could put right.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        hash((self.content, &self.marks, self.controller, &self.uid, self.terminating))
+    }
+}

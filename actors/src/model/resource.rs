@@ -1,0 +1,117 @@
+//! What is kept of a resource: all that a plan may read.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::model::{
+    conventions::Conventions,
+    id::Id,
+    meta::Labels,
+    parts::{Parts, terms},
+};
+
+/// A resource that has an actor. Spec and status stay text until a plan needs them, which keeps them small and lets
+/// one that cannot be decoded fail alone.
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub id: Id,
+    pub uid: Box<str>,
+    pub version: u64,
+    pub generation: i64,
+    /// When this process first saw the generation.
+    pub seen: Timestamp,
+    pub deleting: bool,
+    pub finalizers: Box<[String]>,
+    pub ignored: bool,
+    /// It is being deleted with `--cascade=orphan`.
+    pub(crate) orphaning: bool,
+    pub(crate) paused: bool,
+    labels: Box<[(Box<str>, Box<str>)]>,
+    spec: Option<Arc<str>>,
+    pub(crate) status: Option<Arc<str>>,
+    /// The version that `status` is from. It is ahead of `version` until the watch echoes our patch.
+    pub(crate) status_version: u64,
+    pub(crate) terms: Box<[u64]>,
+}
+
+impl Resource {
+    pub(crate) fn parse(parts: &Parts, conventions: &Conventions) -> serde_json::Result<Self> {
+        let (meta, kind) = (&parts.meta, parts.id.kind);
+        let body = if kind.terms.is_some() { parts.body(false).unwrap_or_default() } else { Value::Null };
+        let is_true = |labels: &Labels, key| labels.get(key).is_some_and(|value| value == "true");
+        Ok(Self {
+            terms: terms(kind, meta, &body),
+            version: parts.version,
+            generation: meta.generation,
+            seen: Timestamp::now(),
+            deleting: meta.deletion_timestamp.is_some(),
+            ignored: is_true(&meta.labels, conventions.ignore_label),
+            paused: is_true(&meta.annotations, conventions.pause_annotation),
+            orphaning: meta.finalizers.iter().any(|finalizer| finalizer == "orphan"),
+            uid: meta.uid.as_str().into(),
+            finalizers: meta.finalizers.as_slice().into(),
+            labels: meta.labels.iter().map(|(key, value)| (key.as_str().into(), value.as_str().into())).collect(),
+            spec: parts.text("spec"),
+            status: parts.text("status"),
+            status_version: parts.version,
+            id: parts.id.clone(),
+        })
+    }
+
+    /// A resource with nothing but a name, as a virtual kind has.
+    pub fn bare(id: Id) -> Self {
+        Self {
+            id,
+            uid: Box::default(),
+            version: 0,
+            generation: 0,
+            seen: Timestamp::UNIX_EPOCH,
+            deleting: false,
+            finalizers: Box::default(),
+            ignored: false,
+            orphaning: false,
+            paused: false,
+            labels: Box::default(),
+            spec: None,
+            status: None,
+            status_version: 0,
+            terms: Box::default(),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        self.id.name()
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.id.namespace()
+    }
+
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.labels.iter().find(|(name, _)| **name == *key).map(|(_, value)| &**value)
+    }
+
+    pub fn spec<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
+        serde_json::from_str(self.spec.as_deref().unwrap_or("{}"))
+    }
+
+    /// The size of the spec, as JSON.
+    pub fn spec_len(&self) -> usize {
+        self.spec.as_deref().map_or(0, str::len)
+    }
+
+    /// The status that the API server has stored, if it has one of this shape.
+    pub fn status<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(self.status.as_deref()?).ok()
+    }
+
+    /// Whether anything but the status differs.
+    pub(crate) fn edited_since(&self, old: &Self) -> bool {
+        (&self.uid, self.generation, self.deleting, &self.labels, &self.finalizers, self.paused)
+            != (&old.uid, old.generation, old.deleting, &old.labels, &old.finalizers, old.paused)
+            || (self.version == 0 && self.spec != old.spec)
+    }
+}

@@ -1,0 +1,40 @@
+//! Comparing a planned child with its record.
+
+use serde_json::Value;
+
+use crate::model::{
+    content::{SECTIONS, content, hash, mark},
+    kind::ApiKind,
+    record::Record,
+};
+
+/// A planned child, reduced to what is compared with its record.
+pub(crate) struct Wanted {
+    content: u64,
+    marks: Vec<u64>,
+    controller: Option<u64>,
+}
+
+impl Wanted {
+    pub fn new(kind: &ApiKind, body: &Value) -> Self {
+        let metadata = &body["metadata"];
+        let marks = SECTIONS.into_iter().flat_map(|section| {
+            let entries = metadata[section].as_object().into_iter().flatten();
+            entries.map(move |(key, value)| mark(section, key, value.as_str().unwrap_or_default()))
+        });
+        let controller = metadata["ownerReferences"][0]["uid"].as_str().map(hash);
+        Self { content: content(kind, body), marks: marks.collect(), controller }
+    }
+
+    pub fn fingerprint(&self) -> u64 {
+        hash((self.content, &self.marks, self.controller))
+    }
+
+    pub fn is_met_by(&self, record: &Record) -> bool {
+        let equal = self.content == record.content
+            && self.controller.is_none_or(|uid| record.controller == Some(uid))
+            && self.marks.iter().all(|mark| record.marks.iter().any(|live| live & !1 == *mark))
+            && record.marks.iter().filter(|live| *live & 1 == 1).all(|ours| self.marks.contains(&(ours & !1)));
+        equal || record.accepted.as_deref() == Some(&(self.fingerprint(), record.fingerprint()))
+    }
+}
