@@ -26,9 +26,9 @@ use crate::{
     cache::{notify::Source, store::Store},
     client::{api::Api, error::ApiError, metrics::Metrics, query::Query},
     control::{
-        fence::{Gate, Leadership},
+        fence::{Leadership, WriteFence},
         lease::{Candidate, Election},
-        on_demand::Demands,
+        on_demand::OnDemandWatches,
         scheduler::Scheduler,
         watcher::Watcher,
     },
@@ -61,8 +61,8 @@ pub struct Engine {
     /// Cancelled when shutdown begins: passes under way finish, and no other starts.
     pub(crate) draining: CancellationToken,
     pub(crate) stopped: CancellationToken,
-    pub(crate) demands: Demands,
-    gate: Gate,
+    pub(crate) demands: OnDemandWatches,
+    gate: WriteFence,
     watchers: DashMap<&'static ApiKind, Arc<Watcher>>,
     tasks: Mutex<Vec<JoinHandle<()>>>,
 }
@@ -78,9 +78,9 @@ impl Engine {
             aggregator: OnceLock::new(),
             draining: CancellationToken::new(),
             stopped: CancellationToken::new(),
-            gate: Gate::default(),
+            gate: WriteFence::default(),
             watchers: DashMap::new(),
-            demands: Demands::default(),
+            demands: OnDemandWatches::default(),
             tasks: Mutex::default(),
         })
     }
@@ -197,7 +197,7 @@ impl Engine {
     pub(crate) async fn patch(&self, resource: &Resource, mut patch: Value) -> Result<(), ApiError> {
         let id = &resource.id;
         patch["metadata"]["resourceVersion"] = resource.version.to_string().into();
-        let _deferred = self.store.writing(id);
+        let _deferred = self.store.begin_write(id);
         let reply = self.write(id, "patch", id, self.api.merge_patch(id, &patch)).await?;
         self.store.ingest(id.kind, &reply, Source::Reply(id)).map(drop).map_err(ApiError::transport)
     }

@@ -13,7 +13,7 @@ use tracing::{Instrument, Span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 
 use crate::{
-    cache::wake::{Cause, Urgency},
+    cache::wake::{Urgency, WakeCause},
     client::{backoff::backoff, error::ApiError},
     engine::Engine,
     model::{id::Id, json::encode, kind::ApiKind, resource::Resource},
@@ -141,7 +141,7 @@ async fn flush(engine: &Engine, id: &Id) -> Result<(), ApiError> {
                 {
                     store.reporting.remove(id);
                     if engine.may_begin(id) {
-                        store.router.wake(id, Cause::Retry);
+                        store.router.wake(id, WakeCause::Retry);
                     }
                     return Ok(());
                 }
@@ -154,7 +154,7 @@ async fn flush(engine: &Engine, id: &Id) -> Result<(), ApiError> {
         }
         let done = store.reporting.remove_if(id, |_, pending| pending.serial == report.serial).is_some();
         if report.wake || superseded {
-            store.router.wake(id, Cause::Fact);
+            store.router.wake(id, WakeCause::Fact);
         }
         if done {
             return Ok(());

@@ -13,25 +13,25 @@ use tracing_opentelemetry::OpenTelemetrySpanExt;
 use crate::{
     cache::{
         mailbox::{Mailbox, Wake},
-        subscriptions::Reader,
+        subscriptions::Subscriber,
         view::View,
-        wake::Cause,
+        wake::WakeCause,
     },
     client::{backoff::backoff, error::ApiError},
-    control::{on_demand::Demand, scheduler::Slot},
+    control::{on_demand::OnDemandWatch, scheduler::Slot},
     engine::Engine,
     model::{content::hash, kind::Scope, resource::Resource},
     plan::{Kind, Outcome, Pass},
     reconcile::{
-        apply::{Applied, Applier, Memory},
-        cleanup::{bury, finalize, leftovers},
-        repair_backoff::Fights,
+        apply::{Applied, Applier, WriteHistory},
+        cleanup::{delete_remaining_children, finalize, remaining_children},
+        repair_backoff::RepairBackoff,
     },
 };
 
 const MAX_BACKOFF: Duration = Duration::from_secs(120);
 /// The garbage collector's head start on a vanished resource's children, in which orphaning also shows.
-const GRACE: Duration = Duration::from_secs(2);
+const COLLECTOR_HEAD_START: Duration = Duration::from_secs(2);
 /// A plan is redone after its patch and after a lost reservation; more than this means that something disagrees.
 const MAX_PLANS: usize = 4;
 
@@ -42,19 +42,19 @@ pub(crate) struct Instance<K> {
 
 pub(crate) struct State {
     mailbox: Arc<Mailbox>,
-    reader: Reader,
-    memory: Memory,
+    subscriber: Subscriber,
+    history: WriteHistory,
     failures: u32,
     /// A hash of the last events, so that a kind without a status does not repeat them.
     announced: u64,
     vanished: Option<Instant>,
-    demand: Option<Arc<Demand>>,
+    demand: Option<Arc<OnDemandWatch>>,
     timer: Option<AbortOnDropHandle<()>>,
 }
 
 /// How a pass ended.
 #[derive(Default)]
-struct Ending {
+struct PassEnd {
     wrote: bool,
     failed: bool,
     retry: Option<Duration>,
@@ -71,9 +71,9 @@ impl<K: Kind> Actor for Instance<K> {
     async fn pre_start(&self, myself: ActorRef<Wake>, mailbox: Arc<Mailbox>) -> Result<State, ActorProcessingErr> {
         mailbox.attach(myself);
         Ok(State {
-            reader: Reader::new(self.engine.store.topics.clone(), mailbox.clone()),
+            subscriber: Subscriber::new(self.engine.store.topics.clone(), mailbox.clone()),
             mailbox,
-            memory: Memory::new(Fights::new(self.engine.metrics.contested.clone())),
+            history: WriteHistory::new(RepairBackoff::new(self.engine.metrics.contested.clone())),
             failures: 0,
             announced: 0,
             vanished: None,
@@ -117,7 +117,7 @@ impl<K: Kind> Instance<K> {
     }
 
     /// Runs one pass as one trace. True if the actor can retire.
-    async fn reconcile(&self, state: &mut State, cause: Cause, since: Instant) -> bool {
+    async fn reconcile(&self, state: &mut State, cause: WakeCause, since: Instant) -> bool {
         let (started, id, metrics) = (Instant::now(), state.mailbox.id.clone(), &self.engine.metrics);
         let waited = started - since;
         let span = tracing::info_span!(
@@ -135,7 +135,7 @@ impl<K: Kind> Instance<K> {
         let context = span.context().span().span_context().clone();
         let trace_id = if context.is_valid() { context.trace_id().to_string() } else { String::new() };
         span.record("trace_id", &trace_id);
-        let mut tally = Tally { engine: &self.engine, span: &span, kind: K::API.kind, cause, outcome: "panic" };
+        let mut tally = PassRecorder { engine: &self.engine, span: &span, kind: K::API.kind, cause, outcome: "panic" };
 
         state.timer = None;
         let ending = self.pass(state, &trace_id).instrument(span.clone()).await.unwrap_or_else(|error| {
@@ -144,22 +144,22 @@ impl<K: Kind> Instance<K> {
             if failed {
                 span.in_scope(|| tracing::warn!(%error, "the reconcile was cut short"));
             }
-            Ending { failed, retry: Some(error.retry_after()), ..Ending::default() }
+            PassEnd { failed, retry: Some(error.retry_after()), ..PassEnd::default() }
         });
-        state.reader.settle();
+        state.subscriber.finish_pass();
         state.failures = if ending.retry.is_some() { state.failures + 1 } else { 0 };
         let retry_at = ending.retry.map(|asked| Instant::now() + backoff(state.failures, MAX_BACKOFF).max(asked));
-        if let Some(time) = [retry_at, ending.wake_at, state.memory.fights.next_look()].into_iter().flatten().min() {
+        if let Some(time) = [retry_at, ending.wake_at, state.history.repairs.next_check()].into_iter().flatten().min() {
             let mailbox = state.mailbox.clone();
             state.timer = Some(AbortOnDropHandle::new(tokio::spawn(async move {
                 sleep_until(time).await;
-                mailbox.wake(Cause::Retry);
+                mailbox.wake(WakeCause::Retry);
             })));
         }
 
         tally.outcome = match ending {
-            Ending { failed: true, .. } => "error",
-            Ending { wrote: true, .. } => "changed",
+            PassEnd { failed: true, .. } => "error",
+            PassEnd { wrote: true, .. } => "changed",
             _ => "unchanged",
         };
         if ending.wrote {
@@ -170,23 +170,23 @@ impl<K: Kind> Instance<K> {
         ending.retire
     }
 
-    async fn pass(&self, state: &mut State, trace_id: &str) -> Result<Ending, ApiError> {
+    async fn pass(&self, state: &mut State, trace_id: &str) -> Result<PassEnd, ApiError> {
         let (engine, id) = (&*self.engine, state.mailbox.id.clone());
         let is_virtual = K::API.scope == Scope::Virtual;
         let (mut patched, mut refused) = (false, None);
         for _ in 0..MAX_PLANS {
             let resource =
                 engine.store.resource(&id).or_else(|| is_virtual.then(|| Arc::new(Resource::bare(id.clone()))));
-            let Some(resource) = resource else { return self.vanish(state).await };
+            let Some(resource) = resource else { return self.on_deleted(state).await };
             state.vanished = None;
             Span::current().record("generation", resource.generation);
             if resource.deleting || resource.ignored {
                 state.demand = None;
                 let wrote = resource.deleting && finalize(engine, &resource, K::FINALIZERS).await?;
-                return Ok(Ending { wrote, ..Ending::default() });
+                return Ok(PassEnd { wrote, ..PassEnd::default() });
             }
 
-            let mut view = View::new(&engine.store, &state.reader);
+            let mut view = View::new(&engine.store, &state.subscriber);
             view.patches_first = !patched;
             let mut plan = self.kind.plan(&resource, &view);
             if let Some(patch) = plan.patch.take().filter(|_| !patched) {
@@ -210,13 +210,13 @@ impl<K: Kind> Instance<K> {
                 engine,
                 owner: &resource,
                 view: &view,
-                memory: &mut state.memory,
+                history: &mut state.history,
                 applied: Applied::default(),
             };
             let Applied { outcomes, wrote, retry } = applier.run(&plan.children, plan.prune).await?;
 
             let previous = engine.last_status(&resource);
-            let contested = &state.memory.fights.contested();
+            let contested = &state.history.repairs.contested();
             let pass =
                 Pass { view: &view, outcomes: &outcomes, contested, wrote, previous: previous.as_deref(), trace_id };
             let mut report = self.kind.report(&resource, &plan.findings, &pass);
@@ -229,7 +229,7 @@ impl<K: Kind> Instance<K> {
                 |time: Timestamp| Duration::try_from(time.duration_since(Timestamp::now())).unwrap_or_default();
             let wake_at = report.wake_at.map(|time| Instant::now() + from_now(time));
             engine.report(&resource, report);
-            return Ok(Ending {
+            return Ok(PassEnd {
                 wrote: wrote || (patched && refused.is_none()),
                 failed: outcomes.iter().any(|(_, outcome)| matches!(outcome, Outcome::Failed(_))),
                 retry: retry.or(refused),
@@ -237,34 +237,34 @@ impl<K: Kind> Instance<K> {
                 retire: is_virtual && plan.children.is_empty() && engine.store.children(&id).is_empty(),
             });
         }
-        Ok(Ending { retry: Some(Duration::ZERO), ..Ending::default() })
+        Ok(PassEnd { retry: Some(Duration::ZERO), ..PassEnd::default() })
     }
 
-    async fn vanish(&self, state: &mut State) -> Result<Ending, ApiError> {
+    async fn on_deleted(&self, state: &mut State) -> Result<PassEnd, ApiError> {
         let id = &state.mailbox.id;
         state.demand = None;
-        if leftovers(&self.engine, id).is_empty() {
-            return Ok(Ending { retire: true, ..Ending::default() });
+        if remaining_children(&self.engine, id).is_empty() {
+            return Ok(PassEnd { retire: true, ..PassEnd::default() });
         }
-        let due = *state.vanished.get_or_insert_with(Instant::now) + GRACE;
+        let due = *state.vanished.get_or_insert_with(Instant::now) + COLLECTOR_HEAD_START;
         if Instant::now() < due {
-            return Ok(Ending { wake_at: Some(due), ..Ending::default() });
+            return Ok(PassEnd { wake_at: Some(due), ..PassEnd::default() });
         }
-        let buried = bury(&self.engine, id).await?;
-        Ok(Ending { wrote: buried, retire: buried, ..Ending::default() })
+        let buried = delete_remaining_children(&self.engine, id).await?;
+        Ok(PassEnd { wrote: buried, retire: buried, ..PassEnd::default() })
     }
 }
 
 /// Counts a reconcile and completes its span, also when it panics.
-struct Tally<'a> {
+struct PassRecorder<'a> {
     engine: &'a Engine,
     span: &'a Span,
     kind: &'static str,
-    cause: Cause,
+    cause: WakeCause,
     outcome: &'static str,
 }
 
-impl Drop for Tally<'_> {
+impl Drop for PassRecorder<'_> {
     fn drop(&mut self) {
         self.span.record("outcome", self.outcome);
         if matches!(self.outcome, "error" | "panic") {

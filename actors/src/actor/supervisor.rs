@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use crate::{
     actor::instance::Instance,
-    cache::{mailbox::Mailbox, router::Spawn, wake::Cause},
+    cache::{mailbox::Mailbox, router::Spawn, wake::WakeCause},
     client::backoff::backoff,
     engine::Engine,
     model::id::Id,
@@ -71,7 +71,7 @@ impl<K: Kind> Actor for Supervisor<K> {
             SupervisionEvent::ActorFailed(actor, error) => {
                 if let Some(mailbox) = state.actors.remove(&actor.get_id()) {
                     let delay = self.note_panic(&mailbox.id, &error.to_string(), state);
-                    mailbox.wake(Cause::Restart);
+                    mailbox.wake(WakeCause::Restart);
                     myself.send_after(delay, move || Spawn(mailbox));
                 }
             }

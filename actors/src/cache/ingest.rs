@@ -5,8 +5,8 @@ use std::{collections::HashSet, sync::Arc};
 use jiff::Timestamp;
 
 use crate::{
-    cache::{notify::Source, store::Store, wake::Cause},
-    client::watch_event::{Change, What},
+    cache::{notify::Source, store::Store, wake::WakeCause},
+    client::watch_event::{EventType, WatchEvent},
     model::{id::Id, kind::ApiKind, parts::Parts, record::Record, resource::Resource},
 };
 
@@ -22,28 +22,28 @@ impl Store {
         if !matches!(source, Source::Reply(_))
             && let Some(mut deferred) = self.writing.get_mut(&parts.id)
         {
-            deferred.push(Change::listed(parts.id.clone(), parts.version, json));
+            deferred.push(WatchEvent::listed(parts.id.clone(), parts.version, json));
             return Ok(parts.id);
         }
         self.apply(&parts, false, source).map(|()| parts.id)
     }
 
     /// Takes in a watch's event.
-    pub(crate) fn offer(&self, change: Change) {
-        if let Some(mut deferred) = self.writing.get_mut(&change.id) {
-            return deferred.push(change);
+    pub(crate) fn ingest_event(&self, event: WatchEvent) {
+        if let Some(mut deferred) = self.writing.get_mut(&event.id) {
+            return deferred.push(event);
         }
-        self.accept_change(&change);
+        self.apply_event(&event);
     }
 
-    pub(super) fn accept_change(&self, change: &Change) {
-        let deleted = change.what == What::Deleted;
-        if !deleted && self.version(&change.id) >= Some(change.version) {
+    pub(super) fn apply_event(&self, event: &WatchEvent) {
+        let deleted = event.event_type == EventType::Deleted;
+        if !deleted && self.version(&event.id) >= Some(event.version) {
             return;
         }
-        let parts = change.object().and_then(|json| Parts::split(change.id.kind, json));
+        let parts = event.object().and_then(|json| Parts::split(event.id.kind, json));
         if let Err(error) = parts.and_then(|parts| self.apply(&parts, deleted, Source::Watch)) {
-            tracing::warn!(object = %change.id, %error, "passing over an object that cannot be read");
+            tracing::warn!(object = %event.id, %error, "passing over an object that cannot be read");
         }
     }
 
@@ -96,7 +96,7 @@ impl Store {
         match old {
             Some(old) if !new.edited_since(&old) => {
                 if new.status != old.status && !self.reporting.contains_key(&new.id) {
-                    self.wake(&new.id, Cause::Drift, source);
+                    self.wake(&new.id, WakeCause::Drift, source);
                 }
             }
             old => self.resource_changed(&new.id, old.as_deref(), Some(&new), source),
@@ -140,7 +140,7 @@ impl Store {
     }
 
     /// Forgets the objects that a list at `version` should have held, but did not.
-    pub(crate) fn sweep(&self, kind: &ApiKind, namespace: &str, listed: &HashSet<Id>, version: u64) {
+    pub(crate) fn remove_unlisted(&self, kind: &ApiKind, namespace: &str, listed: &HashSet<Id>, version: u64) {
         let missed =
             |id: &Id| id.kind == kind && (namespace.is_empty() || id.namespace() == namespace) && !listed.contains(id);
         let mut gone: Vec<Id> = self.resources.iter().map(|entry| entry.key().clone()).filter(missed).collect();

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use ractor::ActorRef;
 use tokio::{sync::Notify, time::Instant};
 
-use crate::{cache::wake::Cause, model::id::Id};
+use crate::{cache::wake::WakeCause, model::id::Id};
 
 /// The only message that an instance actor gets.
 pub(crate) struct Wake;
@@ -14,7 +14,7 @@ pub(crate) struct Wake;
 #[derive(Default)]
 struct State {
     actor: Option<ActorRef<Wake>>,
-    pending: Option<(Cause, Instant)>,
+    pending: Option<(WakeCause, Instant)>,
 }
 
 /// The wake-up state of one resource. It outlives a panic of its actor.
@@ -30,7 +30,7 @@ impl Mailbox {
         Arc::new(Self { id, state: Mutex::default(), hurry: Notify::new() })
     }
 
-    pub fn wake(&self, cause: Cause) {
+    pub fn wake(&self, cause: WakeCause) {
         let state = &mut *self.state.lock();
         match &mut state.pending {
             Some((pending, _)) => {
@@ -55,13 +55,13 @@ impl Mailbox {
         state.actor = Some(actor);
     }
 
-    pub fn peek(&self) -> Option<Cause> {
+    pub fn peek(&self) -> Option<WakeCause> {
         self.state.lock().pending.map(|(cause, _)| cause)
     }
 
     /// Takes the pending cause and the time since which it has waited. Call it before reading the store, so that no
     /// later change is missed.
-    pub fn take(&self) -> Option<(Cause, Instant)> {
+    pub fn take(&self) -> Option<(WakeCause, Instant)> {
         self.state.lock().pending.take()
     }
 }

@@ -9,13 +9,13 @@ use crate::{
 
 impl Store {
     /// Defers the object's watch events until the guard is dropped.
-    pub(crate) fn writing<'a>(&'a self, id: &'a Id) -> Writing<'a> {
+    pub(crate) fn begin_write<'a>(&'a self, id: &'a Id) -> WriteInProgress<'a> {
         self.writing.entry(id.clone()).or_default();
-        Writing { store: self, id }
+        WriteInProgress { store: self, id }
     }
 
     /// Notes that the record is what the server makes of `wanted`, so that a mutating webhook causes no loop.
-    pub(crate) fn accept(&self, id: &Id, wanted: &Wanted) {
+    pub(crate) fn accept_mutation(&self, id: &Id, wanted: &Wanted) {
         if let Some(mut record) = self.records.get_mut(id).filter(|record| !wanted.is_met_by(record)) {
             tracing::debug!(child = %id, "the API server stored something other than what was sent; accepting it");
             let pair = (wanted.fingerprint(), record.fingerprint());
@@ -44,19 +44,19 @@ impl Store {
     }
 }
 
-pub(crate) struct Writing<'a> {
+pub(crate) struct WriteInProgress<'a> {
     store: &'a Store,
     id: &'a Id,
 }
 
-impl Drop for Writing<'_> {
+impl Drop for WriteInProgress<'_> {
     fn drop(&mut self) {
         // The entry stays until it is empty, so that a newer event cannot overtake those being replayed.
         while self.store.writing.remove_if(self.id, |_, deferred| deferred.is_empty()).is_none() {
             let Some(deferred) = self.store.writing.get_mut(self.id).map(|mut list| std::mem::take(&mut *list)) else {
                 return;
             };
-            deferred.iter().for_each(|change| self.store.accept_change(change));
+            deferred.iter().for_each(|event| self.store.apply_event(event));
         }
     }
 }

@@ -6,7 +6,7 @@ use dashmap::DashMap;
 use ractor::ActorRef;
 
 use crate::{
-    cache::{mailbox::Mailbox, wake::Cause},
+    cache::{mailbox::Mailbox, wake::WakeCause},
     model::{id::Id, kind::ApiKind},
 };
 
@@ -25,7 +25,7 @@ impl Router {
         self.supervisors.insert(kind, supervisor);
     }
 
-    pub fn wake(&self, id: &Id, cause: Cause) {
+    pub fn wake(&self, id: &Id, cause: WakeCause) {
         let Some(supervisor) = self.supervisors.get(id.kind) else { return };
         // The entry stays locked during the wake, so that the actor cannot retire in between.
         let mailbox = self.mailboxes.entry(id.clone()).or_insert_with(|| {
@@ -37,7 +37,7 @@ impl Router {
     }
 
     pub fn wake_where(&self, wanted: impl Fn(&Id) -> bool) {
-        self.mailboxes.iter().filter(|mailbox| wanted(&mailbox.id)).for_each(|mailbox| mailbox.wake(Cause::Sweep));
+        self.mailboxes.iter().filter(|mailbox| wanted(&mailbox.id)).for_each(|mailbox| mailbox.wake(WakeCause::Sweep));
     }
 
     /// Removes a mailbox, unless a wake-up has arrived since the actor last looked.

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use crate::{
     cache::{router::Router, subscriptions::Topics},
-    client::watch_event::Change,
+    client::watch_event::WatchEvent,
     model::{
         content::hash, conventions::Conventions, id::Id, kind::ApiKind, parts::Parts, record::Record,
         resource::Resource,
@@ -20,12 +20,12 @@ pub struct Store {
     pub(super) resources: DashMap<Id, Arc<Resource>>,
     pub(super) records: DashMap<Id, Arc<Record>>,
     pub(super) by_owner: DashMap<Id, Vec<Id>>,
-    pub(crate) by_term: DashMap<u64, Vec<Id>>,
+    pub(crate) by_index_key: DashMap<u64, Vec<Id>>,
     pub(crate) departed: DashMap<Id, (Arc<Record>, Timestamp)>,
     pub(crate) unavailable: DashMap<&'static ApiKind, String>,
     pub(crate) paused: DashSet<String>,
     /// Objects being written. Their events wait for the reply, so that our own echo wakes nobody.
-    pub(super) writing: DashMap<Id, Vec<Change>>,
+    pub(super) writing: DashMap<Id, Vec<WatchEvent>>,
     /// Resources whose status the aggregator has yet to store.
     pub(crate) reporting: DashMap<Id, crate::actor::aggregator::Pending>,
     pub(crate) topics: Arc<Topics>,
@@ -39,7 +39,7 @@ impl Store {
             resources: DashMap::new(),
             records: DashMap::new(),
             by_owner: DashMap::new(),
-            by_term: DashMap::new(),
+            by_index_key: DashMap::new(),
             departed: DashMap::new(),
             unavailable: DashMap::new(),
             paused: DashSet::new(),
@@ -78,7 +78,7 @@ impl Store {
     }
 
     /// The record that an object would have.
-    pub(crate) fn examine(&self, kind: &'static ApiKind, json: &str) -> serde_json::Result<Record> {
+    pub(crate) fn parse_record(&self, kind: &'static ApiKind, json: &str) -> serde_json::Result<Record> {
         Record::parse(&Parts::split(kind, json)?, self.conventions)
     }
 

@@ -9,7 +9,7 @@ use dashmap::DashMap;
 use parking_lot::Mutex;
 
 use crate::{
-    cache::{mailbox::Mailbox, wake::Cause},
+    cache::{mailbox::Mailbox, wake::WakeCause},
     model::id::Id,
 };
 
@@ -17,16 +17,19 @@ use crate::{
 pub(crate) struct Topics(DashMap<u64, BTreeMap<usize, Arc<Mailbox>>>);
 
 impl Topics {
-    /// Wakes the readers of a topic, apart from the one that caused the change.
+    /// Wakes the subscribers of a topic, apart from the one that caused the change.
     pub fn notify(&self, topic: u64, except: Option<&Id>) {
-        if let Some(readers) = self.0.get(&topic) {
-            readers.values().filter(|reader| Some(&reader.id) != except).for_each(|reader| reader.wake(Cause::Fact));
+        if let Some(subscribers) = self.0.get(&topic) {
+            subscribers
+                .values()
+                .filter(|subscriber| Some(&subscriber.id) != except)
+                .for_each(|subscriber| subscriber.wake(WakeCause::Fact));
         }
     }
 }
 
 /// One actor's subscriptions. They end when it is dropped, after a panic too.
-pub(crate) struct Reader {
+pub(crate) struct Subscriber {
     topics: Arc<Topics>,
     pub(super) mailbox: Arc<Mailbox>,
     /// Read by the last pass, sorted.
@@ -35,7 +38,7 @@ pub(crate) struct Reader {
     read: Mutex<BTreeSet<u64>>,
 }
 
-impl Reader {
+impl Subscriber {
     pub fn new(topics: Arc<Topics>, mailbox: Arc<Mailbox>) -> Self {
         Self { topics, mailbox, held: Box::default(), read: Mutex::default() }
     }
@@ -52,22 +55,22 @@ impl Reader {
     }
 
     /// Ends a pass, and with it the subscriptions that the pass did not renew.
-    pub fn settle(&mut self) {
+    pub fn finish_pass(&mut self) {
         let read = std::mem::take(self.read.get_mut());
         for topic in self.held.iter().filter(|topic| !read.contains(topic)) {
-            self.topics.0.remove_if_mut(topic, |_, readers| {
-                readers.remove(&self.key());
-                readers.is_empty()
+            self.topics.0.remove_if_mut(topic, |_, subscribers| {
+                subscribers.remove(&self.key());
+                subscribers.is_empty()
             });
         }
         self.held = read.into_iter().collect();
     }
 }
 
-impl Drop for Reader {
+impl Drop for Subscriber {
     fn drop(&mut self) {
         // The first call takes over what an unfinished pass read; the second releases it all.
-        self.settle();
-        self.settle();
+        self.finish_pass();
+        self.finish_pass();
     }
 }

@@ -5,25 +5,25 @@ use std::{hash::Hash, sync::Arc};
 use jiff::Timestamp;
 
 use crate::{
-    cache::{store::Store, subscriptions::Reader},
+    cache::{store::Store, subscriptions::Subscriber},
     model::{child::Child, content::hash, id::Id, kind::ApiKind, record::Record, resource::Resource, wanted::Wanted},
 };
 
 pub struct View<'a> {
     store: &'a Store,
-    reader: Option<&'a Reader>,
+    subscriber: Option<&'a Subscriber>,
     now: Timestamp,
     pub(crate) patches_first: bool,
 }
 
 impl<'a> View<'a> {
-    pub(crate) fn new(store: &'a Store, reader: &'a Reader) -> Self {
-        Self { store, reader: Some(reader), now: Timestamp::now(), patches_first: false }
+    pub(crate) fn new(store: &'a Store, subscriber: &'a Subscriber) -> Self {
+        Self { store, subscriber: Some(subscriber), now: Timestamp::now(), patches_first: false }
     }
 
     /// A view that subscribes to nothing, for planning outside an actor.
     pub fn detached(store: &'a Store, now: Timestamp) -> Self {
-        Self { store, reader: None, now, patches_first: false }
+        Self { store, subscriber: None, now, patches_first: false }
     }
 
     /// When the pass began.
@@ -38,8 +38,8 @@ impl<'a> View<'a> {
 
     /// Subscribes to a fact that is kept outside the store; see [`Store::announce`]. Call it before reading the fact.
     pub fn subscribe(&self, topic: impl Hash) {
-        if let Some(reader) = self.reader {
-            reader.subscribe(hash(topic));
+        if let Some(subscriber) = self.subscriber {
+            subscriber.subscribe(hash(topic));
         }
     }
 
@@ -68,22 +68,22 @@ impl<'a> View<'a> {
         self.store.departed.get(owner).map(|entry| entry.clone())
     }
 
-    /// The objects that have a term, in order.
-    pub fn find(&self, term: &str) -> Vec<Id> {
-        self.subscribe(term);
-        let mut found = self.store.by_term.get(&hash(term)).map(|ids| ids.clone()).unwrap_or_default();
+    /// The objects that have an index key, in order.
+    pub fn find(&self, index_key: &str) -> Vec<Id> {
+        self.subscribe(index_key);
+        let mut found = self.store.by_index_key.get(&hash(index_key)).map(|ids| ids.clone()).unwrap_or_default();
         found.sort();
         found
     }
 
-    /// The records that have a term, in order.
-    pub fn find_records(&self, term: &str) -> Vec<Arc<Record>> {
-        self.find(term).iter().filter_map(|id| self.store.record(id)).collect()
+    /// The records that have an index key, in order.
+    pub fn find_records(&self, index_key: &str) -> Vec<Arc<Record>> {
+        self.find(index_key).iter().filter_map(|id| self.store.record(id)).collect()
     }
 
-    /// The resources that have a term, in order.
-    pub fn find_resources(&self, term: &str) -> Vec<Arc<Resource>> {
-        self.find(term).iter().filter_map(|id| self.store.resource(id)).collect()
+    /// The resources that have an index key, in order.
+    pub fn find_resources(&self, index_key: &str) -> Vec<Arc<Resource>> {
+        self.find(index_key).iter().filter_map(|id| self.store.resource(id)).collect()
     }
 
     /// Why a kind cannot be used, if it cannot.

@@ -11,7 +11,7 @@ pub(crate) enum Urgency {
 
 /// Why an actor was woken. When wake-ups merge, the greatest cause is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Cause {
+pub(crate) enum WakeCause {
     Retry,
     /// A child's status changed.
     Progress,
@@ -25,7 +25,7 @@ pub(crate) enum Cause {
     Edit,
 }
 
-impl Cause {
+impl WakeCause {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Retry => "retry",

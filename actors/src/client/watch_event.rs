@@ -7,7 +7,7 @@ use crate::model::{id::Id, kind::ApiKind};
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-pub(crate) enum What {
+pub(crate) enum EventType {
     Added,
     Modified,
     Deleted,
@@ -15,8 +15,8 @@ pub(crate) enum What {
     Error,
 }
 
-pub(crate) struct Change {
-    pub what: What,
+pub(crate) struct WatchEvent {
+    pub event_type: EventType,
     pub id: Id,
     pub version: u64,
     line: String,
@@ -25,7 +25,7 @@ pub(crate) struct Change {
 #[derive(Deserialize)]
 struct Event<T> {
     #[serde(rename = "type")]
-    what: What,
+    event_type: EventType,
     object: T,
 }
 
@@ -38,22 +38,22 @@ struct Head {
     resource_version: String,
 }
 
-impl Change {
+impl WatchEvent {
     pub fn read(kind: &'static ApiKind, line: String) -> serde_json::Result<Self> {
         #[derive(Deserialize)]
         struct Object {
             #[serde(default)]
             metadata: Head,
         }
-        let Event { what, object: Object { metadata } } = serde_json::from_str(&line)?;
+        let Event { event_type, object: Object { metadata } } = serde_json::from_str(&line)?;
         let (id, version) =
             (kind.id(&metadata.namespace, &metadata.name), metadata.resource_version.parse().unwrap_or(0));
-        Ok(Self { what, id, version, line })
+        Ok(Self { event_type, id, version, line })
     }
 
     /// An object of a list, as if a watch had brought it.
     pub fn listed(id: Id, version: u64, json: &str) -> Self {
-        Self { what: What::Added, id, version, line: format!(r#"{{"type":"ADDED","object":{json}}}"#) }
+        Self { event_type: EventType::Added, id, version, line: format!(r#"{{"type":"ADDED","object":{json}}}"#) }
     }
 
     pub fn object(&self) -> serde_json::Result<&str> {

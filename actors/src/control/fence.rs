@@ -14,9 +14,9 @@ pub(crate) enum Leadership {
 }
 
 #[derive(Default)]
-pub(crate) struct Gate(Mutex<Leadership>);
+pub(crate) struct WriteFence(Mutex<Leadership>);
 
-impl Gate {
+impl WriteFence {
     pub fn is_open(&self) -> bool {
         match *self.0.lock() {
             Leadership::Standby => false,

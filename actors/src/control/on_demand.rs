@@ -19,34 +19,34 @@ const MAX_WATCHES: usize = 64;
 const TURN: Duration = Duration::from_secs(20);
 
 /// Keeps a watch going for as long as any actor holds it.
-pub(crate) struct Demand {
+pub(crate) struct OnDemandWatch {
     _end: DropGuard,
 }
 
-pub(crate) struct Demands {
-    held: DashMap<(&'static ApiKind, String), Weak<Demand>>,
+pub(crate) struct OnDemandWatches {
+    held: DashMap<(&'static ApiKind, String), Weak<OnDemandWatch>>,
     permits: Semaphore,
 }
 
-impl Default for Demands {
+impl Default for OnDemandWatches {
     fn default() -> Self {
         Self { held: DashMap::new(), permits: Semaphore::new(MAX_WATCHES) }
     }
 }
 
 impl Engine {
-    pub(crate) fn demand(self: &Arc<Self>, kind: &'static ApiKind, namespace: &str) -> Arc<Demand> {
+    pub(crate) fn demand(self: &Arc<Self>, kind: &'static ApiKind, namespace: &str) -> Arc<OnDemandWatch> {
         let key = (kind, namespace.to_owned());
         let mut entry = self.demands.held.entry(key.clone()).or_default();
         entry.upgrade().unwrap_or_else(|| {
             let (engine, end) = (self.clone(), self.stopped.child_token());
-            let demand = Arc::new(Demand { _end: end.clone().drop_guard() });
+            let demand = Arc::new(OnDemandWatch { _end: end.clone().drop_guard() });
             *entry = Arc::downgrade(&demand);
             tokio::spawn(async move {
                 let watcher = Watcher::new(Query::new(kind, engine.store.conventions.selector, &key.1));
                 end.run_until_cancelled(take_turns(&engine, &watcher)).await;
                 if *watcher.listed.borrow() {
-                    engine.store.sweep(kind, &key.1, &Default::default(), u64::MAX);
+                    engine.store.remove_unlisted(kind, &key.1, &Default::default(), u64::MAX);
                 }
                 engine.demands.held.remove_if(&key, |_, demand| demand.strong_count() == 0);
             });

@@ -13,7 +13,7 @@ use tokio::sync::oneshot;
 use crate::cache::wake::Urgency;
 
 /// Every this many grants, the least urgent waiters go first, so that a stream of edits cannot starve them.
-const COURTESY: u64 = 8;
+const REVERSE_ORDER_EVERY: u64 = 8;
 
 #[derive(Default)]
 struct Tenant {
@@ -80,7 +80,7 @@ impl Scheduler {
     fn next(&self, state: &mut State) -> Option<(Arc<str>, oneshot::Sender<Slot>)> {
         // No tenant gets more than half, so one whose requests hang leaves room for the others.
         let share = self.limit.div_ceil(2);
-        let order = if state.grants % COURTESY == COURTESY - 1 { [2, 1, 0] } else { [0, 1, 2] };
+        let order = if state.grants % REVERSE_ORDER_EVERY == REVERSE_ORDER_EVERY - 1 { [2, 1, 0] } else { [0, 1, 2] };
         order.into_iter().find_map(|urgency| {
             let turns = &mut state.turns[urgency];
             let place = turns.iter().position(|name| state.tenants[name].running < share)?;
@@ -145,7 +145,7 @@ mod tests {
     async fn edits_go_before_the_sweep_without_starving_it() {
         let waiters = [vec![("sweep", Urgency::Background)], vec![("edit", Urgency::Fresh); 20]].concat();
         let place = order(&waiters).await.iter().position(|tenant| *tenant == "sweep").unwrap();
-        assert!((1..COURTESY as usize).contains(&place), "{place}");
+        assert!((1..REVERSE_ORDER_EVERY as usize).contains(&place), "{place}");
     }
 
     #[tokio::test]

@@ -15,7 +15,7 @@ use crate::{
         backoff::backoff,
         error::ApiError,
         query::Query,
-        watch_event::{Change, What},
+        watch_event::{EventType, WatchEvent},
     },
     engine::Engine,
     model::kind::{ApiKind, Scope},
@@ -26,7 +26,7 @@ const MAX_BACKOFF: Duration = Duration::from_secs(5);
 /// How often a kind is tried again when no watch can tell that it has become usable.
 const RECHECK: Duration = Duration::from_secs(30);
 /// An API server that is starting refuses requests until it has read its roles and definitions.
-const BLIP: Duration = Duration::from_secs(10);
+const REFUSAL_GRACE: Duration = Duration::from_secs(10);
 
 static DEFINITION: ApiKind = ApiKind {
     scope: Scope::Metadata,
@@ -38,20 +38,20 @@ pub(crate) struct Watcher {
     /// True once the kind has been listed, or found to be unavailable.
     pub listed: watch::Sender<bool>,
     /// When the API server last showed that the watch is alive.
-    heard: Mutex<Instant>,
+    last_alive: Mutex<Instant>,
 }
 
 impl Watcher {
     pub fn new(query: Query) -> Arc<Self> {
-        Arc::new(Self { query, listed: watch::Sender::new(false), heard: Mutex::new(Instant::now()) })
+        Arc::new(Self { query, listed: watch::Sender::new(false), last_alive: Mutex::new(Instant::now()) })
     }
 
     pub fn age(&self) -> Duration {
-        self.heard.lock().elapsed()
+        self.last_alive.lock().elapsed()
     }
 
-    fn hear(&self) {
-        *self.heard.lock() = Instant::now();
+    fn mark_alive(&self) {
+        *self.last_alive.lock() = Instant::now();
     }
 
     pub async fn run(&self, engine: &Engine) {
@@ -67,17 +67,20 @@ impl Watcher {
             refused = refused.or(Some(Instant::now())).filter(|_| is_refusal);
             let Err(error) = result else { continue };
             failures = if started.elapsed() > RECHECK { 1 } else { failures + 1 };
-            let is_blip = refused.is_some_and(|since| since.elapsed() < BLIP)
+            let is_blip = refused.is_some_and(|since| since.elapsed() < REFUSAL_GRACE)
                 && *self.listed.borrow()
                 && !engine.store.unavailable.contains_key(kind);
             match error.code() {
                 403 | 404 if is_blip => tracing::debug!(kind = kind.kind, %error, "refused; trying again"),
                 // Someone may only lack the right to look, so what is known stays; it is gone only with its CRD.
-                403 => self.wait_out(engine, format!("the operator may not list and watch {}", kind.full_name())).await,
+                403 => {
+                    self.wait_until_usable(engine, format!("the operator may not list and watch {}", kind.full_name()))
+                        .await
+                }
                 404 => {
                     engine.store.set_unavailable(kind, Some(missing(kind)));
-                    engine.store.sweep(kind, &self.query.namespace, &HashSet::new(), u64::MAX);
-                    self.wait_out(engine, missing(kind)).await;
+                    engine.store.remove_unlisted(kind, &self.query.namespace, &HashSet::new(), u64::MAX);
+                    self.wait_until_usable(engine, missing(kind)).await;
                 }
                 410 => tracing::info!(kind = kind.kind, "the watch expired; listing again"),
                 429 => tracing::debug!(kind = kind.kind, %error, "asked to wait"),
@@ -101,10 +104,10 @@ impl Watcher {
         };
         let version = engine.api.list_pages(&self.query, each).await?;
         if !first {
-            engine.store.sweep(kind, &self.query.namespace, &listed, version);
+            engine.store.remove_unlisted(kind, &self.query.namespace, &listed, version);
         }
         engine.store.set_unavailable(kind, None);
-        self.hear();
+        self.mark_alive();
         self.listed.send_replace(true);
         Ok(version)
     }
@@ -113,18 +116,18 @@ impl Watcher {
     async fn follow(&self, engine: &Engine, version: &mut u64, failures: &mut u32) -> Result<(), ApiError> {
         let (kind, opened) = (self.query.kind, Instant::now());
         let mut lines = engine.api.watch(&self.query, *version).await?;
-        self.hear();
+        self.mark_alive();
         while let Ok(Some(line)) = timeout(engine.options.watch_silence, lines.next()).await {
             let line = line?;
-            let event = Change::read(kind, line).map_err(ApiError::transport)?;
-            if event.what == What::Error {
+            let event = WatchEvent::read(kind, line).map_err(ApiError::transport)?;
+            if event.event_type == EventType::Error {
                 return Err(ApiError::from_status(500, event.object().map_err(ApiError::transport)?, None));
             }
             (*version, *failures) = (event.version, 0);
-            if event.what != What::Bookmark {
-                engine.store.offer(event);
+            if event.event_type != EventType::Bookmark {
+                engine.store.ingest_event(event);
             }
-            self.hear();
+            self.mark_alive();
         }
         // A server that keeps closing the watch at once must not be asked in a tight loop.
         sleep(Duration::from_millis(200).saturating_sub(opened.elapsed())).await;
@@ -132,7 +135,7 @@ impl Watcher {
     }
 
     /// Marks the kind as unusable, and waits until that may have changed.
-    async fn wait_out(&self, engine: &Engine, reason: String) {
+    async fn wait_until_usable(&self, engine: &Engine, reason: String) {
         let kind = self.query.kind;
         if !self.listed.send_replace(true) {
             tracing::warn!(kind = kind.kind, "{reason}; resources that need it will say so in their status");
@@ -147,7 +150,7 @@ impl Watcher {
             // A definition that was just made is served within moments; anything else takes a person to fix.
             sleep(self.age().clamp(Duration::from_millis(200), RECHECK)).await;
         } else {
-            self.hear();
+            self.mark_alive();
         }
     }
 }

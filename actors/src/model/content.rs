@@ -35,7 +35,7 @@ fn descend<'a>(pointer: &'a str, key: &str) -> Option<&'a str> {
     (token == key || (token.contains('~') && token.replace("~1", "/") == key)).then_some(rest)
 }
 
-fn digest_fields<'a>(fields: impl Iterator<Item = (&'a String, &'a Value)>, skip: &[&str]) -> u64 {
+fn hash_fields<'a>(fields: impl Iterator<Item = (&'a String, &'a Value)>, skip: &[&str]) -> u64 {
     let field = |(key, value): (&String, &Value)| {
         let inner: Vec<&str> = skip.iter().filter_map(|pointer| descend(pointer, key)).collect();
         if is_absent(value) || inner.contains(&"") {
@@ -56,13 +56,13 @@ pub fn digest(value: &Value, skip: &[&str]) -> u64 {
         Value::Number(number) => hash(number.as_f64().map(f64::to_bits)),
         Value::String(text) => hash(text),
         Value::Array(items) => items.iter().fold(2, |state, item| hash((state, digest(item, &[])))),
-        Value::Object(fields) => digest_fields(fields.iter(), skip),
+        Value::Object(fields) => hash_fields(fields.iter(), skip),
     }
 }
 
 /// The hash of the content that we own.
-pub(crate) fn content(kind: &ApiKind, object: &Value) -> u64 {
-    digest_fields(object.as_object().into_iter().flatten().filter(|(field, _)| is_content(field)), kind.foreign)
+pub(crate) fn content_hash(kind: &ApiKind, object: &Value) -> u64 {
+    hash_fields(object.as_object().into_iter().flatten().filter(|(field, _)| is_content(field)), kind.foreign)
 }
 
 #[cfg(test)]
@@ -99,8 +99,11 @@ mod tests {
 
     #[test]
     fn foreign_content_is_not_compared() {
-        let ours = content(&KIND, &json!({"spec": {"size": 1}}));
-        assert_eq!(content(&KIND, &json!({"spec": {"size": 1.0, "notes": {"a/b": "x"}}, "status": {"a": 1}})), ours);
-        assert_ne!(content(&KIND, &json!({"spec": {"size": 1, "notes": {"c": "x"}}})), ours);
+        let ours = content_hash(&KIND, &json!({"spec": {"size": 1}}));
+        assert_eq!(
+            content_hash(&KIND, &json!({"spec": {"size": 1.0, "notes": {"a/b": "x"}}, "status": {"a": 1}})),
+            ours
+        );
+        assert_ne!(content_hash(&KIND, &json!({"spec": {"size": 1, "notes": {"c": "x"}}})), ours);
     }
 }

@@ -62,7 +62,7 @@ pub struct ApiKind {
     pub foreign: &'static [&'static str],
     /// The few fields that planning needs.
     pub summary: Extract<Value>,
-    /// Terms under which `View::find` finds an object.
+    /// An object's index keys, under which `View::find` finds it.
     pub terms: Extract<Vec<String>>,
     /// Keep the last state of a deleted child, for `View::departed`.
     pub remember: bool,

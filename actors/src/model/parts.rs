@@ -40,6 +40,6 @@ impl<'a> Parts<'a> {
     }
 }
 
-pub(super) fn terms(kind: &ApiKind, meta: &Meta, body: &Value) -> Box<[u64]> {
+pub(super) fn index_keys(kind: &ApiKind, meta: &Meta, body: &Value) -> Box<[u64]> {
     kind.terms.map(|terms| terms(meta, body).iter().map(hash).collect()).unwrap_or_default()
 }

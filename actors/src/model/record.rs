@@ -4,12 +4,12 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
 use crate::model::{
-    content::{content, hash, mark},
+    content::{content_hash, hash, mark},
     conventions::Conventions,
     id::Id,
     json::encode,
     kind::Scope,
-    parts::{Parts, terms},
+    parts::{Parts, index_keys},
     resource::Resource,
 };
 
@@ -34,7 +34,7 @@ pub struct Record {
     /// Fingerprints of what we last sent and of what the server made of it, where a webhook made them differ.
     pub(crate) accepted: Option<Box<(u64, u64)>>,
     pub(crate) summary: Box<str>,
-    pub(crate) terms: Box<[u64]>,
+    pub(crate) index_keys: Box<[u64]>,
 }
 
 impl Record {
@@ -59,11 +59,11 @@ impl Record {
             indirect: !meta.owner_references.is_empty() && !by_owner,
             controller: controller.map(|reference| hash(&reference.uid)),
             // With the content out of sight, any new version may have changed it.
-            content: if kind.scope == Scope::Metadata { parts.version } else { content(kind, &body) },
+            content: if kind.scope == Scope::Metadata { parts.version } else { content_hash(kind, &body) },
             marks: marks.collect(),
             accepted: None,
             summary: kind.summary.map(|summary| encode(&summary(meta, &body)).into()).unwrap_or_default(),
-            terms: terms(kind, meta, &body),
+            index_keys: index_keys(kind, meta, &body),
             owner,
         })
     }

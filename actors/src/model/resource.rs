@@ -10,7 +10,7 @@ use crate::model::{
     conventions::Conventions,
     id::Id,
     meta::Labels,
-    parts::{Parts, terms},
+    parts::{Parts, index_keys},
 };
 
 /// A resource that has an actor. Spec and status stay text until a plan needs them, which keeps them small and lets
@@ -34,7 +34,7 @@ pub struct Resource {
     pub(crate) status: Option<Arc<str>>,
     /// The version that `status` is from. It is ahead of `version` until the watch echoes our patch.
     pub(crate) status_version: u64,
-    pub(crate) terms: Box<[u64]>,
+    pub(crate) index_keys: Box<[u64]>,
 }
 
 impl Resource {
@@ -43,7 +43,7 @@ impl Resource {
         let body = if kind.terms.is_some() { parts.body(false).unwrap_or_default() } else { Value::Null };
         let is_true = |labels: &Labels, key| labels.get(key).is_some_and(|value| value == "true");
         Ok(Self {
-            terms: terms(kind, meta, &body),
+            index_keys: index_keys(kind, meta, &body),
             version: parts.version,
             generation: meta.generation,
             seen: Timestamp::now(),
@@ -78,7 +78,7 @@ impl Resource {
             spec: None,
             status: None,
             status_version: 0,
-            terms: Box::default(),
+            index_keys: Box::default(),
         }
     }
 

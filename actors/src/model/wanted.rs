@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::model::{
-    content::{SECTIONS, content, hash, mark},
+    content::{SECTIONS, content_hash, hash, mark},
     kind::ApiKind,
     record::Record,
 };
@@ -23,7 +23,7 @@ impl Wanted {
             entries.map(move |(key, value)| mark(section, key, value.as_str().unwrap_or_default()))
         });
         let controller = metadata["ownerReferences"][0]["uid"].as_str().map(hash);
-        Self { content: content(kind, body), marks: marks.collect(), controller }
+        Self { content: content_hash(kind, body), marks: marks.collect(), controller }
     }
 
     pub fn fingerprint(&self) -> u64 {

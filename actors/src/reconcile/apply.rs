@@ -13,24 +13,24 @@ use crate::{
         wanted::Wanted,
     },
     plan::{ChildError, Outcome},
-    reconcile::repair_backoff::Fights,
+    reconcile::repair_backoff::RepairBackoff,
 };
 
 /// A controller that writes a child's status can win the race between our read and our write a few times in a row.
 const CONFLICT_ATTEMPTS: usize = 4;
 
 /// What an actor remembers of its writes between passes.
-pub(crate) struct Memory {
+pub(crate) struct WriteHistory {
     /// A hash of the last plan that was carried out in full. A write for the same plan is a repair.
-    settled: u64,
+    completed_plan: u64,
     /// Names held by objects that no watch of ours sees. They are read before another create is tried.
     taken: Vec<Id>,
-    pub fights: Fights,
+    pub repairs: RepairBackoff,
 }
 
-impl Memory {
-    pub fn new(fights: Fights) -> Self {
-        Self { settled: 0, taken: Vec::new(), fights }
+impl WriteHistory {
+    pub fn new(repairs: RepairBackoff) -> Self {
+        Self { completed_plan: 0, taken: Vec::new(), repairs }
     }
 }
 
@@ -46,7 +46,7 @@ pub(crate) struct Applier<'a> {
     pub engine: &'a Engine,
     pub owner: &'a Resource,
     pub view: &'a View<'a>,
-    pub memory: &'a mut Memory,
+    pub history: &'a mut WriteHistory,
     pub applied: Applied,
 }
 
@@ -59,14 +59,14 @@ impl Applier<'_> {
         let plan = ordered
             .iter()
             .fold(1, |state, (child, wanted)| hash((state, &child.id, wanted.as_ref().map(Wanted::fingerprint))));
-        let repairing = std::mem::take(&mut self.memory.settled) == plan;
-        self.memory.fights.expire();
-        self.memory.taken.retain(|id| children.iter().any(|child| child.id == *id));
+        let repairing = std::mem::take(&mut self.history.completed_plan) == plan;
+        self.history.repairs.expire();
+        self.history.taken.retain(|id| children.iter().any(|child| child.id == *id));
 
-        let mut unsettled = Vec::new();
+        let mut unfinished = Vec::new();
         for (child, wanted) in &ordered {
             let unguarded =
-                unsettled.iter().any(|other: &&Child| other.phase <= Phase::Relax && other.phase < child.phase);
+                unfinished.iter().any(|other: &&Child| other.phase <= Phase::Relax && other.phase < child.phase);
             let outcome = match child.body.as_ref().zip(wanted.as_ref()) {
                 Some((body, wanted)) => self.converge(child, body, wanted, unguarded, repairing).await,
                 None => Ok(Outcome::Held),
@@ -74,15 +74,15 @@ impl Applier<'_> {
             let outcome = outcome.or_else(|error| self.failed(&child.id, error))?;
             let missing_workload = matches!(outcome, Outcome::Held) && child.phase == Phase::Workload;
             if matches!(outcome, Outcome::Failed(_) | Outcome::Waiting(_)) || missing_workload {
-                unsettled.push(*child);
+                unfinished.push(*child);
             }
             self.applied.outcomes.push((child.id.clone(), outcome));
         }
         if prune {
-            self.prune(children, &unsettled).await?;
+            self.prune(children, &unfinished).await?;
         }
-        if unsettled.is_empty() || repairing {
-            self.memory.settled = plan;
+        if unfinished.is_empty() || repairing {
+            self.history.completed_plan = plan;
         }
         Ok(self.applied)
     }
@@ -131,12 +131,12 @@ impl Applier<'_> {
                 "is held back until the authentication and authorization policies are written",
             ));
         }
-        if repairing && self.memory.fights.must_wait(id) {
+        if repairing && self.history.repairs.must_wait(id) {
             return Ok(Outcome::Synced);
         }
-        let outcome = self.write(child, body, wanted, record.is_some() || self.memory.taken.contains(id)).await?;
+        let outcome = self.write(child, body, wanted, record.is_some() || self.history.taken.contains(id)).await?;
         if repairing && matches!(outcome, Outcome::Synced) {
-            self.memory.fights.repaired(id);
+            self.history.repairs.repaired(id);
             engine.metrics.repairs.get_or_create(&[("kind", id.kind.kind)]).inc();
         }
         Ok(outcome)
@@ -167,17 +167,17 @@ impl Applier<'_> {
         mut exists: bool,
     ) -> Result<Outcome, ApiError> {
         let (engine, id, owner) = (self.engine, &child.id, &self.owner.id);
-        let _deferred = engine.store.writing(id);
-        self.memory.taken.retain(|taken| taken != id);
+        let _deferred = engine.store.begin_write(id);
+        self.history.taken.retain(|taken| taken != id);
         let mut attempts = 1..=CONFLICT_ATTEMPTS;
         let reply = loop {
             let sent = match if exists { engine.api.get(id).await? } else { None } {
                 None => engine.write(owner, "create", id, engine.api.create(id.kind, id.namespace(), body)).await,
                 Some(text) => {
-                    let record = engine.store.examine(id.kind, &text).map_err(ApiError::transport)?;
+                    let record = engine.store.parse_record(id.kind, &text).map_err(ApiError::transport)?;
                     if let Some(outcome) = self.obstacle(&record) {
                         if engine.store.record(id).is_none() {
-                            self.memory.taken.push(id.clone());
+                            self.history.taken.push(id.clone());
                             self.applied.retry = self.applied.retry.max(Some(Duration::from_secs(1)));
                         }
                         return Ok(outcome);
@@ -201,12 +201,12 @@ impl Applier<'_> {
             }
         };
         engine.store.ingest(id.kind, &reply, Source::Reply(owner)).map_err(ApiError::transport)?;
-        engine.store.accept(id, wanted);
+        engine.store.accept_mutation(id, wanted);
         Ok(Outcome::Synced)
     }
 
     /// Deletes what the plan no longer names, but only once whatever replaces it exists.
-    async fn prune(&mut self, children: &[Child], unsettled: &[&Child]) -> Result<(), ApiError> {
+    async fn prune(&mut self, children: &[Child], unfinished: &[&Child]) -> Result<(), ApiError> {
         let planned: HashSet<&Id> = children.iter().map(|child| &child.id).collect();
         let mut stale = self.engine.store.children(&self.owner.id);
         stale.retain(|record| !planned.contains(&record.id) && record.is_prunable());
@@ -223,7 +223,7 @@ impl Applier<'_> {
                 }
                 phase => other.phase == phase,
             };
-            if unsettled.iter().any(needed) || (exposed && phase(&record) <= Phase::Relax) {
+            if unfinished.iter().any(needed) || (exposed && phase(&record) <= Phase::Relax) {
                 continue;
             }
             match self.engine.delete(&self.owner.id, &record).await {

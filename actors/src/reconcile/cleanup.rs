@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// The children that are ours to delete: none if the garbage collector has taken the owner reference off a local one.
-pub(crate) fn leftovers(engine: &Engine, owner: &Id) -> Vec<Arc<Record>> {
+pub(crate) fn remaining_children(engine: &Engine, owner: &Id) -> Vec<Arc<Record>> {
     let mut children = engine.store.children(owner);
     children.retain(|child| child.is_prunable());
     if children.iter().any(|child| child.id.namespace() == owner.tenant() && child.controller.is_none()) {
@@ -30,7 +30,8 @@ pub(crate) async fn finalize(engine: &Engine, resource: &Resource, finalizers: &
         return Ok(false);
     }
     if !resource.orphaning {
-        for child in leftovers(engine, &resource.id).iter().filter(|child| child.id.namespace() != resource.namespace())
+        for child in
+            remaining_children(engine, &resource.id).iter().filter(|child| child.id.namespace() != resource.namespace())
         {
             engine.delete(&resource.id, child).await?;
         }
@@ -42,11 +43,11 @@ pub(crate) async fn finalize(engine: &Engine, resource: &Resource, finalizers: &
 }
 
 /// Deletes what a vanished resource left behind, once the API server confirms that it is gone.
-pub(crate) async fn bury(engine: &Engine, owner: &Id) -> Result<bool, ApiError> {
+pub(crate) async fn delete_remaining_children(engine: &Engine, owner: &Id) -> Result<bool, ApiError> {
     if engine.store.unavailable.contains_key(owner.kind) || engine.api.get(owner).await?.is_some() {
         return Ok(false);
     }
-    for child in leftovers(engine, owner) {
+    for child in remaining_children(engine, owner) {
         engine.delete(owner, &child).await?;
     }
     Ok(true)

@@ -8,77 +8,77 @@ use tokio::time::Instant;
 use crate::model::id::Id;
 
 /// Repairs in a row that are made at once. A person who edits a child by hand stays below it.
-const PATIENCE: u32 = 5;
+const IMMEDIATE_REPAIRS: u32 = 5;
 /// A child that stays as it is for this long after a repair is no longer contested.
-const TRUCE: Duration = Duration::from_secs(15);
+const QUIET_PERIOD: Duration = Duration::from_secs(15);
 const MAX_DELAY: Duration = Duration::from_secs(60);
 
-struct Fight {
+struct RepairHistory {
     child: Id,
     repairs: u32,
     last: Instant,
 }
 
-impl Fight {
-    fn is_open(&self) -> bool {
-        self.repairs > PATIENCE
+impl RepairHistory {
+    fn is_contested(&self) -> bool {
+        self.repairs > IMMEDIATE_REPAIRS
     }
 
     fn next_repair(&self) -> Instant {
-        let delay = self.repairs.checked_sub(PATIENCE + 1).map(|over| Duration::from_secs(1 << over.min(6)));
+        let delay = self.repairs.checked_sub(IMMEDIATE_REPAIRS + 1).map(|over| Duration::from_secs(1 << over.min(6)));
         self.last + delay.unwrap_or_default().min(MAX_DELAY)
     }
 }
 
 /// One actor's recent repairs.
-pub(crate) struct Fights {
-    fights: Vec<Fight>,
+pub(crate) struct RepairBackoff {
+    children: Vec<RepairHistory>,
     gauge: Gauge,
 }
 
-impl Fights {
+impl RepairBackoff {
     pub fn new(gauge: Gauge) -> Self {
-        Self { fights: Vec::new(), gauge }
+        Self { children: Vec::new(), gauge }
     }
 
     /// Whether a repair of the child must wait.
     pub fn must_wait(&self, child: &Id) -> bool {
-        self.fights.iter().any(|fight| fight.child == *child && Instant::now() < fight.next_repair())
+        self.children.iter().any(|history| history.child == *child && Instant::now() < history.next_repair())
     }
 
     pub fn repaired(&mut self, child: &Id) {
         let last = Instant::now();
-        let Some(fight) = self.fights.iter_mut().find(|fight| fight.child == *child) else {
-            return self.fights.push(Fight { child: child.clone(), repairs: 1, last });
+        let Some(history) = self.children.iter_mut().find(|history| history.child == *child) else {
+            return self.children.push(RepairHistory { child: child.clone(), repairs: 1, last });
         };
-        (fight.repairs, fight.last) = (fight.repairs + 1, last);
-        if fight.repairs == PATIENCE + 1 {
+        (history.repairs, history.last) = (history.repairs + 1, last);
+        if history.repairs == IMMEDIATE_REPAIRS + 1 {
             tracing::warn!(%child, "something else keeps changing this child; backing off");
             self.gauge.inc();
         }
     }
 
-    /// Forgets the fights that have gone quiet.
+    /// Forgets the children that have been left alone.
     pub fn expire(&mut self) {
-        let over = self.fights.extract_if(.., |fight| Instant::now() >= fight.next_repair() + TRUCE);
-        self.gauge.dec_by(over.filter(Fight::is_open).count() as i64);
-        self.fights.shrink_to_fit();
+        let over = self.children.extract_if(.., |history| Instant::now() >= history.next_repair() + QUIET_PERIOD);
+        self.gauge.dec_by(over.filter(RepairHistory::is_contested).count() as i64);
+        self.children.shrink_to_fit();
     }
 
     pub fn contested(&self) -> Vec<Id> {
-        self.fights.iter().filter(|fight| fight.is_open()).map(|fight| fight.child.clone()).collect()
+        self.children.iter().filter(|history| history.is_contested()).map(|history| history.child.clone()).collect()
     }
 
-    /// When to look again: for a repair that had to wait, or to declare the fight over.
-    pub fn next_look(&self) -> Option<Instant> {
-        let next = |fight: &Fight| {
-            fight.next_repair() + if Instant::now() < fight.next_repair() { Duration::ZERO } else { TRUCE }
+    /// When to look again: for a repair that had to wait, or to declare a child no longer contested.
+    pub fn next_check(&self) -> Option<Instant> {
+        let next = |history: &RepairHistory| {
+            history.next_repair() + if Instant::now() < history.next_repair() { Duration::ZERO } else { QUIET_PERIOD }
         };
-        self.fights.iter().filter(|fight| fight.is_open()).map(next).min()
+        self.children.iter().filter(|history| history.is_contested()).map(next).min()
     }
 }
 
-impl Drop for Fights {
+impl Drop for RepairBackoff {
     fn drop(&mut self) {
         self.gauge.dec_by(self.contested().len() as i64);
     }
@@ -90,20 +90,20 @@ mod tests {
     use crate::model::kind::ApiKind;
 
     #[tokio::test(start_paused = true)]
-    async fn repairs_slow_down_and_a_truce_ends_the_fight() {
+    async fn repairs_slow_down_and_a_quiet_period_ends_the_contest() {
         static KIND: ApiKind = ApiKind::new("v1", "Thing", "things");
         let (gauge, child) = (Gauge::default(), KIND.id("n", "a"));
-        let mut fights = Fights::new(gauge.clone());
-        for _ in 0..=PATIENCE {
-            assert!(!fights.must_wait(&child));
-            fights.repaired(&child);
+        let mut repairs = RepairBackoff::new(gauge.clone());
+        for _ in 0..=IMMEDIATE_REPAIRS {
+            assert!(!repairs.must_wait(&child));
+            repairs.repaired(&child);
         }
-        assert!(fights.must_wait(&child) && gauge.get() == 1);
-        while let Some(next) = fights.next_look() {
+        assert!(repairs.must_wait(&child) && gauge.get() == 1);
+        while let Some(next) = repairs.next_check() {
             tokio::time::sleep_until(next).await;
-            assert!(!fights.must_wait(&child));
-            fights.expire();
+            assert!(!repairs.must_wait(&child));
+            repairs.expire();
         }
-        assert_eq!((gauge.get(), fights.contested()), (0, vec![]));
+        assert_eq!((gauge.get(), repairs.contested()), (0, vec![]));
     }
 }
