@@ -5,8 +5,6 @@ use std::{
     time::Duration,
 };
 
-use dashmap::DashMap;
-use opentelemetry::trace::Status;
 use parking_lot::Mutex;
 use ractor::{Actor, ActorRef, SpawnErr};
 use serde_json::Value;
@@ -16,7 +14,6 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
-use tracing_opentelemetry::OpenTelemetrySpanExt;
 
 use crate::{
     actor::{
@@ -24,20 +21,16 @@ use crate::{
         supervisor::Supervisor,
     },
     cache::{notify::Source, store::Store},
-    client::{api::Api, error::ApiError, metrics::Metrics, query::Query},
+    client::{api::Api, error::ApiError, metrics::Metrics},
     control::{
         fence::{Leadership, WriteFence},
         lease::{Candidate, Election},
         on_demand::OnDemandWatches,
         scheduler::Scheduler,
-        watcher::Watcher,
+        watcher::WatchContext,
+        watchers::Watchers,
     },
-    model::{
-        id::Id,
-        kind::{ApiKind, Scope},
-        record::Record,
-        resource::Resource,
-    },
+    model::{id::Id, kind::ApiKind, record::Record, resource::Resource},
     plan::Kind,
 };
 
@@ -58,41 +51,38 @@ pub struct Engine {
     pub(crate) metrics: Arc<Metrics>,
     pub(crate) scheduler: Arc<Scheduler>,
     pub(crate) aggregator: OnceLock<ActorRef<Message>>,
-    /// Cancelled when shutdown begins: passes under way finish, and no other starts.
-    pub(crate) draining: CancellationToken,
-    pub(crate) stopped: CancellationToken,
-    pub(crate) demands: OnDemandWatches,
-    gate: WriteFence,
-    watchers: DashMap<&'static ApiKind, Arc<Watcher>>,
+    pub(crate) fence: Arc<WriteFence>,
+    pub(crate) watchers: Arc<Watchers>,
+    pub(crate) on_demand: Arc<OnDemandWatches>,
+    /// Cancelled when shutdown ends, which stops the watches and the election.
+    stopped: CancellationToken,
     tasks: Mutex<Vec<JoinHandle<()>>>,
 }
 
 impl Engine {
     pub fn new(api: Api, store: Arc<Store>, metrics: Arc<Metrics>, options: Options) -> Arc<Self> {
+        let stopped = CancellationToken::new();
+        let watch_context =
+            Arc::new(WatchContext { api: api.clone(), store: store.clone(), silence: options.watch_silence });
         Arc::new(Self {
+            fence: Arc::new(WriteFence::new(store.clone())),
             store,
             api,
             metrics,
             scheduler: Scheduler::new(options.concurrency),
             options,
             aggregator: OnceLock::new(),
-            draining: CancellationToken::new(),
-            stopped: CancellationToken::new(),
-            gate: WriteFence::default(),
-            watchers: DashMap::new(),
-            demands: OnDemandWatches::default(),
+            watchers: Arc::new(Watchers::new(watch_context.clone())),
+            on_demand: OnDemandWatches::new(watch_context, stopped.clone()),
+            stopped,
             tasks: Mutex::default(),
         })
     }
 
     /// Gives a kind its supervisor. Add every kind before [`Engine::start`].
     pub async fn add<K: Kind>(self: &Arc<Self>, kind: K) -> Result<(), SpawnErr> {
-        for kind in
-            K::USES.iter().chain([&K::API]).filter(|kind| !matches!(kind.scope, Scope::OnDemand | Scope::Virtual))
-        {
-            self.watchers
-                .entry(kind)
-                .or_insert_with(|| Watcher::new(Query::new(kind, self.store.conventions.selector, "")));
+        for kind in K::USES.iter().chain([&K::API]) {
+            self.watchers.add(kind);
         }
         let (supervisor, _) = Actor::spawn(None, Supervisor { engine: self.clone(), kind: Arc::new(kind) }, ()).await?;
         self.store.router.register(K::API, supervisor);
@@ -105,25 +95,25 @@ impl Engine {
         let (aggregator, _) = Actor::spawn(None, Aggregator(self.clone()), ()).await?;
         let _ = self.aggregator.set(aggregator);
         let mut tasks = self.tasks.lock();
-        for watcher in &self.watchers {
-            let (engine, watcher) = (self.clone(), watcher.clone());
+        for watcher in self.watchers.all() {
+            let stopped = self.stopped.clone();
             tasks.push(tokio::spawn(async move {
-                engine.stopped.run_until_cancelled(watcher.run(&engine)).await;
+                stopped.run_until_cancelled(watcher.run()).await;
             }));
         }
-        let engine = self.clone();
         match self.options.election.clone() {
             Some(election) => {
-                tasks.push(tokio::spawn(async move { Candidate::new(&engine, &election).run(&engine.stopped).await }))
+                let (api, fence, stopped) = (self.api.clone(), self.fence.clone(), self.stopped.clone());
+                tasks.push(tokio::spawn(async move { Candidate::new(&api, &fence, &election).run(&stopped).await }));
             }
-            None => self.lead(Leadership::Alone),
+            None => self.fence.set_leadership(Leadership::Alone),
         }
         Ok(())
     }
 
     /// Lets the passes under way finish and their status be written, for at most `patience`; then releases the Lease.
     pub async fn shut_down(&self, patience: Duration) {
-        self.draining.cancel();
+        self.fence.draining.cancel();
         let drained = async {
             while self.scheduler.running() > 0 || !self.store.reporting.is_empty() {
                 sleep(Duration::from_millis(10)).await;
@@ -135,52 +125,14 @@ impl Engine {
         self.stopped.cancel();
         let tasks = std::mem::take(&mut *self.tasks.lock());
         futures::future::join_all(tasks).await;
-        self.lead(Leadership::Standby);
+        self.fence.set_leadership(Leadership::Standby);
     }
 
     pub fn is_leader(&self) -> bool {
-        self.gate.is_open()
+        self.fence.is_leader()
     }
 
-    pub(crate) fn lead(&self, leadership: Leadership) {
-        if self.gate.set(leadership) {
-            self.store.router.wake_where(|_| true);
-        }
-    }
-
-    fn may_write(&self, id: &Id) -> bool {
-        let paused = &self.store.paused;
-        self.gate.is_open() && !paused.contains(self.store.conventions.home) && !paused.contains(id.tenant())
-    }
-
-    pub(crate) fn may_begin(&self, id: &Id) -> bool {
-        !self.draining.is_cancelled() && self.may_write(id)
-    }
-
-    pub(crate) async fn listed(&self, kind: &'static ApiKind) {
-        if let Some(mut listed) = self.watchers.get(kind).map(|watcher| watcher.listed.subscribe()) {
-            let _ = listed.wait_for(|listed| *listed).await;
-        }
-    }
-
-    /// Makes a request on behalf of a resource, unless writes are paused; it is abandoned if leadership runs out.
-    pub(crate) async fn guarded<T>(
-        &self,
-        owner: &Id,
-        request: impl Future<Output = Result<T, ApiError>>,
-    ) -> Result<T, ApiError> {
-        if !self.may_write(owner) {
-            return Err(ApiError::Closed);
-        }
-        let result = tokio::select! {
-            biased;
-            () = self.gate.closed() => Err(ApiError::Closed),
-            result = Box::pin(request) => result,
-        };
-        result.inspect_err(|error| tracing::Span::current().set_status(Status::error(error.to_string())))
-    }
-
-    /// As [`Engine::guarded`], in a span of its own.
+    /// As [`WriteFence::send`], in a span of its own.
     pub(crate) async fn write<T>(
         &self,
         owner: &Id,
@@ -190,7 +142,7 @@ impl Engine {
     ) -> Result<T, ApiError> {
         let name = [verb, object.kind.kind].join(" ");
         let span = tracing::info_span!("write", otel.name = name, namespace = object.namespace(), name = object.name());
-        self.guarded(owner, request).instrument(span).await
+        self.fence.send(owner, request).instrument(span).await
     }
 
     /// Sends a merge patch for a resource, if it still is as it was planned.
@@ -210,27 +162,26 @@ impl Engine {
         Ok(())
     }
 
-    /// The watches that should be running: their kind, and how long each has been silent.
-    fn watch_ages(&self) -> Vec<(&'static ApiKind, Duration)> {
-        let usable = self.watchers.iter().filter(|watcher| !self.store.unavailable.contains_key(watcher.key()));
-        usable.map(|watcher| (*watcher.key(), watcher.age())).collect()
-    }
-
     /// Ready means that the store is complete and current, for all kinds but the one whose plural is `except`.
     /// A standby is ready too.
     pub fn readiness(&self, except: &str) -> Result<(), String> {
         let counts = |kind: &ApiKind| kind.plural != except;
-        if self.draining.is_cancelled() {
+        if self.fence.draining.is_cancelled() {
             return Err("shutting down".into());
         }
-        if let Some(watcher) = self.watchers.iter().find(|watcher| counts(watcher.key()) && !*watcher.listed.borrow()) {
-            return Err(format!("{} has not been listed yet", watcher.key().full_name()));
+        if let Some(watcher) =
+            self.watchers.all().iter().find(|watcher| counts(watcher.kind()) && !watcher.has_listed())
+        {
+            return Err(format!("{} has not been listed yet", watcher.kind().full_name()));
         }
         if let Some(entry) = self.store.unavailable.iter().find(|entry| entry.key().whole) {
             return Err(entry.value().clone());
         }
-        let stale =
-            self.watch_ages().into_iter().find(|(kind, age)| counts(kind) && *age > self.options.watch_silence * 3 / 2);
+        let stale = self
+            .watchers
+            .ages()
+            .into_iter()
+            .find(|(kind, age)| counts(kind) && *age > self.options.watch_silence * 3 / 2);
         stale
             .map_or(Ok(()), |(kind, age)| Err(format!("the watch of {} has been down for {age:.0?}", kind.full_name())))
     }
@@ -243,7 +194,7 @@ impl Engine {
         if task_ended || !aggregator_alive || !self.store.router.supervisors_alive() {
             return Err("a watcher, a supervisor or the aggregator has stopped".into());
         }
-        let (ages, silence) = (self.watch_ages(), self.options.watch_silence);
+        let (ages, silence) = (self.watchers.ages(), self.options.watch_silence);
         let alive = ages.iter().filter(|(_, age)| *age <= silence).count();
         match ages.iter().find(|(_, age)| *age > silence * 5).filter(|_| alive * 2 > ages.len()) {
             Some((kind, age)) => {
@@ -259,17 +210,17 @@ impl Engine {
         metrics.backlog.set(store.reporting.len() as i64);
         metrics.in_flight.set(self.scheduler.running() as i64);
         metrics.leader.set(self.is_leader().into());
-        let cluster = i64::from(store.paused.contains(store.conventions.home));
+        let cluster = i64::from(store.is_cluster_paused());
         metrics.paused.get_or_create(&[("scope", "cluster")]).set(cluster);
         metrics.paused.get_or_create(&[("scope", "namespace")]).set(store.paused.len() as i64 - cluster);
-        let mut ages = self.watch_ages();
+        let mut ages = self.watchers.ages();
         // Of two watches on one kind, the older is set last.
         ages.sort_by_key(|(_, age)| *age);
         metrics.watch_age.clear();
         for (kind, age) in ages {
             metrics.watch_age.get_or_create(&[("resource", kind.full_name())]).set(age.as_secs() as i64);
         }
-        for kind in self.watchers.iter().map(|watcher| *watcher.key()) {
+        for kind in self.watchers.all().iter().map(|watcher| watcher.kind()) {
             metrics
                 .unavailable
                 .get_or_create(&[("resource", kind.full_name())])

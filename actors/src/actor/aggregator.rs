@@ -113,7 +113,7 @@ impl Actor for Aggregator {
         let engine = self.0.clone();
         tokio::spawn(async move {
             if !delay.is_zero() {
-                engine.draining.run_until_cancelled(tokio::time::sleep(delay)).await;
+                engine.fence.draining.run_until_cancelled(tokio::time::sleep(delay)).await;
             }
             let error = flush(&engine, &id).await.err();
             let _ = myself.cast(Message::Flushed(id, error));
@@ -133,14 +133,16 @@ async fn flush(engine: &Engine, id: &Id) -> Result<(), ApiError> {
         if let Some(status) = report.status.as_ref().filter(|_| alive) {
             let span = tracing::info_span!(parent: None, "status", otel.status_code = tracing::field::Empty);
             let _ = span.set_parent(report.trace.clone());
-            match engine.guarded(id, engine.api.replace_status(id, &report.uid, status)).instrument(span).await {
+            match engine.fence.send(id, engine.api.replace_status(id, &report.uid, status)).instrument(span).await {
                 Ok(version) => superseded = store.status_stored(id, &report.uid, status, version),
                 // Whoever may write next works the status out afresh. A resource that is gone needs none.
                 Err(error)
-                    if matches!(error, ApiError::Closed) || error.code() == 404 || engine.draining.is_cancelled() =>
+                    if matches!(error, ApiError::Closed)
+                        || error.code() == 404
+                        || engine.fence.draining.is_cancelled() =>
                 {
                     store.reporting.remove(id);
-                    if engine.may_begin(id) {
+                    if engine.fence.may_begin_pass(id) {
                         store.router.wake(id, WakeCause::Retry);
                     }
                     return Ok(());
@@ -182,7 +184,7 @@ async fn publish(engine: &Engine, id: &Id, uid: &str, event: &Event) {
     });
     // Kubernetes keeps the events of cluster-scoped objects in `default`.
     let namespace = if id.namespace().is_empty() { "default" } else { id.namespace() };
-    if let Err(error) = engine.guarded(id, engine.api.create(&EVENT, namespace, &body)).await {
+    if let Err(error) = engine.fence.send(id, engine.api.create(&EVENT, namespace, &body)).await {
         tracing::debug!(resource = %id, %error, "cannot write an event");
     }
 }

@@ -87,7 +87,7 @@ impl<K: Kind> Actor for Instance<K> {
         let Some(_slot) = Box::pin(self.turn(&state.mailbox)).await else { return Ok(()) };
         let Some((cause, since)) = state.mailbox.take() else { return Ok(()) };
         let id = state.mailbox.id.clone();
-        let retire = if self.engine.may_begin(&id) {
+        let retire = if self.engine.fence.may_begin_pass(&id) {
             Box::pin(self.reconcile(state, cause, since)).await
         } else {
             // Every actor is woken when writing becomes possible.
@@ -205,7 +205,7 @@ impl<K: Kind> Instance<K> {
             if !self.kind.prepare(&resource, &plan) {
                 continue;
             }
-            state.demand = plan.watch.map(|kind| self.engine.demand(kind, id.namespace()));
+            state.demand = plan.watch.map(|kind| self.engine.on_demand.hold(kind, id.namespace()));
             let applier = Applier {
                 engine,
                 owner: &resource,

@@ -40,7 +40,7 @@ impl<K: Kind> Actor for Supervisor<K> {
     /// Requests for actors queue up until all that the kind reads has been listed, so nothing is planned on doubt.
     async fn post_start(&self, _: ActorRef<Spawn>, _: &mut State) -> Result<(), ActorProcessingErr> {
         for kind in K::USES.iter().chain([&K::API]) {
-            self.engine.listed(kind).await;
+            self.engine.watchers.wait_until_listed(kind).await;
         }
         Ok(())
     }

@@ -77,6 +77,11 @@ impl Store {
         self.topics.notify(hash(topic), None);
     }
 
+    /// Whether the operator's own namespace is paused, which pauses all.
+    pub(crate) fn is_cluster_paused(&self) -> bool {
+        self.paused.contains(self.conventions.home)
+    }
+
     /// The record that an object would have.
     pub(crate) fn parse_record(&self, kind: &'static ApiKind, json: &str) -> serde_json::Result<Record> {
         Record::parse(&Parts::split(kind, json)?, self.conventions)

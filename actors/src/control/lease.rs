@@ -11,9 +11,8 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    client::error::ApiError,
-    control::fence::Leadership,
-    engine::Engine,
+    client::{api::Api, error::ApiError},
+    control::fence::{Leadership, WriteFence},
     model::{id::Id, kind::ApiKind},
 };
 
@@ -29,8 +28,15 @@ pub struct Election {
     pub duration: Duration,
 }
 
+/// Who holds the Lease after an attempt to take or renew it.
+enum Holder {
+    Us,
+    Other,
+}
+
 pub(crate) struct Candidate<'a> {
-    engine: &'a Engine,
+    api: &'a Api,
+    fence: &'a WriteFence,
     election: &'a Election,
     id: Id,
     /// The Lease as last seen, and since when it has been so.
@@ -38,29 +44,32 @@ pub(crate) struct Candidate<'a> {
 }
 
 impl<'a> Candidate<'a> {
-    pub fn new(engine: &'a Engine, election: &'a Election) -> Self {
-        Self { engine, election, id: LEASE.id(&election.namespace, &election.name), seen: None }
+    pub fn new(api: &'a Api, fence: &'a WriteFence, election: &'a Election) -> Self {
+        Self { api, fence, election, id: LEASE.id(&election.namespace, &election.name), seen: None }
     }
 
     /// Stands for election until `resign` is cancelled, and then hands the Lease back.
     pub async fn run(mut self, resign: &CancellationToken) {
         let (duration, mut leading) = (self.election.duration, false);
         while !resign.is_cancelled() {
-            // Counted from before the request: others count from after it.
+            // Counted from before the request, while others count from after it, so a slow reply cannot make our term
+            // overlap the next.
             let started = Instant::now();
             match timeout(duration / 4, self.try_to_hold()).await.unwrap_or(Err(ApiError::Timeout)) {
-                Ok(true) => self.engine.lead(Leadership::Until(started + duration * 2 / 3)),
-                Ok(false) => self.engine.lead(Leadership::Standby),
+                Ok(Holder::Us) => self.fence.set_leadership(Leadership::Until(started + duration * 2 / 3)),
+                Ok(Holder::Other) => self.fence.set_leadership(Leadership::Standby),
+                // Another candidate wrote first. The next attempt reads who that was.
                 Err(error) if error.code() == 409 => {}
                 Err(error) => tracing::warn!(%error, "cannot read or renew the Lease"),
             }
-            if leading != self.engine.is_leader() {
+            if leading != self.fence.is_leader() {
                 leading = !leading;
                 tracing::info!(identity = self.election.identity, leading, "leadership changed");
             }
             resign.run_until_cancelled(sleep(duration / if leading { 7 } else { 15 })).await;
         }
-        self.engine.lead(Leadership::Standby);
+        // Writes stop before the release, because a standby may take over the moment after it.
+        self.fence.set_leadership(Leadership::Standby);
         if let Ok(Err(error)) = timeout(duration / 4, self.release()).await {
             tracing::warn!(%error, "cannot release the Lease; it will expire");
         }
@@ -70,32 +79,39 @@ impl<'a> Candidate<'a> {
         lease["spec"]["holderIdentity"] == self.election.identity.as_str()
     }
 
-    async fn try_to_hold(&mut self) -> Result<bool, ApiError> {
+    async fn try_to_hold(&mut self) -> Result<Holder, ApiError> {
         // A leader renews without reading. If that fails, the next attempt reads.
         let held = self.seen.take_if(|(lease, _)| lease["spec"]["holderIdentity"] == self.election.identity.as_str());
         let current = match held {
             Some((lease, _)) => Some(lease),
-            None => self.engine.api.get_json(&self.id).await?,
+            None => self.api.get_json(&self.id).await?,
         };
+        if let Some(lease) = current.as_ref().filter(|lease| !self.is_ours(lease)) {
+            self.observe(lease);
+        }
         let reply = match current {
-            Some(lease) if !self.is_ours(&lease) && !self.has_expired(&lease) => return Ok(false),
-            Some(lease) => self.engine.api.replace(&self.id, &self.claim(lease)).await?,
-            None if self.seen.is_some() && !self.has_expired(&Value::Null) => return Ok(false),
+            Some(lease) if !self.is_ours(&lease) && !self.seen_lease_has_expired() => return Ok(Holder::Other),
+            Some(lease) => self.api.replace(&self.id, &self.claim(lease)).await?,
+            // The holder of a Lease that was deleted may still believe in it, until it would have expired.
+            None if !self.seen_lease_has_expired() => return Ok(Holder::Other),
             None => {
                 let lease =
                     json!({"apiVersion": LEASE.api_version, "kind": LEASE.kind, "metadata": {"name": self.id.name()}});
-                self.engine.api.create(&LEASE, self.id.namespace(), &self.claim(lease)).await?
+                self.api.create(&LEASE, self.id.namespace(), &self.claim(lease)).await?
             }
         };
         self.seen = Some((serde_json::from_str(&reply).map_err(ApiError::transport)?, Instant::now()));
-        Ok(true)
+        Ok(Holder::Us)
     }
 
-    /// A Lease that has been deleted is passed as null: its holder may still believe in it until it would expire.
-    fn has_expired(&mut self, lease: &Value) -> bool {
-        if !lease.is_null() && self.seen.as_ref().is_none_or(|(seen, _)| seen["spec"] != lease["spec"]) {
+    /// Restarts the wait for another's Lease if it has changed.
+    fn observe(&mut self, lease: &Value) {
+        if self.seen.as_ref().is_none_or(|(seen, _)| seen["spec"] != lease["spec"]) {
             self.seen = Some((lease.clone(), Instant::now()));
         }
+    }
+
+    fn seen_lease_has_expired(&self) -> bool {
         self.seen.as_ref().is_none_or(|(seen, since)| {
             let duration = Duration::from_secs(seen["spec"]["leaseDurationSeconds"].as_u64().unwrap_or(0));
             seen["spec"]["holderIdentity"].as_str().is_none_or(str::is_empty) || since.elapsed() > duration
@@ -115,10 +131,10 @@ impl<'a> Candidate<'a> {
     }
 
     async fn release(&self) -> Result<(), ApiError> {
-        if let Some(mut lease) = self.engine.api.get_json(&self.id).await?.filter(|lease| self.is_ours(lease)) {
+        if let Some(mut lease) = self.api.get_json(&self.id).await?.filter(|lease| self.is_ours(lease)) {
             lease["spec"]["holderIdentity"] = "".into();
             lease["spec"]["leaseDurationSeconds"] = 1.into();
-            self.engine.api.replace(&self.id, &lease).await?;
+            self.api.replace(&self.id, &lease).await?;
         }
         Ok(())
     }

@@ -5,3 +5,4 @@ pub(crate) mod lease;
 pub(crate) mod on_demand;
 pub(crate) mod scheduler;
 pub(crate) mod watcher;
+pub(crate) mod watchers;

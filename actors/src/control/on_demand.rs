@@ -7,15 +7,18 @@ use std::{
 
 use dashmap::DashMap;
 use tokio::{sync::Semaphore, time::sleep};
-use tokio_util::sync::DropGuard;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
-use crate::{client::query::Query, control::watcher::Watcher, engine::Engine, model::kind::ApiKind};
+use crate::{
+    control::watcher::{WatchContext, Watcher},
+    model::kind::ApiKind,
+};
 
-/// Most demands end sooner than this, and so cost no request.
+/// Most are let go sooner than this, and so cost no request.
 const DELAY: Duration = Duration::from_secs(3);
 /// Each watch holds a connection.
 const MAX_WATCHES: usize = 64;
-/// With no watch to spare, each gives way after this long, so that lasting demands cannot shut out new ones.
+/// With no watch to spare, each gives way after this long, so that lasting ones cannot shut out new ones.
 const TURN: Duration = Duration::from_secs(20);
 
 /// Keeps a watch going for as long as any actor holds it.
@@ -24,52 +27,57 @@ pub(crate) struct OnDemandWatch {
 }
 
 pub(crate) struct OnDemandWatches {
+    context: Arc<WatchContext>,
+    /// Ends all of them.
+    stopped: CancellationToken,
     held: DashMap<(&'static ApiKind, String), Weak<OnDemandWatch>>,
     permits: Semaphore,
 }
 
-impl Default for OnDemandWatches {
-    fn default() -> Self {
-        Self { held: DashMap::new(), permits: Semaphore::new(MAX_WATCHES) }
+impl OnDemandWatches {
+    pub fn new(context: Arc<WatchContext>, stopped: CancellationToken) -> Arc<Self> {
+        Arc::new(Self { context, stopped, held: DashMap::new(), permits: Semaphore::new(MAX_WATCHES) })
     }
-}
 
-impl Engine {
-    pub(crate) fn demand(self: &Arc<Self>, kind: &'static ApiKind, namespace: &str) -> Arc<OnDemandWatch> {
-        let key = (kind, namespace.to_owned());
-        let mut entry = self.demands.held.entry(key.clone()).or_default();
-        entry.upgrade().unwrap_or_else(|| {
-            let (engine, end) = (self.clone(), self.stopped.child_token());
-            let demand = Arc::new(OnDemandWatch { _end: end.clone().drop_guard() });
-            *entry = Arc::downgrade(&demand);
-            tokio::spawn(async move {
-                let watcher = Watcher::new(Query::new(kind, engine.store.conventions.selector, &key.1));
-                end.run_until_cancelled(take_turns(&engine, &watcher)).await;
-                if *watcher.listed.borrow() {
-                    engine.store.remove_unlisted(kind, &key.1, &Default::default(), u64::MAX);
-                }
-                engine.demands.held.remove_if(&key, |_, demand| demand.strong_count() == 0);
-            });
-            demand
-        })
+    /// Shares the watch of a kind in a namespace, and starts it if nobody holds it.
+    pub fn hold(self: &Arc<Self>, kind: &'static ApiKind, namespace: &str) -> Arc<OnDemandWatch> {
+        // The entry stays locked until it is filled, so that two actors cannot both start a watch.
+        let mut entry = self.held.entry((kind, namespace.to_owned())).or_default();
+        if let Some(running) = entry.upgrade() {
+            return running;
+        }
+        let end = self.stopped.child_token();
+        let started = Arc::new(OnDemandWatch { _end: end.clone().drop_guard() });
+        *entry = Arc::downgrade(&started);
+        tokio::spawn(self.clone().run(kind, namespace.to_owned(), end));
+        started
     }
-}
 
-/// Between turns, the store keeps what the last one showed.
-async fn take_turns(engine: &Engine, watcher: &Watcher) {
-    let permits = &engine.demands.permits;
-    sleep(DELAY).await;
-    loop {
-        let _permit = permits.acquire().await;
-        let crowded = async {
-            sleep(TURN).await;
-            while permits.available_permits() > 0 {
+    async fn run(self: Arc<Self>, kind: &'static ApiKind, namespace: String, end: CancellationToken) {
+        let watcher = Watcher::new(self.context.clone(), kind, &namespace);
+        end.run_until_cancelled(self.take_turns(&watcher)).await;
+        if watcher.has_listed() {
+            watcher.remove_objects();
+        }
+        // A new watch may have taken the entry since this one ended.
+        self.held.remove_if(&(kind, namespace), |_, held| held.strong_count() == 0);
+    }
+
+    /// Between turns, the store keeps what the last one showed.
+    async fn take_turns(&self, watcher: &Watcher) {
+        sleep(DELAY).await;
+        loop {
+            let _permit = self.permits.acquire().await;
+            let crowded = async {
                 sleep(TURN).await;
+                while self.permits.available_permits() > 0 {
+                    sleep(TURN).await;
+                }
+            };
+            tokio::select! {
+                () = watcher.run() => {}
+                () = crowded => {}
             }
-        };
-        tokio::select! {
-            () = watcher.run(engine) => {}
-            () = crowded => {}
         }
     }
 }

@@ -67,21 +67,27 @@ impl Scheduler {
 
     fn grant(self: &Arc<Self>, state: &mut State) {
         while state.running < self.limit {
-            let Some((tenant, waiter)) = self.next(state) else { return };
+            let Some((tenant, waiter)) = self.pop_waiter(state) else { return };
             state.running += 1;
             state.grants += 1;
             if let Err(mut unwanted) = waiter.send(Slot { scheduler: Some(self.clone()), tenant }) {
+                // The waiter has given up. Dropping an armed slot here would take the lock that we hold.
                 unwanted.scheduler = None;
                 state.release(&unwanted.tenant);
             }
         }
     }
 
-    fn next(&self, state: &mut State) -> Option<(Arc<str>, oneshot::Sender<Slot>)> {
+    /// Takes the next waiter off its queue, and counts it as running for its tenant.
+    fn pop_waiter(&self, state: &mut State) -> Option<(Arc<str>, oneshot::Sender<Slot>)> {
         // No tenant gets more than half, so one whose requests hang leaves room for the others.
         let share = self.limit.div_ceil(2);
-        let order = if state.grants % REVERSE_ORDER_EVERY == REVERSE_ORDER_EVERY - 1 { [2, 1, 0] } else { [0, 1, 2] };
+        let mut order = [Urgency::Status, Urgency::Fresh, Urgency::Background];
+        if state.grants % REVERSE_ORDER_EVERY == REVERSE_ORDER_EVERY - 1 {
+            order.reverse();
+        }
         order.into_iter().find_map(|urgency| {
+            let urgency = urgency as usize;
             let turns = &mut state.turns[urgency];
             let place = turns.iter().position(|name| state.tenants[name].running < share)?;
             let name = turns.remove(place)?;

@@ -10,19 +10,21 @@ use tokio::{
 };
 
 use crate::{
-    cache::notify::Source,
+    cache::{notify::Source, store::Store},
     client::{
+        api::Api,
         backoff::backoff,
         error::ApiError,
         query::Query,
         watch_event::{EventType, WatchEvent},
     },
-    engine::Engine,
     model::kind::{ApiKind, Scope},
 };
 
 /// Short, because nothing is repaired while a watch is down.
 const MAX_BACKOFF: Duration = Duration::from_secs(5);
+/// The least time between two attempts that the API server ended at once.
+const MIN_INTERVAL: Duration = Duration::from_millis(200);
 /// How often a kind is tried again when no watch can tell that it has become usable.
 const RECHECK: Duration = Duration::from_secs(30);
 /// An API server that is starting refuses requests until it has read its roles and definitions.
@@ -33,19 +35,50 @@ static DEFINITION: ApiKind = ApiKind {
     ..ApiKind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions")
 };
 
+/// What all watchers share.
+pub(crate) struct WatchContext {
+    pub api: Api,
+    pub store: Arc<Store>,
+    /// A watch that is silent for this long is replaced.
+    pub silence: Duration,
+}
+
 pub(crate) struct Watcher {
-    pub query: Query,
+    context: Arc<WatchContext>,
+    query: Query,
     /// True once the kind has been listed, or found to be unavailable.
-    pub listed: watch::Sender<bool>,
+    listed: watch::Sender<bool>,
     /// When the API server last showed that the watch is alive.
     last_alive: Mutex<Instant>,
 }
 
 impl Watcher {
-    pub fn new(query: Query) -> Arc<Self> {
-        Arc::new(Self { query, listed: watch::Sender::new(false), last_alive: Mutex::new(Instant::now()) })
+    /// An empty `namespace` leaves it to the kind's scope.
+    pub fn new(context: Arc<WatchContext>, kind: &'static ApiKind, namespace: &str) -> Self {
+        let query = Query::new(kind, context.store.conventions.selector, namespace);
+        Self { context, query, listed: watch::Sender::new(false), last_alive: Mutex::new(Instant::now()) }
     }
 
+    pub fn kind(&self) -> &'static ApiKind {
+        self.query.kind
+    }
+
+    /// A kind that was found to be unavailable counts as listed.
+    pub fn has_listed(&self) -> bool {
+        *self.listed.borrow()
+    }
+
+    pub async fn wait_until_listed(&self) {
+        // This fails only without a sender, which `self` holds.
+        let _ = self.listed.subscribe().wait_for(|listed| *listed).await;
+    }
+
+    /// Drops all that this watcher has put in the store.
+    pub fn remove_objects(&self) {
+        self.context.store.remove_unlisted(self.kind(), &self.query.namespace, &HashSet::new(), u64::MAX);
+    }
+
+    /// How long the watch has been silent.
     pub fn age(&self) -> Duration {
         self.last_alive.lock().elapsed()
     }
@@ -54,107 +87,136 @@ impl Watcher {
         *self.last_alive.lock() = Instant::now();
     }
 
-    pub async fn run(&self, engine: &Engine) {
-        let (kind, mut version, mut failures) = (self.query.kind, None, 0);
-        let mut refused: Option<Instant> = None;
+    pub async fn run(&self) {
+        // The version to watch from. Without one, the kind is listed.
+        let mut resume_at: Option<u64> = None;
+        let mut failures = 0;
+        let mut refused_since: Option<Instant> = None;
         loop {
             let started = Instant::now();
-            let result = match &mut version {
-                None => self.list(engine).await.map(|listed| version = Some(listed)),
-                Some(version) => self.follow(engine, version, &mut failures).await,
+            let result = match &mut resume_at {
+                Some(version) => self.follow(version, &mut failures).await,
+                None => {
+                    let listed = self.list().await;
+                    resume_at = listed.as_ref().ok().copied();
+                    listed.map(drop)
+                }
             };
-            let is_refusal = result.as_ref().is_err_and(|error| matches!(error.code(), 403 | 404));
-            refused = refused.or(Some(Instant::now())).filter(|_| is_refusal);
-            let Err(error) = result else { continue };
+            let Err(error) = result else {
+                refused_since = None;
+                continue;
+            };
+            refused_since = match error.code() {
+                403 | 404 => refused_since.or(Some(Instant::now())),
+                _ => None,
+            };
             failures = if started.elapsed() > RECHECK { 1 } else { failures + 1 };
-            let is_blip = refused.is_some_and(|since| since.elapsed() < REFUSAL_GRACE)
-                && *self.listed.borrow()
-                && !engine.store.unavailable.contains_key(kind);
-            match error.code() {
-                403 | 404 if is_blip => tracing::debug!(kind = kind.kind, %error, "refused; trying again"),
-                // Someone may only lack the right to look, so what is known stays; it is gone only with its CRD.
-                403 => {
-                    self.wait_until_usable(engine, format!("the operator may not list and watch {}", kind.full_name()))
-                        .await
-                }
-                404 => {
-                    engine.store.set_unavailable(kind, Some(missing(kind)));
-                    engine.store.remove_unlisted(kind, &self.query.namespace, &HashSet::new(), u64::MAX);
-                    self.wait_until_usable(engine, missing(kind)).await;
-                }
-                410 => tracing::info!(kind = kind.kind, "the watch expired; listing again"),
-                429 => tracing::debug!(kind = kind.kind, %error, "asked to wait"),
-                _ => tracing::warn!(kind = kind.kind, %error, "cannot watch; trying again"),
-            }
+            self.on_error(&error, refused_since).await;
             // A server that is behind our version answers 504, as after a restore from backup.
             if matches!(error.code(), 403 | 404 | 410 | 504) {
-                version = None;
+                resume_at = None;
             }
-            let asked = if *self.listed.borrow() { error.retry_after() } else { Duration::ZERO };
+            let asked = if self.has_listed() { error.retry_after() } else { Duration::ZERO };
             sleep(backoff(failures, MAX_BACKOFF).max(asked)).await;
         }
     }
 
-    async fn list(&self, engine: &Engine) -> Result<u64, ApiError> {
-        let (kind, first, mut listed) = (self.query.kind, !*self.listed.borrow(), HashSet::new());
-        let source = if first { Source::FirstList } else { Source::Watch };
-        let each = |json: &str| match engine.store.ingest(kind, json, source) {
-            Ok(id) => drop(listed.insert(id)),
+    /// Logs a failure. If it shows that the kind is unusable, waits until that may have changed.
+    async fn on_error(&self, error: &ApiError, refused_since: Option<Instant>) {
+        let (kind, store) = (self.kind(), &self.context.store);
+        let may_be_starting = refused_since.is_some_and(|since| since.elapsed() < REFUSAL_GRACE)
+            && self.has_listed()
+            && !store.unavailable.contains_key(kind);
+        match error.code() {
+            403 | 404 if may_be_starting => tracing::debug!(kind = kind.kind, %error, "refused; trying again"),
+            // Someone may only lack the right to look, so what is known stays; it is gone only with its CRD.
+            403 => self.wait_until_usable(format!("the operator may not list and watch {}", kind.full_name())).await,
+            404 => {
+                // Marked first: an actor woken by the removal would otherwise take the objects for deleted.
+                store.set_unavailable(kind, Some(not_served(kind)));
+                self.remove_objects();
+                self.wait_until_usable(not_served(kind)).await;
+            }
+            410 => tracing::info!(kind = kind.kind, "the watch expired; listing again"),
+            429 => tracing::debug!(kind = kind.kind, %error, "asked to wait"),
+            _ => tracing::warn!(kind = kind.kind, %error, "cannot watch; trying again"),
+        }
+    }
+
+    /// Gives the version of the list.
+    async fn list(&self) -> Result<u64, ApiError> {
+        let (kind, store) = (self.kind(), &self.context.store);
+        let is_first = !self.has_listed();
+        let source = if is_first { Source::FirstList } else { Source::Watch };
+        let mut listed = HashSet::new();
+        let each = |json: &str| match store.ingest(kind, json, source) {
+            Ok(id) => {
+                listed.insert(id);
+            }
             Err(error) => tracing::warn!(kind = kind.kind, %error, "passing over an object that cannot be read"),
         };
-        let version = engine.api.list_pages(&self.query, each).await?;
-        if !first {
-            engine.store.remove_unlisted(kind, &self.query.namespace, &listed, version);
+        let version = self.context.api.list_pages(&self.query, each).await?;
+        if !is_first {
+            store.remove_unlisted(kind, &self.query.namespace, &listed, version);
         }
-        engine.store.set_unavailable(kind, None);
+        // These come last, because they let actors plan, and half a list would look like missing objects.
+        store.set_unavailable(kind, None);
         self.mark_alive();
         self.listed.send_replace(true);
         Ok(version)
     }
 
-    /// Returns when the watch ends or falls silent; the next one resumes from `version`.
-    async fn follow(&self, engine: &Engine, version: &mut u64, failures: &mut u32) -> Result<(), ApiError> {
-        let (kind, opened) = (self.query.kind, Instant::now());
-        let mut lines = engine.api.watch(&self.query, *version).await?;
+    /// Returns when the watch ends or falls silent. Each event moves `version` on, and resets `failures`.
+    async fn follow(&self, version: &mut u64, failures: &mut u32) -> Result<(), ApiError> {
+        let opened = Instant::now();
+        let mut lines = self.context.api.watch(&self.query, *version).await?;
         self.mark_alive();
-        while let Ok(Some(line)) = timeout(engine.options.watch_silence, lines.next()).await {
-            let line = line?;
-            let event = WatchEvent::read(kind, line).map_err(ApiError::transport)?;
+        while let Ok(Some(line)) = timeout(self.context.silence, lines.next()).await {
+            let event = WatchEvent::read(self.kind(), line?).map_err(ApiError::transport)?;
             if event.event_type == EventType::Error {
                 return Err(ApiError::from_status(500, event.object().map_err(ApiError::transport)?, None));
             }
-            (*version, *failures) = (event.version, 0);
+            *version = event.version;
+            *failures = 0;
             if event.event_type != EventType::Bookmark {
-                engine.store.ingest_event(event);
+                self.context.store.ingest_event(event);
             }
             self.mark_alive();
         }
         // A server that keeps closing the watch at once must not be asked in a tight loop.
-        sleep(Duration::from_millis(200).saturating_sub(opened.elapsed())).await;
+        sleep(MIN_INTERVAL.saturating_sub(opened.elapsed())).await;
         Ok(())
     }
 
     /// Marks the kind as unusable, and waits until that may have changed.
-    async fn wait_until_usable(&self, engine: &Engine, reason: String) {
-        let kind = self.query.kind;
-        if !self.listed.send_replace(true) {
-            tracing::warn!(kind = kind.kind, "{reason}; resources that need it will say so in their status");
+    async fn wait_until_usable(&self, reason: String) {
+        if !self.has_listed() {
+            tracing::warn!(kind = self.kind().kind, "{reason}; resources that need it will say so in their status");
         }
-        engine.store.set_unavailable(kind, Some(reason));
-        let definition_changed = async {
-            let (query, mut exists) = (Query::named(&DEFINITION, "", &kind.full_name()), false);
-            let version = engine.api.list_pages(&query, |_| exists = true).await.ok().filter(|_| !exists)?;
-            engine.api.watch(&query, version).await.ok()?.next().await?.ok()
-        };
-        if definition_changed.await.is_none() {
+        // Marked before it counts as listed, or a plan in between would take the kind for usable and empty.
+        self.context.store.set_unavailable(self.kind(), Some(reason));
+        self.listed.send_replace(true);
+        match self.wait_for_definition().await {
+            Some(()) => self.mark_alive(),
             // A definition that was just made is served within moments; anything else takes a person to fix.
-            sleep(self.age().clamp(Duration::from_millis(200), RECHECK)).await;
-        } else {
-            self.mark_alive();
+            None => sleep(self.age().clamp(MIN_INTERVAL, RECHECK)).await,
         }
+    }
+
+    /// Waits for the next event on the kind's missing CRD. `None` if the CRD exists, or cannot be watched.
+    async fn wait_for_definition(&self) -> Option<()> {
+        let (api, query) = (&self.context.api, Query::named(&DEFINITION, "", &self.kind().full_name()));
+        let mut exists = false;
+        let version = api.list_pages(&query, |_| exists = true).await.ok()?;
+        if exists {
+            return None;
+        }
+        // From the list's version, so that a CRD made since the list is not missed.
+        let mut events = api.watch(&query, version).await.ok()?;
+        events.next().await?.ok().map(drop)
     }
 }
 
-fn missing(kind: &ApiKind) -> String {
+fn not_served(kind: &ApiKind) -> String {
     format!("the cluster does not serve {} at {}; install its CRD", kind.full_name(), kind.api_version)
 }

@@ -1,0 +1,47 @@
+//! The watchers that run for as long as the process does, one per kind.
+
+use std::{sync::Arc, time::Duration};
+
+use dashmap::DashMap;
+
+use crate::{
+    control::watcher::{WatchContext, Watcher},
+    model::kind::{ApiKind, Scope},
+};
+
+pub(crate) struct Watchers {
+    context: Arc<WatchContext>,
+    by_kind: DashMap<&'static ApiKind, Arc<Watcher>>,
+}
+
+impl Watchers {
+    pub fn new(context: Arc<WatchContext>) -> Self {
+        Self { context, by_kind: DashMap::new() }
+    }
+
+    /// Gives the kind a watcher, unless it has one or needs none.
+    pub fn add(&self, kind: &'static ApiKind) {
+        if !matches!(kind.scope, Scope::OnDemand | Scope::Virtual) {
+            self.by_kind.entry(kind).or_insert_with(|| Arc::new(Watcher::new(self.context.clone(), kind, "")));
+        }
+    }
+
+    pub fn all(&self) -> Vec<Arc<Watcher>> {
+        self.by_kind.iter().map(|watcher| watcher.clone()).collect()
+    }
+
+    /// Returns at once for a kind that has no watcher.
+    pub async fn wait_until_listed(&self, kind: &'static ApiKind) {
+        let watcher = self.by_kind.get(kind).map(|watcher| watcher.clone());
+        if let Some(watcher) = watcher {
+            watcher.wait_until_listed().await;
+        }
+    }
+
+    /// The watches that should be running: their kind, and how long each has been silent.
+    pub fn ages(&self) -> Vec<(&'static ApiKind, Duration)> {
+        let unavailable = &self.context.store.unavailable;
+        let usable = self.by_kind.iter().filter(|watcher| !unavailable.contains_key(watcher.key()));
+        usable.map(|watcher| (watcher.kind(), watcher.age())).collect()
+    }
+}
