@@ -7,21 +7,19 @@ use std::{
 
 use parking_lot::Mutex;
 use ractor::{Actor, ActorRef, SpawnErr};
-use serde_json::Value;
 use tokio::{
     task::JoinHandle,
     time::{sleep, timeout},
 };
 use tokio_util::sync::CancellationToken;
-use tracing::Instrument;
 
 use crate::{
     actor::{
         aggregator::{Aggregator, Message},
         supervisor::Supervisor,
     },
-    cache::{notify::Source, store::Store},
-    client::{api::Api, error::ApiError, metrics::Metrics},
+    cache::store::Store,
+    client::{api::Api, metrics::Metrics},
     control::{
         fence::{Leadership, WriteFence},
         lease::{Candidate, Election},
@@ -30,8 +28,9 @@ use crate::{
         watcher::WatchContext,
         watchers::Watchers,
     },
-    model::{id::Id, kind::ApiKind, record::Record, resource::Resource},
+    model::kind::ApiKind,
     plan::Kind,
+    reconcile::writer::Writer,
 };
 
 #[derive(Clone, Debug)]
@@ -52,6 +51,7 @@ pub struct Engine {
     pub(crate) scheduler: Arc<Scheduler>,
     pub(crate) aggregator: OnceLock<ActorRef<Message>>,
     pub(crate) fence: Arc<WriteFence>,
+    pub(crate) writer: Writer,
     pub(crate) watchers: Arc<Watchers>,
     pub(crate) on_demand: Arc<OnDemandWatches>,
     /// Cancelled when shutdown ends, which stops the watches and the election.
@@ -64,8 +64,10 @@ impl Engine {
         let stopped = CancellationToken::new();
         let watch_context =
             Arc::new(WatchContext { api: api.clone(), store: store.clone(), silence: options.watch_silence });
+        let fence = Arc::new(WriteFence::new(store.clone()));
         Arc::new(Self {
-            fence: Arc::new(WriteFence::new(store.clone())),
+            writer: Writer { api: api.clone(), store: store.clone(), fence: fence.clone() },
+            fence,
             store,
             api,
             metrics,
@@ -130,36 +132,6 @@ impl Engine {
 
     pub fn is_leader(&self) -> bool {
         self.fence.is_leader()
-    }
-
-    /// As [`WriteFence::send`], in a span of its own.
-    pub(crate) async fn write<T>(
-        &self,
-        owner: &Id,
-        verb: &str,
-        object: &Id,
-        request: impl Future<Output = Result<T, ApiError>>,
-    ) -> Result<T, ApiError> {
-        let name = [verb, object.kind.kind].join(" ");
-        let span = tracing::info_span!("write", otel.name = name, namespace = object.namespace(), name = object.name());
-        self.fence.send(owner, request).instrument(span).await
-    }
-
-    /// Sends a merge patch for a resource, if it still is as it was planned.
-    pub(crate) async fn patch(&self, resource: &Resource, mut patch: Value) -> Result<(), ApiError> {
-        let id = &resource.id;
-        patch["metadata"]["resourceVersion"] = resource.version.to_string().into();
-        let _deferred = self.store.begin_write(id);
-        let reply = self.write(id, "patch", id, self.api.merge_patch(id, &patch)).await?;
-        self.store.ingest(id.kind, &reply, Source::Reply(id)).map(drop).map_err(ApiError::transport)
-    }
-
-    pub(crate) async fn delete(&self, owner: &Id, child: &Record) -> Result<(), ApiError> {
-        match self.write(owner, "delete", &child.id, self.api.delete(child)).await {
-            Err(error) if error.code() != 404 => return Err(error),
-            _ => self.store.mark_terminating(child),
-        }
-        Ok(())
     }
 
     /// Ready means that the store is complete and current, for all kinds but the one whose plural is `except`.

@@ -21,10 +21,11 @@ use crate::{
     control::{on_demand::OnDemandWatch, scheduler::Slot},
     engine::Engine,
     model::{content::hash, kind::Scope, resource::Resource},
-    plan::{Kind, Outcome, Pass},
+    plan::{Kind, Pass},
     reconcile::{
-        apply::{Applied, Applier, WriteHistory},
-        cleanup::{delete_remaining_children, finalize, remaining_children},
+        applied::Applied,
+        apply::{Applier, WriteHistory},
+        cleanup::{Cleanup, delete_remaining_children, finalize, remaining_children},
         repair_backoff::RepairBackoff,
     },
 };
@@ -182,7 +183,8 @@ impl<K: Kind> Instance<K> {
             Span::current().record("generation", resource.generation);
             if resource.deleting || resource.ignored {
                 state.demand = None;
-                let wrote = resource.deleting && finalize(engine, &resource, K::FINALIZERS).await?;
+                let wrote =
+                    resource.deleting && finalize(&engine.writer, &resource, K::FINALIZERS).await? == Cleanup::Done;
                 return Ok(PassEnd { wrote, ..PassEnd::default() });
             }
 
@@ -191,7 +193,7 @@ impl<K: Kind> Instance<K> {
             let mut plan = self.kind.plan(&resource, &view);
             if let Some(patch) = plan.patch.take().filter(|_| !patched) {
                 patched = true;
-                match engine.patch(&resource, patch).await {
+                match engine.writer.patch(&resource, patch).await {
                     Ok(()) => {}
                     // A resource that cannot be patched, say for an admission policy, still gets its children.
                     Err(error) if matches!(error.code(), 400 | 403 | 422) => {
@@ -207,13 +209,16 @@ impl<K: Kind> Instance<K> {
             }
             state.demand = plan.watch.map(|kind| self.engine.on_demand.hold(kind, id.namespace()));
             let applier = Applier {
-                engine,
+                writer: &engine.writer,
+                metrics: &engine.metrics,
                 owner: &resource,
                 view: &view,
                 history: &mut state.history,
                 applied: Applied::default(),
             };
-            let Applied { outcomes, wrote, retry } = applier.run(&plan.children, plan.prune).await?;
+            let applied = applier.run(&plan).await?;
+            let failed = applied.has_failure();
+            let Applied { outcomes, wrote, retry } = applied;
 
             let previous = engine.last_status(&resource);
             let contested = &state.history.repairs.contested();
@@ -231,7 +236,7 @@ impl<K: Kind> Instance<K> {
             engine.report(&resource, report);
             return Ok(PassEnd {
                 wrote: wrote || (patched && refused.is_none()),
-                failed: outcomes.iter().any(|(_, outcome)| matches!(outcome, Outcome::Failed(_))),
+                failed,
                 retry: retry.or(refused),
                 wake_at,
                 retire: is_virtual && plan.children.is_empty() && engine.store.children(&id).is_empty(),
@@ -243,14 +248,14 @@ impl<K: Kind> Instance<K> {
     async fn on_deleted(&self, state: &mut State) -> Result<PassEnd, ApiError> {
         let id = &state.mailbox.id;
         state.demand = None;
-        if remaining_children(&self.engine, id).is_empty() {
+        if remaining_children(&self.engine.store, id).is_empty() {
             return Ok(PassEnd { retire: true, ..PassEnd::default() });
         }
         let due = *state.vanished.get_or_insert_with(Instant::now) + COLLECTOR_HEAD_START;
         if Instant::now() < due {
             return Ok(PassEnd { wake_at: Some(due), ..PassEnd::default() });
         }
-        let buried = delete_remaining_children(&self.engine, id).await?;
+        let buried = delete_remaining_children(&self.engine.writer, id).await? == Cleanup::Done;
         Ok(PassEnd { wrote: buried, retire: buried, ..PassEnd::default() })
     }
 }

@@ -1,28 +1,29 @@
 //! The write path: making a resource's children what its plan says.
 
-use std::{collections::HashSet, time::Duration};
+use std::time::Duration;
 
 use serde_json::Value;
 
 use crate::{
     cache::{notify::Source, view::View},
-    client::error::ApiError,
-    engine::Engine,
+    client::{error::ApiError, metrics::Metrics},
     model::{
         child::Child, content::hash, id::Id, kind::Phase, merge::merge, record::Record, resource::Resource,
         wanted::Wanted,
     },
-    plan::{ChildError, Outcome},
-    reconcile::repair_backoff::RepairBackoff,
+    plan::{ChildError, Outcome, Plan},
+    reconcile::{applied::Applied, prune::prune, repair_backoff::RepairBackoff, writer::Writer},
 };
 
 /// A controller that writes a child's status can win the race between our read and our write a few times in a row.
-const CONFLICT_ATTEMPTS: usize = 4;
+const CONFLICT_RETRIES: usize = 4;
+/// The least wait before another look at a name whose holder no watch of ours sees.
+const TAKEN_RECHECK: Duration = Duration::from_secs(1);
 
 /// What an actor remembers of its writes between passes.
 pub(crate) struct WriteHistory {
     /// A hash of the last plan that was carried out in full. A write for the same plan is a repair.
-    completed_plan: u64,
+    completed_plan: Option<u64>,
     /// Names held by objects that no watch of ours sees. They are read before another create is tried.
     taken: Vec<Id>,
     pub repairs: RepairBackoff,
@@ -30,20 +31,44 @@ pub(crate) struct WriteHistory {
 
 impl WriteHistory {
     pub fn new(repairs: RepairBackoff) -> Self {
-        Self { completed_plan: 0, taken: Vec::new(), repairs }
+        Self { completed_plan: None, taken: Vec::new(), repairs }
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Applied {
-    pub outcomes: Vec<(Id, Outcome)>,
-    pub wrote: bool,
-    /// Set if something needs another try, to the least delay that the server asked for.
-    pub retry: Option<Duration>,
+/// Why a child differs from the plan.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    /// The plan is new, or has not been carried out in full.
+    Change,
+    /// The same plan was carried out before, so someone else has changed the child.
+    Repair,
+}
+
+/// How the write of a child begins.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum FirstRequest {
+    Create,
+    /// Something is believed to have the name.
+    Read,
+}
+
+/// A child that the plan gives a body.
+struct Target<'a> {
+    child: &'a Child,
+    body: &'a Value,
+    wanted: Wanted,
+}
+
+impl<'a> Target<'a> {
+    fn of(child: &'a Child) -> Option<Self> {
+        let body = child.body.as_ref()?;
+        Some(Self { child, body, wanted: Wanted::new(child.id.kind, body) })
+    }
 }
 
 pub(crate) struct Applier<'a> {
-    pub engine: &'a Engine,
+    pub writer: &'a Writer,
+    pub metrics: &'a Metrics,
     pub owner: &'a Resource,
     pub view: &'a View<'a>,
     pub history: &'a mut WriteHistory,
@@ -52,92 +77,91 @@ pub(crate) struct Applier<'a> {
 
 impl Applier<'_> {
     /// Fails only when no further request should be made now.
-    pub async fn run(mut self, children: &[Child], prune: bool) -> Result<Applied, ApiError> {
-        let wanted = |child: &Child| child.body.as_ref().map(|body| Wanted::new(child.id.kind, body));
-        let mut ordered: Vec<_> = children.iter().map(|child| (child, wanted(child))).collect();
+    pub async fn run<F: Sync>(mut self, plan: &Plan<F>) -> Result<Applied, ApiError> {
+        let mut ordered: Vec<_> = plan.children.iter().map(|child| (child, Target::of(child))).collect();
+        // By phase, so that nothing is exposed before it is protected, and no pod starts before what it needs exists.
         ordered.sort_by_key(|(child, _)| child.phase);
-        let plan = ordered
-            .iter()
-            .fold(1, |state, (child, wanted)| hash((state, &child.id, wanted.as_ref().map(Wanted::fingerprint))));
-        let repairing = std::mem::take(&mut self.history.completed_plan) == plan;
+        let plan_hash = hash_plan(&ordered);
+        let purpose = if self.history.completed_plan == Some(plan_hash) { Purpose::Repair } else { Purpose::Change };
+        // Cleared until the end, so that what is left over from a pass that is cut short does not count as repairs.
+        self.history.completed_plan = None;
         self.history.repairs.expire();
-        self.history.taken.retain(|id| children.iter().any(|child| child.id == *id));
+        self.history.taken.retain(|id| plan.children.iter().any(|child| child.id == *id));
 
         let mut unfinished = Vec::new();
-        for (child, wanted) in &ordered {
-            let unguarded =
-                unfinished.iter().any(|other: &&Child| other.phase <= Phase::Relax && other.phase < child.phase);
-            let outcome = match child.body.as_ref().zip(wanted.as_ref()) {
-                Some((body, wanted)) => self.converge(child, body, wanted, unguarded, repairing).await,
+        for (child, target) in &ordered {
+            let result = match target {
+                Some(target) => self.converge(target, &unfinished, purpose).await,
                 None => Ok(Outcome::Held),
             };
-            let outcome = outcome.or_else(|error| self.failed(&child.id, error))?;
-            let missing_workload = matches!(outcome, Outcome::Held) && child.phase == Phase::Workload;
-            if matches!(outcome, Outcome::Failed(_) | Outcome::Waiting(_)) || missing_workload {
+            let outcome = match result {
+                Ok(outcome) => outcome,
+                Err(error) => self.applied.tolerate(&child.id, error)?,
+            };
+            let is_unfinished = match outcome {
+                Outcome::Failed(_) | Outcome::Waiting(_) => true,
+                // Its pods may still need what the plan no longer names.
+                Outcome::Held => child.phase == Phase::Workload,
+                Outcome::Synced | Outcome::Ignored => false,
+            };
+            if is_unfinished {
                 unfinished.push(*child);
             }
             self.applied.outcomes.push((child.id.clone(), outcome));
         }
-        if prune {
-            self.prune(children, &unfinished).await?;
+        // Last, so that there is no moment at which neither a child nor its replacement exists.
+        if plan.prune {
+            prune(self.writer, &self.owner.id, &plan.children, &unfinished, &mut self.applied).await?;
         }
-        if unfinished.is_empty() || repairing {
-            self.history.completed_plan = plan;
+        if unfinished.is_empty() || purpose == Purpose::Repair {
+            self.history.completed_plan = Some(plan_hash);
         }
         Ok(self.applied)
     }
 
-    fn failed(&mut self, child: &Id, error: ApiError) -> Result<Outcome, ApiError> {
-        // The kind must hear of a guard that was not written, even if that is for a webhook that hangs.
-        let is_cut_short = matches!(error, ApiError::Timeout) && child.kind.phase > Phase::Relax;
-        if matches!(error, ApiError::Closed) || is_cut_short || error.code() == 429 {
-            return Err(error);
-        }
-        tracing::warn!(%child, %error, "cannot write a child");
-        self.applied.retry = self.applied.retry.max(Some(error.retry_after()));
-        Ok(Outcome::Failed(error.into()))
-    }
-
+    /// Compares a child with its record, and writes it if it differs and nothing stands in the way.
     async fn converge(
         &mut self,
-        child: &Child,
-        body: &Value,
-        wanted: &Wanted,
-        unguarded: bool,
-        repairing: bool,
+        target: &Target<'_>,
+        unfinished: &[&Child],
+        purpose: Purpose,
     ) -> Result<Outcome, ApiError> {
-        let (engine, id) = (self.engine, &child.id);
+        let (child, id) = (target.child, &target.child.id);
         if let Some(reason) = self.view.unavailable(id.kind) {
             return Ok(Outcome::Failed(ChildError::Unavailable(reason)));
         }
-        let mut record = engine.store.record(id);
+        let mut record = self.writer.store.record(id);
         if record.as_ref().is_some_and(|record| !self.owns(record)) {
-            // Read again with a subscription, to be woken when the name is free.
+            // Subscribe, to be woken when the name is free, and read again, in case it has just become so.
             record = self.view.record(id);
         }
         if let Some(record) = &record {
-            match self.obstacle(record) {
-                Some(outcome) => return Ok(outcome),
-                None if child.disposable && record.controlled_by_other_than(self.owner) => {
-                    engine.delete(&self.owner.id, record).await?;
-                    return Ok(Outcome::Waiting("is being replaced"));
-                }
-                None if wanted.is_met_by(record) => return Ok(Outcome::Synced),
-                None => {}
+            if let Some(outcome) = self.obstacle(record) {
+                return Ok(outcome);
+            }
+            if child.disposable && record.controlled_by_other_than(self.owner) {
+                self.writer.delete(&self.owner.id, record).await?;
+                return Ok(Outcome::Waiting("is being replaced"));
+            }
+            if target.wanted.is_met_by(record) {
+                return Ok(Outcome::Synced);
             }
         }
-        if unguarded && (child.phase == Phase::Exposure || (child.phase == Phase::Relax && record.is_some())) {
+        let lets_more_in = child.phase == Phase::Exposure || (child.phase == Phase::Relax && record.is_some());
+        let lacks_guard = unfinished.iter().any(|other| other.phase <= Phase::Relax && other.phase < child.phase);
+        if lets_more_in && lacks_guard {
             return Ok(Outcome::Waiting(
                 "is held back until the authentication and authorization policies are written",
             ));
         }
-        if repairing && self.history.repairs.must_wait(id) {
+        if purpose == Purpose::Repair && self.history.repairs.must_wait(id) {
             return Ok(Outcome::Synced);
         }
-        let outcome = self.write(child, body, wanted, record.is_some() || self.history.taken.contains(id)).await?;
-        if repairing && matches!(outcome, Outcome::Synced) {
+        let may_exist = record.is_some() || self.history.taken.contains(id);
+        let outcome = self.write(target, if may_exist { FirstRequest::Read } else { FirstRequest::Create }).await?;
+        if purpose == Purpose::Repair && matches!(outcome, Outcome::Synced) {
             self.history.repairs.repaired(id);
-            engine.metrics.repairs.get_or_create(&[("kind", id.kind.kind)]).inc();
+            self.metrics.repairs.get_or_create(&[("kind", id.kind.kind)]).inc();
         }
         Ok(outcome)
     }
@@ -159,87 +183,67 @@ impl Applier<'_> {
         }
     }
 
-    async fn write(
-        &mut self,
-        child: &Child,
-        body: &Value,
-        wanted: &Wanted,
-        mut exists: bool,
-    ) -> Result<Outcome, ApiError> {
-        let (engine, id, owner) = (self.engine, &child.id, &self.owner.id);
-        let _deferred = engine.store.begin_write(id);
+    /// Creates or updates a child, and reads it again after each race that is lost.
+    async fn write(&mut self, target: &Target<'_>, mut first: FirstRequest) -> Result<Outcome, ApiError> {
+        let (writer, id, owner) = (self.writer, &target.child.id, &self.owner.id);
+        // Begun before any request, because the watch can echo a write before its reply arrives.
+        let _in_progress = writer.store.begin_write(id);
         self.history.taken.retain(|taken| taken != id);
-        let mut attempts = 1..=CONFLICT_ATTEMPTS;
-        let reply = loop {
-            let sent = match if exists { engine.api.get(id).await? } else { None } {
-                None => engine.write(owner, "create", id, engine.api.create(id.kind, id.namespace(), body)).await,
-                Some(text) => {
-                    let record = engine.store.parse_record(id.kind, &text).map_err(ApiError::transport)?;
+        let mut retries = 0;
+        let stored = loop {
+            let live = match first {
+                FirstRequest::Create => None,
+                FirstRequest::Read => writer.api.get(id).await?,
+            };
+            let sent = match live {
+                None => writer.create(owner, id, target.body).await,
+                Some(live) => {
+                    // The store can lag, so ownership is judged again, on the very version that the update names.
+                    let record = writer.store.parse_record(id.kind, &live).map_err(ApiError::transport)?;
                     if let Some(outcome) = self.obstacle(&record) {
-                        if engine.store.record(id).is_none() {
-                            self.history.taken.push(id.clone());
-                            self.applied.retry = self.applied.retry.max(Some(Duration::from_secs(1)));
-                        }
+                        self.recheck_if_unwatched(id);
                         return Ok(outcome);
                     }
-                    if wanted.is_met_by(&record) {
-                        break text;
+                    if target.wanted.is_met_by(&record) {
+                        break live;
                     }
-                    let live: Value = serde_json::from_str(&text).map_err(ApiError::transport)?;
-                    let merged = merge(child, body, &live, engine.store.conventions.manager);
-                    engine.write(owner, "update", id, engine.api.replace(id, &merged)).await
+                    let live: Value = serde_json::from_str(&live).map_err(ApiError::transport)?;
+                    let merged = merge(target.child, target.body, &live, writer.store.conventions.manager);
+                    writer.update(owner, id, &merged).await
                 }
             };
-            match sent {
-                Err(error) if (error.code() == 409 || (exists && error.code() == 404)) && attempts.next().is_some() => {
-                    exists = true
+            let error = match sent {
+                Ok(reply) => {
+                    self.applied.wrote = true;
+                    break reply;
                 }
-                sent => {
-                    self.applied.wrote |= sent.is_ok();
-                    break sent?;
-                }
+                Err(error) => error,
+            };
+            // Someone created, changed or deleted it between our look and our write.
+            let lost_race = error.code() == 409 || (first == FirstRequest::Read && error.code() == 404);
+            if !lost_race || retries == CONFLICT_RETRIES {
+                return Err(error);
             }
+            retries += 1;
+            first = FirstRequest::Read;
         };
-        engine.store.ingest(id.kind, &reply, Source::Reply(owner)).map_err(ApiError::transport)?;
-        engine.store.accept_mutation(id, wanted);
+        // Both before the deferred events are let in, or someone's later edit could be accepted as a webhook's.
+        writer.store.ingest(id.kind, &stored, Source::Reply(owner)).map_err(ApiError::transport)?;
+        writer.store.accept_mutation(id, &target.wanted);
         Ok(Outcome::Synced)
     }
 
-    /// Deletes what the plan no longer names, but only once whatever replaces it exists.
-    async fn prune(&mut self, children: &[Child], unfinished: &[&Child]) -> Result<(), ApiError> {
-        let planned: HashSet<&Id> = children.iter().map(|child| &child.id).collect();
-        let mut stale = self.engine.store.children(&self.owner.id);
-        stale.retain(|record| !planned.contains(&record.id) && record.is_prunable());
-        // A plan may have left it out only because its kind cannot be seen.
-        stale.retain(|record| self.view.unavailable(record.id.kind).is_none());
-        let phase = |record: &Record| record.id.kind.phase;
-        stale.sort_by_key(|record| std::cmp::Reverse(phase(record)));
-        let mut exposed = false;
-        for record in stale {
-            let needed = |other: &&Child| match phase(&record) {
-                Phase::Guard | Phase::Relax => other.phase <= Phase::Relax,
-                Phase::Support => {
-                    other.id.kind == record.id.kind || (other.phase == Phase::Workload && record.id.kind.mounted)
-                }
-                phase => other.phase == phase,
-            };
-            if unfinished.iter().any(needed) || (exposed && phase(&record) <= Phase::Relax) {
-                continue;
-            }
-            match self.engine.delete(&self.owner.id, &record).await {
-                Ok(()) => self.applied.wrote = true,
-                // It has changed since its record was made.
-                Err(error) if error.code() == 409 => {
-                    exposed |= phase(&record) == Phase::Exposure;
-                    self.applied.retry = self.applied.retry.max(Some(Duration::ZERO));
-                }
-                Err(error) => {
-                    exposed |= phase(&record) == Phase::Exposure;
-                    let outcome = self.failed(&record.id, error)?;
-                    self.applied.outcomes.push((record.id.clone(), outcome));
-                }
-            }
+    /// No event will say that the name is free if no watch sees its holder.
+    fn recheck_if_unwatched(&mut self, id: &Id) {
+        if self.writer.store.record(id).is_none() {
+            self.history.taken.push(id.clone());
+            self.applied.retry_after(TAKEN_RECHECK);
         }
-        Ok(())
     }
+}
+
+fn hash_plan(children: &[(&Child, Option<Target>)]) -> u64 {
+    children.iter().fold(1, |state, (child, target)| {
+        hash((state, &child.id, target.as_ref().map(|target| target.wanted.fingerprint())))
+    })
 }

@@ -8,47 +8,55 @@ use std::sync::Arc;
 use serde_json::json;
 
 use crate::{
+    cache::store::Store,
     client::error::ApiError,
-    engine::Engine,
     model::{id::Id, record::Record, resource::Resource},
+    reconcile::writer::Writer,
 };
 
 /// The children that are ours to delete: none if the garbage collector has taken the owner reference off a local one.
-pub(crate) fn remaining_children(engine: &Engine, owner: &Id) -> Vec<Arc<Record>> {
-    let mut children = engine.store.children(owner);
+pub(crate) fn remaining_children(store: &Store, owner: &Id) -> Vec<Arc<Record>> {
+    let mut children = store.children(owner);
     children.retain(|child| child.is_prunable());
-    if children.iter().any(|child| child.id.namespace() == owner.tenant() && child.controller.is_none()) {
-        children.clear();
-    }
-    children
+    let is_orphaned = |child: &Arc<Record>| child.id.namespace() == owner.tenant() && child.controller.is_none();
+    if children.iter().any(is_orphaned) { Vec::new() } else { children }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cleanup {
+    Done,
+    /// Nothing was written, because nothing was ours to do.
+    Skipped,
 }
 
 /// Deletes the remote children of a resource that is being deleted, and then removes our finalizers.
-pub(crate) async fn finalize(engine: &Engine, resource: &Resource, finalizers: &[&str]) -> Result<bool, ApiError> {
+pub(crate) async fn finalize(writer: &Writer, resource: &Resource, finalizers: &[&str]) -> Result<Cleanup, ApiError> {
     let others: Vec<_> = resource.finalizers.iter().filter(|name| !finalizers.contains(&name.as_str())).collect();
     if others.len() == resource.finalizers.len() {
-        return Ok(false);
+        return Ok(Cleanup::Skipped);
     }
     if !resource.orphaning {
-        for child in
-            remaining_children(engine, &resource.id).iter().filter(|child| child.id.namespace() != resource.namespace())
-        {
-            engine.delete(&resource.id, child).await?;
+        for child in remaining_children(&writer.store, &resource.id) {
+            if child.id.namespace() != resource.namespace() {
+                writer.delete(&resource.id, &child).await?;
+            }
         }
     }
-    match engine.patch(resource, json!({"metadata": {"finalizers": others}})).await {
+    // The finalizers go last: if a delete fails or the process dies, the resource is still there to try again for.
+    match writer.patch(resource, json!({"metadata": {"finalizers": others}})).await {
         Err(error) if error.code() != 404 => Err(error),
-        _ => Ok(true),
+        _ => Ok(Cleanup::Done),
     }
 }
 
-/// Deletes what a vanished resource left behind, once the API server confirms that it is gone.
-pub(crate) async fn delete_remaining_children(engine: &Engine, owner: &Id) -> Result<bool, ApiError> {
-    if engine.store.unavailable.contains_key(owner.kind) || engine.api.get(owner).await?.is_some() {
-        return Ok(false);
+/// Deletes what a deleted resource left behind, once the API server confirms that it is gone.
+pub(crate) async fn delete_remaining_children(writer: &Writer, owner: &Id) -> Result<Cleanup, ApiError> {
+    // The store alone is no proof: the owner's watch can lag behind those of its children, or be blind.
+    if writer.store.unavailable.contains_key(owner.kind) || writer.api.get(owner).await?.is_some() {
+        return Ok(Cleanup::Skipped);
     }
-    for child in remaining_children(engine, owner) {
-        engine.delete(owner, &child).await?;
+    for child in remaining_children(&writer.store, owner) {
+        writer.delete(owner, &child).await?;
     }
-    Ok(true)
+    Ok(Cleanup::Done)
 }

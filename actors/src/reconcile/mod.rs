@@ -1,5 +1,8 @@
 //! The writes of one pass: apply, prune and cleanup.
 
+pub(crate) mod applied;
 pub(crate) mod apply;
 pub(crate) mod cleanup;
+pub(crate) mod prune;
 pub(crate) mod repair_backoff;
+pub(crate) mod writer;

@@ -49,9 +49,11 @@ impl RepairBackoff {
     pub fn repaired(&mut self, child: &Id) {
         let last = Instant::now();
         let Some(history) = self.children.iter_mut().find(|history| history.child == *child) else {
-            return self.children.push(RepairHistory { child: child.clone(), repairs: 1, last });
+            self.children.push(RepairHistory { child: child.clone(), repairs: 1, last });
+            return;
         };
-        (history.repairs, history.last) = (history.repairs + 1, last);
+        history.repairs += 1;
+        history.last = last;
         if history.repairs == IMMEDIATE_REPAIRS + 1 {
             tracing::warn!(%child, "something else keeps changing this child; backing off");
             self.gauge.inc();
@@ -60,8 +62,12 @@ impl RepairBackoff {
 
     /// Forgets the children that have been left alone.
     pub fn expire(&mut self) {
-        let over = self.children.extract_if(.., |history| Instant::now() >= history.next_repair() + QUIET_PERIOD);
-        self.gauge.dec_by(over.filter(RepairHistory::is_contested).count() as i64);
+        let is_quiet = |history: &mut RepairHistory| Instant::now() >= history.next_repair() + QUIET_PERIOD;
+        for history in self.children.extract_if(.., is_quiet) {
+            if history.is_contested() {
+                self.gauge.dec();
+            }
+        }
         self.children.shrink_to_fit();
     }
 
