@@ -1,12 +1,9 @@
 //! The parts of the runtime put together, with their life cycle and health.
 
-use std::{
-    sync::{Arc, OnceLock},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use ractor::{Actor, ActorRef, SpawnErr};
+use ractor::{Actor, SpawnErr};
 use tokio::{
     task::JoinHandle,
     time::{sleep, timeout},
@@ -15,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     actor::{
-        aggregator::{Aggregator, Message},
+        aggregator::{handle::AggregatorHandle, write::StatusWriter},
         supervisor::Supervisor,
     },
     cache::store::Store,
@@ -49,7 +46,7 @@ pub struct Engine {
     pub(crate) options: Options,
     pub(crate) metrics: Arc<Metrics>,
     pub(crate) scheduler: Arc<Scheduler>,
-    pub(crate) aggregator: OnceLock<ActorRef<Message>>,
+    pub(crate) aggregator: AggregatorHandle,
     pub(crate) fence: Arc<WriteFence>,
     pub(crate) writer: Writer,
     pub(crate) watchers: Arc<Watchers>,
@@ -65,15 +62,18 @@ impl Engine {
         let watch_context =
             Arc::new(WatchContext { api: api.clone(), store: store.clone(), silence: options.watch_silence });
         let fence = Arc::new(WriteFence::new(store.clone()));
+        let scheduler = Scheduler::new(options.concurrency);
+        let status_writer =
+            StatusWriter { api: api.clone(), store: store.clone(), fence: fence.clone(), scheduler: scheduler.clone() };
         Arc::new(Self {
             writer: Writer { api: api.clone(), store: store.clone(), fence: fence.clone() },
             fence,
             store,
             api,
             metrics,
-            scheduler: Scheduler::new(options.concurrency),
+            scheduler,
             options,
-            aggregator: OnceLock::new(),
+            aggregator: AggregatorHandle::new(status_writer),
             watchers: Arc::new(Watchers::new(watch_context.clone())),
             on_demand: OnDemandWatches::new(watch_context, stopped.clone()),
             stopped,
@@ -94,8 +94,7 @@ impl Engine {
 
     /// Starts the aggregator, the watches and the election.
     pub async fn start(self: &Arc<Self>) -> Result<(), SpawnErr> {
-        let (aggregator, _) = Actor::spawn(None, Aggregator(self.clone()), ()).await?;
-        let _ = self.aggregator.set(aggregator);
+        self.aggregator.start().await?;
         let mut tasks = self.tasks.lock();
         for watcher in self.watchers.all() {
             let stopped = self.stopped.clone();
@@ -117,7 +116,7 @@ impl Engine {
     pub async fn shut_down(&self, patience: Duration) {
         self.fence.draining.cancel();
         let drained = async {
-            while self.scheduler.running() > 0 || !self.store.reporting.is_empty() {
+            while self.scheduler.running() > 0 || self.aggregator.backlog() > 0 {
                 sleep(Duration::from_millis(10)).await;
             }
         };
@@ -160,10 +159,8 @@ impl Engine {
 
     /// Fails only for what a restart could cure, which an API server that is down for everyone is not.
     pub fn liveness(&self) -> Result<(), String> {
-        let aggregator_alive =
-            self.aggregator.get().is_none_or(|actor| actor.get_status() < ractor::ActorStatus::Stopping);
         let task_ended = !self.stopped.is_cancelled() && self.tasks.lock().iter().any(JoinHandle::is_finished);
-        if task_ended || !aggregator_alive || !self.store.router.supervisors_alive() {
+        if task_ended || self.aggregator.has_stopped() || !self.store.router.supervisors_alive() {
             return Err("a watcher, a supervisor or the aggregator has stopped".into());
         }
         let (ages, silence) = (self.watchers.ages(), self.options.watch_silence);
@@ -179,7 +176,7 @@ impl Engine {
     /// Brings the gauges up to date; call it before a scrape.
     pub fn measure(&self) {
         let (metrics, store) = (&self.metrics, &self.store);
-        metrics.backlog.set(store.reporting.len() as i64);
+        metrics.backlog.set(self.aggregator.backlog() as i64);
         metrics.in_flight.set(self.scheduler.running() as i64);
         metrics.leader.set(self.is_leader().into());
         let cluster = i64::from(store.is_cluster_paused());

@@ -220,7 +220,7 @@ impl<K: Kind> Instance<K> {
             let failed = applied.has_failure();
             let Applied { outcomes, wrote, retry } = applied;
 
-            let previous = engine.last_status(&resource);
+            let previous = engine.aggregator.last_status(&resource).await;
             let contested = &state.history.repairs.contested();
             let pass =
                 Pass { view: &view, outcomes: &outcomes, contested, wrote, previous: previous.as_deref(), trace_id };
@@ -233,7 +233,7 @@ impl<K: Kind> Instance<K> {
             let from_now =
                 |time: Timestamp| Duration::try_from(time.duration_since(Timestamp::now())).unwrap_or_default();
             let wake_at = report.wake_at.map(|time| Instant::now() + from_now(time));
-            engine.report(&resource, report);
+            engine.aggregator.report(&resource, report).await;
             return Ok(PassEnd {
                 wrote: wrote || (patched && refused.is_none()),
                 failed,

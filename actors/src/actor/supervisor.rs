@@ -70,7 +70,7 @@ impl<K: Kind> Actor for Supervisor<K> {
             SupervisionEvent::ActorTerminated(actor, ..) => drop(state.actors.remove(&actor.get_id())),
             SupervisionEvent::ActorFailed(actor, error) => {
                 if let Some(mailbox) = state.actors.remove(&actor.get_id()) {
-                    let delay = self.note_panic(&mailbox.id, &error.to_string(), state);
+                    let delay = self.note_panic(&mailbox.id, &error.to_string(), state).await;
                     mailbox.wake(WakeCause::Restart);
                     myself.send_after(delay, move || Spawn(mailbox));
                 }
@@ -88,7 +88,7 @@ impl<K: Kind> Supervisor<K> {
     }
 
     /// Gives the delay before the restart.
-    fn note_panic(&self, id: &Id, error: &str, state: &mut State) -> Duration {
+    async fn note_panic(&self, id: &Id, error: &str, state: &mut State) -> Duration {
         tracing::error!(resource = %id, error, "an actor panicked; restarting it");
         self.engine.metrics.restarts.get_or_create(&[("kind", K::API.kind)]).inc();
         state.panics.retain(|_, (_, last)| last.elapsed() < MAX_BACKOFF * 2);
@@ -98,7 +98,7 @@ impl<K: Kind> Supervisor<K> {
             let message =
                 "the operator hit a bug while reconciling this resource, and will try again; see its log".into();
             let events = vec![Event { warning: true, reason: "InternalError".into(), message }];
-            self.engine.report(&resource, Report { events, ..Report::default() });
+            self.engine.aggregator.report(&resource, Report { events, ..Report::default() }).await;
         }
         backoff(*count, MAX_BACKOFF)
     }

@@ -83,6 +83,7 @@ impl Store {
                 return;
             }
             new.orphaning |= old.orphaning;
+            new.status_expected = old.status_expected;
             // Our own patch is no edit by the user.
             if old.generation == new.generation || matches!(source, Source::Reply(_)) {
                 new.seen = old.seen;
@@ -95,7 +96,7 @@ impl Store {
         drop(entry.insert(new.clone()));
         match old {
             Some(old) if !new.edited_since(&old) => {
-                if new.status != old.status && !self.reporting.contains_key(&new.id) {
+                if new.status != old.status && !new.status_expected {
                     self.wake(&new.id, WakeCause::Drift, source);
                 }
             }

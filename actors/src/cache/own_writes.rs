@@ -30,17 +30,36 @@ impl Store {
         }
     }
 
-    /// Notes a status that was stored at `version`, ahead of its watch event. True if something has replaced it since.
-    pub(crate) fn status_stored(&self, id: &Id, uid: &str, status: &Arc<str>, version: u64) -> bool {
-        let Some(mut resource) = self.resources.get_mut(id).filter(|resource| *resource.uid == *uid) else {
-            return false;
-        };
-        let superseded = resource.status_version > version;
-        if !superseded {
-            let resource = Arc::make_mut(&mut resource);
-            (resource.status, resource.status_version) = (Some(status.clone()), version);
+    /// Notes that a status is on its way to the resource with this UID. Until [`Store::stop_expecting_status`], a
+    /// change of its status wakes nobody: it is our own echo, or about to be overwritten.
+    pub(crate) fn expect_status(&self, id: &Id, uid: &str) {
+        if let Some(mut resource) = self.resources.get_mut(id)
+            && *resource.uid == *uid
+            && !resource.status_expected
+        {
+            Arc::make_mut(&mut resource).status_expected = true;
         }
-        superseded
+    }
+
+    /// Gives the status as it is now. That is read under the same lock, so a change by someone else either shows in
+    /// it or wakes the actor.
+    pub(crate) fn stop_expecting_status(&self, id: &Id) -> Option<Arc<str>> {
+        let mut resource = self.resources.get_mut(id)?;
+        Arc::make_mut(&mut resource).status_expected = false;
+        resource.status.clone()
+    }
+
+    /// Notes a status that was stored at `version`, ahead of its watch event.
+    pub(crate) fn status_stored(&self, id: &Id, uid: &str, status: &Arc<str>, version: u64) {
+        // While the reply was on its way, the watch may have brought a namesake, or a later status.
+        if let Some(mut resource) = self.resources.get_mut(id)
+            && *resource.uid == *uid
+            && resource.status_version <= version
+        {
+            let resource = Arc::make_mut(&mut resource);
+            resource.status = Some(status.clone());
+            resource.status_version = version;
+        }
     }
 }
 

@@ -26,8 +26,6 @@ pub struct Store {
     pub(crate) paused: DashSet<String>,
     /// Objects being written. Their events wait for the reply, so that our own echo wakes nobody.
     pub(super) writing: DashMap<Id, Vec<WatchEvent>>,
-    /// Resources whose status the aggregator has yet to store.
-    pub(crate) reporting: DashMap<Id, crate::actor::aggregator::Pending>,
     pub(crate) topics: Arc<Topics>,
     pub(crate) router: Router,
 }
@@ -44,7 +42,6 @@ impl Store {
             unavailable: DashMap::new(),
             paused: DashSet::new(),
             writing: DashMap::new(),
-            reporting: DashMap::new(),
             topics: Arc::default(),
             router: Router::default(),
         }

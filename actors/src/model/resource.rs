@@ -34,6 +34,8 @@ pub struct Resource {
     pub(crate) status: Option<Arc<str>>,
     /// The version that `status` is from. It is ahead of `version` until the watch echoes our patch.
     pub(crate) status_version: u64,
+    /// A status of ours is on its way, so a change of status is no news.
+    pub(crate) status_expected: bool,
     pub(crate) index_keys: Box<[u64]>,
 }
 
@@ -57,6 +59,7 @@ impl Resource {
             spec: parts.text("spec"),
             status: parts.text("status"),
             status_version: parts.version,
+            status_expected: false,
             id: parts.id.clone(),
         })
     }
@@ -78,6 +81,7 @@ impl Resource {
             spec: None,
             status: None,
             status_version: 0,
+            status_expected: false,
             index_keys: Box::default(),
         }
     }

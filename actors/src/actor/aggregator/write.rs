@@ -1,0 +1,69 @@
+//! One write of a resource's status and events. Each is a task of its own, so that a slow one holds up no other.
+
+use std::{sync::Arc, time::Duration};
+
+use opentelemetry::trace::TraceContextExt;
+use ractor::ActorRef;
+use tokio::time::sleep;
+use tracing::{Instrument, field::Empty};
+use tracing_opentelemetry::OpenTelemetrySpanExt;
+
+use crate::{
+    actor::aggregator::{
+        events::write_event,
+        message::{StatusMessage, WriteEnd, ask},
+        queue::Batch,
+    },
+    cache::{store::Store, wake::Urgency},
+    client::{api::Api, error::ApiError},
+    control::{fence::WriteFence, scheduler::Scheduler},
+    model::id::Id,
+};
+
+pub(crate) struct StatusWriter {
+    pub api: Api,
+    pub store: Arc<Store>,
+    pub fence: Arc<WriteFence>,
+    pub scheduler: Arc<Scheduler>,
+}
+
+impl StatusWriter {
+    pub(super) async fn run(self: Arc<Self>, aggregator: ActorRef<StatusMessage>, id: Id, delay: Duration) {
+        if !delay.is_zero() {
+            self.fence.draining.run_until_cancelled(sleep(delay)).await;
+        }
+        let _slot = self.scheduler.acquire(id.tenant(), Urgency::Status).await;
+        // Asked for only now, so that all that was reported during the wait goes into this one patch.
+        let batch = ask(&aggregator, |reply| StatusMessage::BeginWrite { id: id.clone(), reply }).await;
+        let end = match batch.flatten() {
+            // Boxed, because a write that waits for its turn would otherwise keep room for its requests.
+            Some(batch) => Box::pin(self.write(&id, &batch)).await,
+            None => WriteEnd::Done,
+        };
+        let _ = aggregator.cast(StatusMessage::WriteEnded { id, end });
+    }
+
+    async fn write(&self, id: &Id, batch: &Batch) -> WriteEnd {
+        // The resource may have been deleted, or replaced by a namesake, since the report. The patch tests the UID
+        // too, for a namesake that the store has not seen yet.
+        if self.store.resource(id).is_none_or(|resource| resource.uid != batch.uid) {
+            return WriteEnd::Done;
+        }
+        if let Some(status) = &batch.status {
+            let span = tracing::info_span!(parent: None, "status", otel.status_code = Empty);
+            let _ = span.set_parent(opentelemetry::Context::new().with_remote_span_context(batch.trace.clone()));
+            match self.fence.send(id, self.api.replace_status(id, &batch.uid, status)).instrument(span).await {
+                // Noted before the aggregator drops the batch, or a pass in between would find the status in neither.
+                Ok(version) => self.store.status_stored(id, &batch.uid, status, version),
+                Err(ApiError::Closed) => return WriteEnd::Abandoned,
+                Err(error) if error.code() == 404 || self.fence.draining.is_cancelled() => return WriteEnd::Abandoned,
+                Err(error) => return WriteEnd::Failed(error),
+            }
+        }
+        // After the status, so that a patch that is tried again does not repeat them.
+        for event in &batch.events {
+            write_event(&self.api, &self.fence, id, &batch.uid, event).await;
+        }
+        WriteEnd::Done
+    }
+}
