@@ -6,10 +6,9 @@ use ractor::{Actor, ActorId, ActorProcessingErr, ActorRef, SupervisionEvent};
 use tokio::time::Instant;
 
 use crate::{
-    actor::instance::Instance,
+    actor::{context::ActorContext, instance::Instance},
     cache::{mailbox::Mailbox, router::Spawn, wake::WakeCause},
     client::backoff::backoff,
-    engine::Engine,
     model::id::Id,
     plan::{Event, Kind, Report},
 };
@@ -17,12 +16,12 @@ use crate::{
 const MAX_BACKOFF: Duration = Duration::from_secs(60);
 
 pub(crate) struct Supervisor<K> {
-    pub engine: Arc<Engine>,
+    pub context: Arc<ActorContext>,
     pub kind: Arc<K>,
 }
 
 #[derive(Default)]
-pub(crate) struct State {
+pub(crate) struct SupervisorState {
     actors: HashMap<ActorId, Arc<Mailbox>>,
     /// Recent panics per resource, and the time of the last.
     panics: HashMap<Id, (u32, Instant)>,
@@ -30,17 +29,18 @@ pub(crate) struct State {
 
 impl<K: Kind> Actor for Supervisor<K> {
     type Msg = Spawn;
-    type State = State;
+    type State = SupervisorState;
     type Arguments = ();
 
-    async fn pre_start(&self, _: ActorRef<Spawn>, (): ()) -> Result<State, ActorProcessingErr> {
-        Ok(State::default())
+    async fn pre_start(&self, _: ActorRef<Spawn>, (): ()) -> Result<SupervisorState, ActorProcessingErr> {
+        Ok(SupervisorState::default())
     }
 
-    /// Requests for actors queue up until all that the kind reads has been listed, so nothing is planned on doubt.
-    async fn post_start(&self, _: ActorRef<Spawn>, _: &mut State) -> Result<(), ActorProcessingErr> {
+    /// Requests for actors queue up until all that the kind reads has been listed, or a plan would take an object that
+    /// is not listed yet for missing.
+    async fn post_start(&self, _: ActorRef<Spawn>, _: &mut SupervisorState) -> Result<(), ActorProcessingErr> {
         for kind in K::USES.iter().chain([&K::API]) {
-            self.engine.watchers.wait_until_listed(kind).await;
+            self.context.watchers.wait_until_listed(kind).await;
         }
         Ok(())
     }
@@ -49,13 +49,13 @@ impl<K: Kind> Actor for Supervisor<K> {
         &self,
         myself: ActorRef<Spawn>,
         Spawn(mailbox): Spawn,
-        state: &mut State,
+        state: &mut SupervisorState,
     ) -> Result<(), ActorProcessingErr> {
-        let instance = Instance { engine: self.engine.clone(), kind: self.kind.clone() };
+        let instance = Instance { context: self.context.clone(), kind: self.kind.clone() };
         // Unnamed, because names are global and a recreated resource would collide with its predecessor.
         let (actor, _) = Actor::spawn_linked(None, instance, mailbox.clone(), myself.get_cell()).await?;
         state.actors.insert(actor.get_id(), mailbox);
-        self.count(state);
+        self.update_gauge(state);
         Ok(())
     }
 
@@ -64,41 +64,45 @@ impl<K: Kind> Actor for Supervisor<K> {
         &self,
         myself: ActorRef<Spawn>,
         event: SupervisionEvent,
-        state: &mut State,
+        state: &mut SupervisorState,
     ) -> Result<(), ActorProcessingErr> {
         match event {
-            SupervisionEvent::ActorTerminated(actor, ..) => drop(state.actors.remove(&actor.get_id())),
+            SupervisionEvent::ActorTerminated(actor, ..) => {
+                state.actors.remove(&actor.get_id());
+            }
             SupervisionEvent::ActorFailed(actor, error) => {
                 if let Some(mailbox) = state.actors.remove(&actor.get_id()) {
                     let delay = self.note_panic(&mailbox.id, &error.to_string(), state).await;
+                    // The pass that panicked took the wake-up, so the successor needs a new one.
                     mailbox.wake(WakeCause::Restart);
                     myself.send_after(delay, move || Spawn(mailbox));
                 }
             }
             _ => {}
         }
-        self.count(state);
+        self.update_gauge(state);
         Ok(())
     }
 }
 
 impl<K: Kind> Supervisor<K> {
-    fn count(&self, state: &State) {
-        self.engine.metrics.actors.get_or_create(&[("kind", K::API.kind)]).set(state.actors.len() as i64);
+    fn update_gauge(&self, state: &SupervisorState) {
+        self.context.metrics.actors.get_or_create(&[("kind", K::API.kind)]).set(state.actors.len() as i64);
     }
 
     /// Gives the delay before the restart.
-    async fn note_panic(&self, id: &Id, error: &str, state: &mut State) -> Duration {
+    async fn note_panic(&self, id: &Id, error: &str, state: &mut SupervisorState) -> Duration {
         tracing::error!(resource = %id, error, "an actor panicked; restarting it");
-        self.engine.metrics.restarts.get_or_create(&[("kind", K::API.kind)]).inc();
+        self.context.metrics.restarts.get_or_create(&[("kind", K::API.kind)]).inc();
         state.panics.retain(|_, (_, last)| last.elapsed() < MAX_BACKOFF * 2);
         let (count, last) = state.panics.entry(id.clone()).or_insert((0, Instant::now()));
-        (*count, *last) = (*count + 1, Instant::now());
-        if let Some(resource) = self.engine.store.resource(id).filter(|_| *count == 1) {
+        *count += 1;
+        *last = Instant::now();
+        if let Some(resource) = self.context.store.resource(id).filter(|_| *count == 1) {
             let message =
                 "the operator hit a bug while reconciling this resource, and will try again; see its log".into();
             let events = vec![Event { warning: true, reason: "InternalError".into(), message }];
-            self.engine.aggregator.report(&resource, Report { events, ..Report::default() }).await;
+            self.context.aggregator.report(&resource, Report { events, ..Report::default() }).await;
         }
         backoff(*count, MAX_BACKOFF)
     }

@@ -1,0 +1,197 @@
+//! One pass over a resource: plan, write what differs, and report.
+
+use std::{sync::Arc, time::Duration};
+
+use jiff::Timestamp;
+use serde_json::Value;
+use tokio::time::Instant;
+use tracing::Span;
+
+use crate::{
+    actor::context::ActorContext,
+    cache::{subscriptions::Subscriber, view::View},
+    client::error::ApiError,
+    control::on_demand::OnDemandWatch,
+    model::{content::hash, id::Id, kind::Scope, resource::Resource},
+    plan::{Kind, Pass, Report},
+    reconcile::{
+        applied::Applied,
+        apply::{Applier, WriteHistory},
+        cleanup::{Cleanup, delete_remaining_children, finalize, remaining_children},
+    },
+};
+
+/// The longest that a resource waits for another try.
+pub(super) const MAX_PASS_BACKOFF: Duration = Duration::from_secs(120);
+/// The garbage collector's head start on a deleted resource's children, in which orphaning also shows.
+const COLLECTOR_HEAD_START: Duration = Duration::from_secs(2);
+/// A plan is redone after its patch and after a lost reservation; more than this means that something disagrees.
+const MAX_PLANS: usize = 4;
+
+/// What one pass leaves for the next.
+pub(super) struct PassState {
+    pub subscriber: Subscriber,
+    pub history: WriteHistory,
+    /// A hash of the events in the last report.
+    last_events: u64,
+    /// When a pass first found the resource gone, with children left.
+    gone_since: Option<Instant>,
+    on_demand_watch: Option<Arc<OnDemandWatch>>,
+}
+
+impl PassState {
+    pub fn new(subscriber: Subscriber, history: WriteHistory) -> Self {
+        Self { subscriber, history, last_events: 0, gone_since: None, on_demand_watch: None }
+    }
+}
+
+/// Whether an actor is still needed.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Tenure {
+    #[default]
+    Stay,
+    /// Nothing is left for it to look after.
+    Retire,
+}
+
+/// How a pass ended. It can both write one child and fail on another.
+#[derive(Default)]
+pub(super) struct PassEnd {
+    pub wrote: bool,
+    pub failed: bool,
+    /// Set if another try is needed, to the least delay before it.
+    pub retry: Option<Duration>,
+    pub wake_at: Option<Instant>,
+    pub tenure: Tenure,
+}
+
+/// What has become of the plan's patch for the resource itself. A pass sends at most one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Patch {
+    NotSent,
+    Stored,
+    Refused,
+}
+
+pub(super) struct PassRunner<'a, K> {
+    pub context: &'a ActorContext,
+    pub kind: &'a K,
+    pub id: &'a Id,
+    pub trace_id: &'a str,
+}
+
+impl<K: Kind> PassRunner<'_, K> {
+    pub async fn run(&self, state: &mut PassState) -> Result<PassEnd, ApiError> {
+        let ActorContext { store, writer, metrics, on_demand, aggregator, .. } = self.context;
+        let mut patch = Patch::NotSent;
+        for _ in 0..MAX_PLANS {
+            let Some(resource) = self.resource() else { return self.on_deleted(state).await };
+            state.gone_since = None;
+            Span::current().record("generation", resource.generation);
+            if resource.deleting || resource.ignored {
+                state.on_demand_watch = None;
+                let cleanup = if resource.deleting {
+                    finalize(writer, &resource, K::FINALIZERS).await?
+                } else {
+                    Cleanup::Skipped
+                };
+                return Ok(PassEnd { wrote: cleanup == Cleanup::Done, ..PassEnd::default() });
+            }
+
+            let mut view = View::new(store, &state.subscriber);
+            view.patches_first = patch == Patch::NotSent;
+            let mut plan = self.kind.plan(&resource, &view);
+            // Before any child, so that none can exist without the finalizer that cleans it up.
+            let body = plan.patch.take();
+            if patch == Patch::NotSent
+                && let Some(body) = body
+            {
+                patch = self.send_patch(&resource, body).await?;
+                continue;
+            }
+            // Another actor may have reserved what this plan counted on.
+            if !self.kind.prepare(&resource, &plan) {
+                continue;
+            }
+            state.on_demand_watch = plan.watch.map(|kind| on_demand.hold(kind, self.id.namespace()));
+            let history = &mut state.history;
+            let applier =
+                Applier { writer, metrics, owner: &resource, view: &view, history, applied: Applied::default() };
+            let applied = applier.run(&plan).await?;
+
+            let previous = aggregator.last_status(&resource).await;
+            let pass = Pass {
+                view: &view,
+                outcomes: &applied.outcomes,
+                contested: &state.history.repairs.contested(),
+                wrote: applied.wrote,
+                previous: previous.as_deref(),
+                trace_id: self.trace_id,
+            };
+            let report = self.kind.report(&resource, &plan.findings, &pass);
+            let wake_at = report.wake_at.map(to_instant);
+            self.send_report(&resource, report, state).await;
+
+            let is_unused =
+                K::API.scope == Scope::Virtual && plan.children.is_empty() && store.children(self.id).is_empty();
+            return Ok(PassEnd {
+                wrote: applied.wrote || patch == Patch::Stored,
+                failed: applied.has_failure(),
+                retry: applied.retry.or((patch == Patch::Refused).then_some(MAX_PASS_BACKOFF)),
+                wake_at,
+                tenure: if is_unused { Tenure::Retire } else { Tenure::Stay },
+            });
+        }
+        Ok(PassEnd { retry: Some(Duration::ZERO), ..PassEnd::default() })
+    }
+
+    fn resource(&self) -> Option<Arc<Resource>> {
+        match self.context.store.resource(self.id) {
+            None if K::API.scope == Scope::Virtual => Some(Arc::new(Resource::bare(self.id.clone()))),
+            stored => stored,
+        }
+    }
+
+    async fn send_patch(&self, resource: &Resource, body: Value) -> Result<Patch, ApiError> {
+        match self.context.writer.patch(resource, body).await {
+            Ok(()) => Ok(Patch::Stored),
+            // A resource that cannot be patched, say for an admission policy, still gets its children.
+            Err(error) if matches!(error.code(), 400 | 403 | 422) => {
+                tracing::warn!(%error, "cannot add the defaults and the finalizer");
+                Ok(Patch::Refused)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn send_report(&self, resource: &Resource, mut report: Report, state: &mut PassState) {
+        // A kind without a status has no other record of what it has already said.
+        let events = hash(&report.events);
+        if events == state.last_events && report.status.is_none() {
+            report.events.clear();
+        }
+        state.last_events = events;
+        self.context.aggregator.report(resource, report).await;
+    }
+
+    async fn on_deleted(&self, state: &mut PassState) -> Result<PassEnd, ApiError> {
+        state.on_demand_watch = None;
+        if remaining_children(&self.context.store, self.id).is_empty() {
+            return Ok(PassEnd { tenure: Tenure::Retire, ..PassEnd::default() });
+        }
+        // The resource's deletion can be seen before the events which show that its children were orphaned.
+        let due = *state.gone_since.get_or_insert_with(Instant::now) + COLLECTOR_HEAD_START;
+        if Instant::now() < due {
+            return Ok(PassEnd { wake_at: Some(due), ..PassEnd::default() });
+        }
+        Ok(match delete_remaining_children(&self.context.writer, self.id).await? {
+            Cleanup::Done => PassEnd { wrote: true, tenure: Tenure::Retire, ..PassEnd::default() },
+            Cleanup::Skipped => PassEnd::default(),
+        })
+    }
+}
+
+/// A time in the past becomes now.
+fn to_instant(time: Timestamp) -> Instant {
+    Instant::now() + Duration::try_from(time.duration_since(Timestamp::now())).unwrap_or_default()
+}
