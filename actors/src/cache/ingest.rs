@@ -1,4 +1,6 @@
 //! Taking states of objects into the store. Lists, watches and replies race each other, and versions decide.
+//!
+//! An object that was read from a file has no version, which is 0 here, and always replaces what is known.
 
 use std::{collections::HashSet, sync::Arc};
 
@@ -19,56 +21,80 @@ impl Store {
     /// Takes in an object from a list or a reply.
     pub(crate) fn ingest(&self, kind: &'static ApiKind, json: &str, source: Source) -> serde_json::Result<Id> {
         let parts = Parts::split(kind, json)?;
+        // A list can hold our write before the reply does, just as a watch can.
         if !matches!(source, Source::Reply(_))
             && let Some(mut deferred) = self.writing.get_mut(&parts.id)
         {
             deferred.push(WatchEvent::listed(parts.id.clone(), parts.version, json));
             return Ok(parts.id);
         }
-        self.apply(&parts, false, source).map(|()| parts.id)
+        self.put_if_newer(&parts, source)?;
+        Ok(parts.id)
     }
 
     /// Takes in a watch's event.
     pub(crate) fn ingest_event(&self, event: WatchEvent) {
+        // Ahead of the reply, the echo of our write would look like someone else's change.
         if let Some(mut deferred) = self.writing.get_mut(&event.id) {
-            return deferred.push(event);
+            deferred.push(event);
+            return;
         }
         self.apply_event(&event);
     }
 
     pub(super) fn apply_event(&self, event: &WatchEvent) {
-        let deleted = event.event_type == EventType::Deleted;
-        if !deleted && self.version(&event.id) >= Some(event.version) {
+        let is_deletion = event.event_type == EventType::Deleted;
+        // The watch lags behind the replies to our writes. What they have overtaken need not even be parsed.
+        if !is_deletion && self.known_version(&event.id) >= Some(event.version) {
             return;
         }
         let parts = event.object().and_then(|json| Parts::split(event.id.kind, json));
-        if let Err(error) = parts.and_then(|parts| self.apply(&parts, deleted, Source::Watch)) {
+        let result = match parts {
+            Ok(parts) if is_deletion => self.apply_deletion(&parts),
+            Ok(parts) => self.put_if_newer(&parts, Source::Watch),
+            Err(error) => Err(error),
+        };
+        if let Err(error) = result {
             tracing::warn!(object = %event.id, %error, "passing over an object that cannot be read");
         }
     }
 
-    fn apply(&self, parts: &Parts, deleted: bool, source: Source) -> serde_json::Result<()> {
-        let (kind, known) = (parts.id.kind, self.version(&parts.id));
-        if deleted {
-            let last =
-                (kind.remember && known.is_some()).then(|| Record::parse(parts, self.conventions)).transpose()?;
-            if let Some(last) = last.filter(|last| !last.indirect && known <= Some(last.version))
-                && let Some(owner) = last.owner.clone().filter(|owner| self.resources.contains_key(owner))
-            {
-                self.departed.insert(owner, (Arc::new(last), Timestamp::now()));
-            }
-            self.remove(&parts.id, parts.version, source);
-        } else if parts.version == 0 || known < Some(parts.version) {
-            if kind.whole {
-                self.put_resource(Resource::parse(parts, self.conventions)?, source);
-            } else {
-                self.put_record(Record::parse(parts, self.conventions)?, source);
-            }
+    fn apply_deletion(&self, parts: &Parts) -> serde_json::Result<()> {
+        // Before the removal, which wakes the owner, whose pass looks for it.
+        if parts.id.kind.remember {
+            self.remember_departed(parts)?;
+        }
+        self.remove(&parts.id, parts.version);
+        Ok(())
+    }
+
+    fn remember_departed(&self, parts: &Parts) -> serde_json::Result<()> {
+        let Some(known) = self.known_version(&parts.id) else { return Ok(()) };
+        let last = Record::parse(parts, self.conventions)?;
+        // A deletion can be seen after the reply that made the child anew, and then nothing has departed.
+        if last.indirect || known > last.version {
+            return Ok(());
+        }
+        if let Some(owner) = last.owner.clone().filter(|owner| self.resources.contains_key(owner)) {
+            self.departed.insert(owner, (Arc::new(last), Timestamp::now()));
         }
         Ok(())
     }
 
-    fn version(&self, id: &Id) -> Option<u64> {
+    fn put_if_newer(&self, parts: &Parts, source: Source) -> serde_json::Result<()> {
+        // A list that began before our write, or a slow reply, must not undo a later state.
+        if parts.version != 0 && self.known_version(&parts.id) >= Some(parts.version) {
+            return Ok(());
+        }
+        if parts.id.kind.whole {
+            self.put_resource(self.conventions.parse_resource(parts)?, source);
+        } else {
+            self.put_record(Record::parse(parts, self.conventions)?, source);
+        }
+        Ok(())
+    }
+
+    fn known_version(&self, id: &Id) -> Option<u64> {
         match id.kind.whole {
             true => self.resources.get(id).map(|resource| resource.version),
             false => self.records.get(id).map(|record| record.version),
@@ -77,23 +103,28 @@ impl Store {
 
     fn put_resource(&self, mut new: Resource, source: Source) {
         let entry = self.resources.entry(new.id.clone());
-        let old = if let dashmap::Entry::Occupied(old) = &entry { Some(old.get().clone()) } else { None };
+        let old = occupant(&entry);
         if let Some(old) = old.as_ref().filter(|old| old.uid == new.uid) {
-            if old.version > new.version && new.version != 0 {
+            // Checked again under the lock: a reply and the watch can both have passed the check in `put_if_newer`.
+            if is_older(new.version, old.version) {
                 return;
             }
+            // The garbage collector takes its finalizer off again, perhaps before our actor has run.
             new.orphaning |= old.orphaning;
             new.status_expected = old.status_expected;
             // Our own patch is no edit by the user.
             if old.generation == new.generation || matches!(source, Source::Reply(_)) {
                 new.seen = old.seen;
             }
-            if old.status_version >= new.version && new.version != 0 {
-                (new.status, new.status_version) = (old.status.clone(), old.status_version);
+            // An event from before our status patch must not bring the old status back.
+            if new.version != 0 && old.status_version >= new.version {
+                new.status = old.status.clone();
+                new.status_version = old.status_version;
             }
         }
         let new = Arc::new(new);
-        drop(entry.insert(new.clone()));
+        // Stored before anyone is woken, or a pass could read the old state and never be woken again.
+        entry.insert(new.clone());
         match old {
             Some(old) if !new.edited_since(&old) => {
                 if new.status != old.status && !new.status_expected {
@@ -110,16 +141,18 @@ impl Store {
             new.owner = Some(owner.id.clone());
         }
         let entry = self.records.entry(new.id.clone());
-        let old = if let dashmap::Entry::Occupied(old) = &entry { Some(old.get().clone()) } else { None };
+        let old = occupant(&entry);
         if let Some(old) = &old {
-            if old.version > new.version && new.version != 0 {
+            // Checked again under the lock: a reply and the watch can both have passed the check in `put_if_newer`.
+            if is_older(new.version, old.version) {
                 return;
             }
             new.id = old.id.clone();
             new.accepted.clone_from(&old.accepted);
         }
         let new = Arc::new(new);
-        drop(entry.insert(new.clone()));
+        // Stored before anyone is woken, as a resource is.
+        entry.insert(new.clone());
         if let Some(owner) = new.owner.as_ref().filter(|_| new.id.kind.remember && !new.indirect) {
             self.departed.remove(owner);
         }
@@ -127,17 +160,18 @@ impl Store {
     }
 
     /// Forgets an object that was gone at `version`, unless a later state of it is known.
-    pub(crate) fn remove(&self, id: &Id, version: u64, source: Source) {
+    fn remove(&self, id: &Id, version: u64) {
+        // A deletion can be seen after the reply that made the object anew, and must not remove that one.
         if let Some((_, old)) = self.resources.remove_if(id, |_, known| known.version <= version) {
-            self.resource_changed(id, Some(&old), None, source);
+            self.resource_changed(id, Some(&old), None, Source::Watch);
         } else if let Some((_, old)) = self.records.remove_if(id, |_, known| known.version <= version) {
-            self.record_changed(id, Some(&old), None, source);
+            self.record_changed(id, Some(&old), None, Source::Watch);
         }
     }
 
     /// Forgets an object.
     pub fn delete(&self, id: &Id) {
-        self.remove(id, u64::MAX, Source::Watch);
+        self.remove(id, u64::MAX);
     }
 
     /// Forgets the objects that a list at `version` should have held, but did not.
@@ -146,6 +180,20 @@ impl Store {
             |id: &Id| id.kind == kind && (namespace.is_empty() || id.namespace() == namespace) && !listed.contains(id);
         let mut gone: Vec<Id> = self.resources.iter().map(|entry| entry.key().clone()).filter(missed).collect();
         gone.extend(self.records.iter().filter(|entry| missed(entry.key())).map(|entry| entry.key().clone()));
-        gone.iter().for_each(|id| self.remove(id, version, Source::Watch));
+        // The version spares what we have created since the list was taken.
+        for id in &gone {
+            self.remove(id, version);
+        }
     }
+}
+
+fn occupant<T>(entry: &dashmap::Entry<Id, Arc<T>>) -> Option<Arc<T>> {
+    match entry {
+        dashmap::Entry::Occupied(occupied) => Some(occupied.get().clone()),
+        dashmap::Entry::Vacant(_) => None,
+    }
+}
+
+fn is_older(version: u64, known: u64) -> bool {
+    version != 0 && version < known
 }

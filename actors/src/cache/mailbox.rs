@@ -42,12 +42,15 @@ impl Mailbox {
             None => {
                 state.pending = Some((cause, Instant::now()));
                 // An actor that has failed misses this; its successor finds the pending cause.
-                let _ = state.actor.as_ref().map(|actor| actor.cast(Wake));
+                if let Some(actor) = &state.actor {
+                    let _ = actor.cast(Wake);
+                }
             }
         }
     }
 
     pub fn attach(&self, actor: ActorRef<Wake>) {
+        // Under one lock, so that a wake-up is either pending here or finds the actor.
         let mut state = self.state.lock();
         if state.pending.is_some() {
             let _ = actor.cast(Wake);

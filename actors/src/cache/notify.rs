@@ -20,54 +20,55 @@ pub(crate) enum Source<'a> {
 
 impl Store {
     pub(super) fn resource_changed(&self, id: &Id, old: Option<&Resource>, new: Option<&Resource>, source: Source) {
+        // What departed from one resource says nothing about its namesake.
         if old.map(|old| &old.uid) != new.map(|new| &new.uid) {
             self.departed.remove(id);
         }
+        // Before the wake-ups, or one of them could start a pass in a namespace that has just been paused.
         if id.namespace().is_empty() {
-            self.set_paused(id.name(), new.is_some_and(|namespace| namespace.paused));
+            match new {
+                Some(namespace) if namespace.paused => self.pause(id.name()),
+                _ => self.resume(id.name()),
+            }
         }
-        self.reindex_and_notify(
-            id,
-            old.map_or(&[], |old| &old.index_keys),
-            new.map_or(&[], |new| &new.index_keys),
-            source,
-        );
+        let [old_keys, new_keys] = [old, new].map(|resource| resource.map_or(&[][..], |it| &it.index_keys));
+        self.reindex_and_notify(id, old_keys, new_keys, source);
         for shared in old.into_iter().chain(new).filter_map(self.conventions.shares) {
             self.wake(&shared, WakeCause::Fact, source);
         }
         self.wake(id, WakeCause::Edit, source);
     }
 
-    fn set_paused(&self, namespace: &str, paused: bool) {
-        if paused {
-            self.paused.insert(namespace.into());
-        } else if self.paused.remove(namespace).is_some() {
-            self.router.wake_where(|id| namespace == self.conventions.home || id.tenant() == namespace);
+    fn pause(&self, namespace: &str) {
+        self.paused.insert(namespace.into());
+    }
+
+    fn resume(&self, namespace: &str) {
+        // Removed before the wake-ups, which an actor drops for as long as it is paused.
+        let was_paused = self.paused.remove(namespace).is_some();
+        if was_paused {
+            let is_whole_cluster = namespace == self.conventions.home;
+            self.router.wake_where(|id| is_whole_cluster || id.tenant() == namespace);
         }
     }
 
     pub(super) fn record_changed(&self, id: &Id, old: Option<&Record>, new: Option<&Record>, source: Source) {
-        let owners = [old, new].map(|record| record.and_then(|record| record.owner.as_ref()));
-        let cause = match old.zip(new) {
-            Some((old, new)) if old.fingerprint() == new.fingerprint() && owners[0] == owners[1] => {
-                if (&old.summary, &old.index_keys) == (&new.summary, &new.index_keys) {
-                    return;
-                }
-                WakeCause::Progress
+        let Some(cause) = wake_cause(old, new) else { return };
+        let [old_owner, new_owner] = [old, new].map(|record| record.and_then(|record| record.owner.as_ref()));
+        // Before the wake-ups, or the owner's pass could miss the child in the index and never prune it.
+        if old_owner != new_owner {
+            if let Some(owner) = old_owner {
+                remove_from_index(&self.by_owner, owner, id);
             }
-            _ => WakeCause::Drift,
-        };
-        if owners[0] != owners[1] {
-            owners[0].inspect(|owner| remove_from_index(&self.by_owner, *owner, id));
-            owners[1].inspect(|owner| self.by_owner.entry((*owner).clone()).or_default().push(id.clone()));
+            if let Some(owner) = new_owner {
+                self.by_owner.entry(owner.clone()).or_default().push(id.clone());
+            }
         }
-        self.reindex_and_notify(
-            id,
-            old.map_or(&[], |old| &old.index_keys),
-            new.map_or(&[], |new| &new.index_keys),
-            source,
-        );
-        owners.into_iter().flatten().for_each(|owner| self.wake(owner, cause, source));
+        let [old_keys, new_keys] = [old, new].map(|record| record.map_or(&[][..], |it| &it.index_keys));
+        self.reindex_and_notify(id, old_keys, new_keys, source);
+        for owner in old_owner.into_iter().chain(new_owner) {
+            self.wake(owner, cause, source);
+        }
     }
 
     /// Moves an object between index keys, and wakes those who read it by name or by index key.
@@ -75,10 +76,10 @@ impl Store {
         for key in new_keys.iter().filter(|key| !old_keys.contains(key)) {
             self.by_index_key.entry(*key).or_insert_with(|| Vec::with_capacity(1)).push(id.clone());
         }
-        old_keys
-            .iter()
-            .filter(|key| !new_keys.contains(key))
-            .for_each(|key| remove_from_index(&self.by_index_key, key, id));
+        for key in old_keys.iter().filter(|key| !new_keys.contains(key)) {
+            remove_from_index(&self.by_index_key, key, id);
+        }
+        // After the index is updated. A plan subscribes and then reads, so it either sees the change or is woken.
         let except = if let Source::Reply(actor) = source { Some(actor) } else { None };
         for topic in old_keys.iter().chain(new_keys).copied().chain([hash(id)]) {
             self.topics.notify(topic, except);
@@ -91,6 +92,18 @@ impl Store {
             Source::FirstList => self.router.wake(id, WakeCause::Sweep),
             _ => self.router.wake(id, cause),
         }
+    }
+}
+
+/// `None` if nothing has changed that a plan can see or a write could put right.
+fn wake_cause(old: Option<&Record>, new: Option<&Record>) -> Option<WakeCause> {
+    let Some((old, new)) = old.zip(new) else { return Some(WakeCause::Drift) };
+    if old.fingerprint() != new.fingerprint() || old.owner != new.owner {
+        Some(WakeCause::Drift)
+    } else if old.summary != new.summary || old.index_keys != new.index_keys {
+        Some(WakeCause::Progress)
+    } else {
+        None
     }
 }
 

@@ -25,6 +25,7 @@ impl Store {
 
     /// Notes that a delete was accepted. The record goes when the watch says that the object has.
     pub(crate) fn mark_terminating(&self, deleted: &Record) {
+        // While the reply was on its way, the watch may have brought a new object of the same name.
         if let Some(mut record) = self.records.get_mut(&deleted.id).filter(|record| record.uid == deleted.uid) {
             Arc::make_mut(&mut record).terminating = true;
         }
@@ -70,12 +71,19 @@ pub(crate) struct WriteInProgress<'a> {
 
 impl Drop for WriteInProgress<'_> {
     fn drop(&mut self) {
-        // The entry stays until it is empty, so that a newer event cannot overtake those being replayed.
-        while self.store.writing.remove_if(self.id, |_, deferred| deferred.is_empty()).is_none() {
-            let Some(deferred) = self.store.writing.get_mut(self.id).map(|mut list| std::mem::take(&mut *list)) else {
+        let writing = &self.store.writing;
+        loop {
+            // The entry stays until it is empty, so that a newer event cannot overtake those being replayed.
+            let is_finished = writing.remove_if(self.id, |_, deferred| deferred.is_empty()).is_some();
+            if is_finished {
                 return;
-            };
-            deferred.iter().for_each(|event| self.store.apply_event(event));
+            }
+            let Some(mut entry) = writing.get_mut(self.id) else { return };
+            let deferred = std::mem::take(&mut *entry);
+            drop(entry);
+            for event in &deferred {
+                self.store.apply_event(event);
+            }
         }
     }
 }

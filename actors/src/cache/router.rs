@@ -36,8 +36,11 @@ impl Router {
         mailbox.wake(cause);
     }
 
+    /// Wakes those of the existing actors whose resource is `wanted`.
     pub fn wake_where(&self, wanted: impl Fn(&Id) -> bool) {
-        self.mailboxes.iter().filter(|mailbox| wanted(&mailbox.id)).for_each(|mailbox| mailbox.wake(WakeCause::Sweep));
+        for mailbox in self.mailboxes.iter().filter(|mailbox| wanted(&mailbox.id)) {
+            mailbox.wake(WakeCause::Sweep);
+        }
     }
 
     /// Removes a mailbox, unless a wake-up has arrived since the actor last looked.

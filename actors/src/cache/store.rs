@@ -19,10 +19,15 @@ pub struct Store {
     pub(crate) conventions: &'static Conventions,
     pub(super) resources: DashMap<Id, Arc<Resource>>,
     pub(super) records: DashMap<Id, Arc<Record>>,
+    /// The children of each resource.
     pub(super) by_owner: DashMap<Id, Vec<Id>>,
-    pub(crate) by_index_key: DashMap<u64, Vec<Id>>,
-    pub(crate) departed: DashMap<Id, (Arc<Record>, Timestamp)>,
+    /// The objects under each index key, by its hash.
+    pub(super) by_index_key: DashMap<u64, Vec<Id>>,
+    /// Per owner, the last child that was seen deleted, of the kinds that ask for this.
+    pub(super) departed: DashMap<Id, (Arc<Record>, Timestamp)>,
+    /// The kinds that cannot be used, and why.
     pub(crate) unavailable: DashMap<&'static ApiKind, String>,
+    /// The namespaces that have the pause annotation.
     pub(crate) paused: DashSet<String>,
     /// Objects being written. Their events wait for the reply, so that our own echo wakes nobody.
     pub(super) writing: DashMap<Id, Vec<WatchEvent>>,

@@ -20,10 +20,9 @@ impl Topics {
     /// Wakes the subscribers of a topic, apart from the one that caused the change.
     pub fn notify(&self, topic: u64, except: Option<&Id>) {
         if let Some(subscribers) = self.0.get(&topic) {
-            subscribers
-                .values()
-                .filter(|subscriber| Some(&subscriber.id) != except)
-                .for_each(|subscriber| subscriber.wake(WakeCause::Fact));
+            for mailbox in subscribers.values().filter(|mailbox| Some(&mailbox.id) != except) {
+                mailbox.wake(WakeCause::Fact);
+            }
         }
     }
 }
@@ -49,12 +48,14 @@ impl Subscriber {
 
     /// Call this before reading the fact: a change is then either seen or announced.
     pub fn subscribe(&self, topic: u64) {
-        if self.read.lock().insert(topic) && self.held.binary_search(&topic).is_err() {
+        let is_first_read = self.read.lock().insert(topic);
+        if is_first_read && self.held.binary_search(&topic).is_err() {
             self.topics.0.entry(topic).or_default().insert(self.key(), self.mailbox.clone());
         }
     }
 
-    /// Ends a pass, and with it the subscriptions that the pass did not renew.
+    /// Ends a pass, and with it the subscriptions that the pass did not renew. Ending them as the pass began would
+    /// leave a gap in which a change woke nobody.
     pub fn finish_pass(&mut self) {
         let read = std::mem::take(self.read.get_mut());
         for topic in self.held.iter().filter(|topic| !read.contains(topic)) {

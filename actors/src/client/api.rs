@@ -115,6 +115,7 @@ impl Api {
 
     /// Replaces the status of the object with this UID, and gives its new version.
     pub(crate) async fn replace_status(&self, id: &Id, uid: &str, status: &str) -> Result<u64, ApiError> {
+        // Without the test, a late patch would land on a namesake.
         let test = json!({"op": "test", "path": "/metadata/uid", "value": uid});
         let patch = format!(r#"[{test},{{"op":"add","path":"/status","value":{status}}}]"#);
         let (path, types) = (id.path() + "/status", ("application/json-patch+json", METADATA));
@@ -124,6 +125,7 @@ impl Api {
 
     /// Deletes the object if it still is as its record says.
     pub(crate) async fn delete(&self, record: &Record) -> Result<(), ApiError> {
+        // The UID spares a namesake, and the version an object that has changed hands since the record was made.
         let preconditions = json!({"uid": record.uid, "resourceVersion": record.version.to_string()});
         let options = json!({"propagationPolicy": "Background", "preconditions": preconditions}).to_string();
         let request = Request::delete(record.id.path()).header(header::CONTENT_TYPE, JSON);

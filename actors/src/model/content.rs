@@ -19,9 +19,12 @@ pub(crate) fn hash(value: impl Hash) -> u64 {
     KEYS.hash_one(value)
 }
 
-/// The hash of a label or annotation. Its lowest bit is left clear; records set it on those that we wrote.
+/// The bit that a record sets in the marks of the labels and annotations that we wrote.
+pub(super) const WRITTEN_BY_US: u64 = 1;
+
+/// The hash of a label or annotation, with [`WRITTEN_BY_US`] left clear.
 pub(crate) fn mark(section: &str, key: &str, value: &str) -> u64 {
-    hash((section, key, value)) & !1
+    hash((section, key, value)) & !WRITTEN_BY_US
 }
 
 pub(crate) fn is_content(field: &str) -> bool {
@@ -41,9 +44,9 @@ fn hash_fields<'a>(fields: impl Iterator<Item = (&'a String, &'a Value)>, skip: 
         if is_absent(value) || inner.contains(&"") {
             return None;
         }
-        let digest = digest(value, &inner);
+        let value_hash = digest(value, &inner);
         // A map that holds nothing but skipped fields counts as absent.
-        (inner.is_empty() || digest != 0).then(|| hash((key, digest)))
+        (inner.is_empty() || value_hash != 0).then(|| hash((key, value_hash)))
     };
     fields.filter_map(field).fold(0, u64::wrapping_add)
 }

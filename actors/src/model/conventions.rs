@@ -1,6 +1,6 @@
 //! How an operator tells the runtime what is its own.
 
-use crate::model::{id::Id, meta::Meta, resource::Resource};
+use crate::model::{id::Id, meta::Meta, parts::Parts, resource::Resource};
 
 /// How an operator marks and recognises what is its own.
 pub struct Conventions {
@@ -18,4 +18,10 @@ pub struct Conventions {
     pub owner_of: fn(&Id, &Meta) -> Option<Id>,
     /// The virtual resource that a resource takes part in.
     pub shares: fn(&Resource) -> Option<Id>,
+}
+
+impl Conventions {
+    pub(crate) fn parse_resource(&self, parts: &Parts) -> serde_json::Result<Resource> {
+        Resource::parse(parts, self.ignore_label, self.pause_annotation)
+    }
 }

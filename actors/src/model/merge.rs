@@ -10,11 +10,15 @@ pub fn merge(child: &Child, body: &Value, live: &Value, manager: &str) -> Value 
     let mut merged = body.clone();
     for pointer in child.id.kind.foreign.iter().chain(child.keep) {
         if let Some(value) = live.pointer(pointer) {
-            let tokens = pointer.split('/').skip(1);
-            *tokens.fold(&mut merged, |parent, token| &mut parent[token.replace("~1", "/")]) = value.clone();
+            let mut field = &mut merged;
+            for token in pointer.split('/').skip(1) {
+                field = &mut field[token.replace("~1", "/")];
+            }
+            *field = value.clone();
         }
     }
     let meta = Meta::deserialize(&live["metadata"]).unwrap_or_default();
+    // This carries the resourceVersion, so the update fails if the object has changed since it was read.
     let mut metadata = live["metadata"].clone();
     for section in SECTIONS {
         let mut entries: Map<_, _> = metadata[section].as_object().cloned().unwrap_or_default();

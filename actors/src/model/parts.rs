@@ -13,7 +13,7 @@ use crate::model::{
 
 /// An object split into its top-level fields, of which only the metadata is parsed yet.
 pub(crate) struct Parts<'a> {
-    pub fields: BTreeMap<&'a str, &'a RawValue>,
+    fields: BTreeMap<&'a str, &'a RawValue>,
     pub meta: Meta,
     pub id: Id,
     /// The resourceVersion. Kubernetes makes those of one kind comparable as integers.
@@ -28,8 +28,16 @@ impl<'a> Parts<'a> {
         Ok(Self { fields, meta, id, version })
     }
 
-    pub fn body(&self, with_status: bool) -> serde_json::Result<Value> {
-        let wanted = |name: &str| is_content(name) || (with_status && name == "status");
+    /// The fields that we own in a child: all but the type, the metadata and the status.
+    pub fn content(&self) -> serde_json::Result<Value> {
+        self.parse_fields(is_content)
+    }
+
+    pub fn content_and_status(&self) -> serde_json::Result<Value> {
+        self.parse_fields(|name| is_content(name) || name == "status")
+    }
+
+    fn parse_fields(&self, wanted: impl Fn(&str) -> bool) -> serde_json::Result<Value> {
         let fields = self.fields.iter().filter(|(name, _)| wanted(name));
         let parsed = fields.map(|(name, raw)| Ok(((*name).to_owned(), serde_json::from_str(raw.get())?)));
         parsed.collect::<serde_json::Result<Map<_, _>>>().map(Value::Object)
@@ -40,6 +48,7 @@ impl<'a> Parts<'a> {
     }
 }
 
+/// The hashes of an object's index keys.
 pub(super) fn index_keys(kind: &ApiKind, meta: &Meta, body: &Value) -> Box<[u64]> {
-    kind.terms.map(|terms| terms(meta, body).iter().map(hash).collect()).unwrap_or_default()
+    kind.terms.map(|keys_of| keys_of(meta, body).iter().map(hash).collect()).unwrap_or_default()
 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
 use crate::model::{
-    content::{content_hash, hash, mark},
+    content::{WRITTEN_BY_US, content_hash, hash, mark},
     conventions::Conventions,
     id::Id,
     json::encode,
@@ -40,14 +40,17 @@ pub struct Record {
 impl Record {
     pub(crate) fn parse(parts: &Parts, conventions: &Conventions) -> serde_json::Result<Self> {
         let kind = parts.id.kind;
-        let (meta, body) = (&parts.meta, parts.body(kind.summary.is_some())?);
+        let meta = &parts.meta;
+        let body = if kind.summary.is_some() { parts.content_and_status()? } else { parts.content()? };
         let owner = (conventions.owner_of)(&parts.id, meta);
         let controller = meta.owner_references.iter().find(|reference| reference.controller);
         let by_owner = controller.zip(owner.as_ref()).is_some_and(|(by, owner)| by.kind == owner.kind.kind);
         let sections = [("labels", &meta.labels), ("annotations", &meta.annotations)];
         let marks = sections.into_iter().filter(|_| owner.is_some()).flat_map(|(section, entries)| {
-            let ours = move |key: &str| u64::from(meta.set_by(conventions.manager, section, key));
-            entries.iter().map(move |(key, value)| mark(section, key, value) | ours(key))
+            entries.iter().map(move |(key, value)| {
+                let ours = if meta.set_by(conventions.manager, section, key) { WRITTEN_BY_US } else { 0 };
+                mark(section, key, value) | ours
+            })
         });
         Ok(Self {
             id: parts.id.clone(),

@@ -7,7 +7,6 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::model::{
-    conventions::Conventions,
     id::Id,
     meta::Labels,
     parts::{Parts, index_keys},
@@ -40,9 +39,9 @@ pub struct Resource {
 }
 
 impl Resource {
-    pub(crate) fn parse(parts: &Parts, conventions: &Conventions) -> serde_json::Result<Self> {
+    pub(super) fn parse(parts: &Parts, ignore_label: &str, pause_annotation: &str) -> serde_json::Result<Self> {
         let (meta, kind) = (&parts.meta, parts.id.kind);
-        let body = if kind.terms.is_some() { parts.body(false).unwrap_or_default() } else { Value::Null };
+        let body = if kind.terms.is_some() { parts.content().unwrap_or_default() } else { Value::Null };
         let is_true = |labels: &Labels, key| labels.get(key).is_some_and(|value| value == "true");
         Ok(Self {
             index_keys: index_keys(kind, meta, &body),
@@ -50,8 +49,8 @@ impl Resource {
             generation: meta.generation,
             seen: Timestamp::now(),
             deleting: meta.deletion_timestamp.is_some(),
-            ignored: is_true(&meta.labels, conventions.ignore_label),
-            paused: is_true(&meta.annotations, conventions.pause_annotation),
+            ignored: is_true(&meta.labels, ignore_label),
+            paused: is_true(&meta.annotations, pause_annotation),
             orphaning: meta.finalizers.iter().any(|finalizer| finalizer == "orphan"),
             uid: meta.uid.as_str().into(),
             finalizers: meta.finalizers.as_slice().into(),

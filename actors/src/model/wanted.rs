@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::model::{
-    content::{SECTIONS, content_hash, hash, mark},
+    content::{SECTIONS, WRITTEN_BY_US, content_hash, hash, mark},
     kind::ApiKind,
     record::Record,
 };
@@ -31,10 +31,16 @@ impl Wanted {
     }
 
     pub fn is_met_by(&self, record: &Record) -> bool {
-        let equal = self.content == record.content
+        self.equals(record) || record.accepted.as_deref() == Some(&(self.fingerprint(), record.fingerprint()))
+    }
+
+    /// Labels and annotations that others have added do not count.
+    fn equals(&self, record: &Record) -> bool {
+        let is_live = |mark: &u64| record.marks.iter().any(|live| live & !WRITTEN_BY_US == *mark);
+        let is_our_leftover = |live: &u64| live & WRITTEN_BY_US != 0 && !self.marks.contains(&(live & !WRITTEN_BY_US));
+        self.content == record.content
             && self.controller.is_none_or(|uid| record.controller == Some(uid))
-            && self.marks.iter().all(|mark| record.marks.iter().any(|live| live & !1 == *mark))
-            && record.marks.iter().filter(|live| *live & 1 == 1).all(|ours| self.marks.contains(&(ours & !1)));
-        equal || record.accepted.as_deref() == Some(&(self.fingerprint(), record.fingerprint()))
+            && self.marks.iter().all(is_live)
+            && !record.marks.iter().any(is_our_leftover)
     }
 }
