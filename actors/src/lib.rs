@@ -4,6 +4,19 @@
 //! supervisor for its [`Kind`]. When woken, the actor asks the kind for a [`Plan`], writes the children that differ
 //! from their records, and hands a [`Report`] to the status aggregator. Whatever the plan read through its [`View`]
 //! wakes the actor again when it changes.
+//!
+//! Each layer imports only those above it:
+//!
+//! | Layer | Holds |
+//! |---|---|
+//! | `model` | Ids, kinds, records and content |
+//! | `client` | Requests, errors, watch events and metrics |
+//! | `cache` | The store, its indexes, subscriptions, mailboxes and the view |
+//! | `plan` | The trait, and the plans and reports that pass through it |
+//! | `control` | The scheduler, the Lease, the write fence and the watchers |
+//! | `reconcile` | Apply, prune and cleanup |
+//! | `actor` | Instances, supervisors and the status aggregator |
+//! | `engine` | All of these put together, with their life cycle and health |
 
 mod actor;
 mod cache;
