@@ -37,10 +37,16 @@ pub use model::{
     conventions::Conventions,
     id::Id,
     json::strip_empty,
-    kind::{ApiKind, Phase, Scope},
+    kind::{ApiKind, Phase, WatchScope},
     merge::merge,
     meta::{Labels, Meta, OwnerReference},
     record::Record,
     resource::Resource,
 };
-pub use plan::{ChildError, Event, Kind, Outcome, Pass, Plan, Report};
+pub use plan::{ChildError, ChildOutcome, Event, Kind, Pass, Plan, Report};
+
+// The released names. They are re-exports because `use Scope::*` does not compile through a type alias.
+#[deprecated(note = "renamed to `WatchScope`")]
+pub use model::kind::WatchScope as Scope;
+#[deprecated(note = "renamed to `ChildOutcome`")]
+pub use plan::ChildOutcome as Outcome;

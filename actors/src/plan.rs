@@ -42,7 +42,7 @@ pub struct Plan<F> {
     pub children: Vec<Child>,
     /// Delete the resource's children that the plan does not name. Never set by a plan that failed.
     pub prune: bool,
-    /// Kinds of `Scope::OnDemand` to watch in the resource's namespace until the next plan.
+    /// Kinds of `WatchScope::OnDemand` to watch in the resource's namespace until the next plan.
     pub watch: Option<&'static ApiKind>,
     pub findings: F,
 }
@@ -56,7 +56,7 @@ impl<F> Plan<F> {
 
 /// What became of one child in a pass.
 #[derive(Debug)]
-pub enum Outcome {
+pub enum ChildOutcome {
     Synced,
     /// The plan left it as it is.
     Held,
@@ -82,7 +82,7 @@ pub struct Pass<'a> {
     /// The store after the writes.
     pub view: &'a View<'a>,
     /// Every planned child, and every child that could not be pruned.
-    pub outcomes: &'a [(Id, Outcome)],
+    pub outcomes: &'a [(Id, ChildOutcome)],
     /// Children that something else keeps changing.
     pub contested: &'a [Id],
     /// Whether any child was written.

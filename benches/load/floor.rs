@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, thread, time::Instant};
 use reqwest::Method;
 use serde_json::{Value, json};
 use skiperator::{cluster::kinds::APPLICATION, kinds};
-use skiperator_actors::{ApiKind, Scope};
+use skiperator_actors::{ApiKind, WatchScope};
 use skiperator_testkit::{Cluster, Registry, items, path_of};
 
 use crate::{Arguments, report::Figures, stage};
@@ -111,9 +111,9 @@ pub fn list_everything(cluster: &Cluster) -> f64 {
     thread::scope(|scope| {
         for kind in kinds::watched() {
             let (path, accept) = match kind.scope {
-                Scope::Managed => (kind.path("") + MANAGED, JSON),
-                Scope::Metadata => (kind.path(""), METADATA_LIST),
-                Scope::Namespace(namespace) | Scope::Named(namespace, _) => (kind.path(namespace), JSON),
+                WatchScope::Managed => (kind.path("") + MANAGED, JSON),
+                WatchScope::Metadata => (kind.path(""), METADATA_LIST),
+                WatchScope::Namespace(namespace) | WatchScope::Named(namespace, _) => (kind.path(namespace), JSON),
                 _ => (kind.path(""), JSON),
             };
             scope.spawn(move || stage::pages(client, &path, accept, |_| {}));

@@ -1,6 +1,6 @@
 //! What a pass could not write, as a fact for the next plan.
 
-use skiperator_actors::{ChildError, Id, Outcome, Resource};
+use skiperator_actors::{ChildError, ChildOutcome, Id, Resource};
 use skiperator_crds::Status;
 
 use crate::{
@@ -22,7 +22,7 @@ pub fn failures(facts: &Facts, resource: &Resource) -> Failures {
     facts.recorded_failures(&resource.id).unwrap_or_else(|| in_status(resource))
 }
 
-pub fn record_failures(tables: &Tables, resource: &Resource, findings: &Findings, outcomes: &[(Id, Outcome)]) {
+pub fn record_failures(tables: &Tables, resource: &Resource, findings: &Findings, outcomes: &[(Id, ChildOutcome)]) {
     if outcomes.is_empty() {
         return;
     }
@@ -41,10 +41,10 @@ fn in_status(resource: &Resource) -> Failures {
     Failures { guards: if is_withdrawn { Guards::Unclosable } else { Guards::Written }, ..Failures::default() }
 }
 
-fn of_pass(owner: &Id, findings: &Findings, outcomes: &[(Id, Outcome)]) -> Failures {
+fn of_pass(owner: &Id, findings: &Findings, outcomes: &[(Id, ChildOutcome)]) -> Failures {
     let (mut is_guard_missing, mut is_closing_missing, mut is_network_policy_refused) = (false, false, false);
     for (id, outcome) in outcomes {
-        let Outcome::Failed(error) = outcome else { continue };
+        let ChildOutcome::Failed(error) = outcome else { continue };
         if *id == closing_policy(owner) {
             is_closing_missing |= !findings.harmless_failures.contains(id);
         } else if GUARDS.contains(&id.kind) {

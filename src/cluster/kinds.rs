@@ -1,6 +1,6 @@
 //! The kinds that are watched or written, and what is kept of their objects.
 
-use skiperator_actors::{ApiKind, Phase, Scope};
+use skiperator_actors::{ApiKind, Phase, WatchScope};
 
 use super::{index_keys, summaries};
 use crate::settings::{GATEWAYS, SYSTEM};
@@ -14,7 +14,7 @@ const MONITORING: &str = "monitoring.coreos.com/v1";
 const RESTARTED_AT: &str = "/spec/template/metadata/annotations/kubectl.kubernetes.io~1restartedAt";
 
 const fn resource(api_version: &'static str, kind: &'static str, plural: &'static str) -> ApiKind {
-    ApiKind { scope: Scope::All, whole: true, ..ApiKind::new(api_version, kind, plural) }
+    ApiKind { scope: WatchScope::All, whole: true, ..ApiKind::new(api_version, kind, plural) }
 }
 
 const fn child(phase: Phase, api_version: &'static str, kind: &'static str, plural: &'static str) -> ApiKind {
@@ -32,7 +32,8 @@ pub static ROUTING: ApiKind = ApiKind {
 pub static NAMESPACE: ApiKind =
     ApiKind { terms: Some(index_keys::of_namespace), ..resource("v1", "Namespace", "namespaces") };
 /// A hostname that several Routings share. Its name is the hash of the host.
-pub static HOSTNAME: ApiKind = ApiKind { scope: Scope::Virtual, ..ApiKind::new("", "SharedHostname", "hostnames") };
+pub static HOSTNAME: ApiKind =
+    ApiKind { scope: WatchScope::Virtual, ..ApiKind::new("", "SharedHostname", "hostnames") };
 
 // Children.
 
@@ -68,7 +69,7 @@ pub static CRON_JOB: ApiKind =
     ApiKind { summary: Some(summaries::cron_job), ..child(Phase::Workload, "batch/v1", "CronJob", "cronjobs") };
 /// All are watched, since any may be the target of an outbound rule.
 pub static SERVICE: ApiKind = ApiKind {
-    scope: Scope::All,
+    scope: WatchScope::All,
     foreign: &["/spec/clusterIP", "/spec/clusterIPs", "/spec/ipFamilies", "/spec/ipFamilyPolicy"],
     summary: Some(summaries::service),
     ..ApiKind::new("v1", "Service", "services")
@@ -138,20 +139,23 @@ pub static HTTP_ROUTE: ApiKind = ApiKind {
 
 // Kinds that are only read.
 
-pub static ANY_SECRET: ApiKind =
-    ApiKind { scope: Scope::Metadata, summary: Some(summaries::secret), ..ApiKind::new("v1", "Secret", "secrets") };
+pub static ANY_SECRET: ApiKind = ApiKind {
+    scope: WatchScope::Metadata,
+    summary: Some(summaries::secret),
+    ..ApiKind::new("v1", "Secret", "secrets")
+};
 pub static EXCLUSIONS: ApiKind = ApiKind {
-    scope: Scope::Named(SYSTEM, "namespace-exclusions"),
+    scope: WatchScope::Named(SYSTEM, "namespace-exclusions"),
     summary: Some(summaries::exclusions),
     ..ApiKind::new("v1", "ConfigMap", "configmaps")
 };
 pub static PARENT_GATEWAY: ApiKind = ApiKind {
-    scope: Scope::Namespace(GATEWAYS),
+    scope: WatchScope::Namespace(GATEWAYS),
     summary: Some(summaries::routing::parent_gateway),
     ..ApiKind::new(GATEWAY_API, "Gateway", "gateways")
 };
 pub static POD: ApiKind = ApiKind {
-    scope: Scope::OnDemand,
+    scope: WatchScope::OnDemand,
     summary: Some(summaries::pod),
     terms: Some(index_keys::of_pod),
     ..ApiKind::new("v1", "Pod", "pods")
@@ -167,5 +171,5 @@ pub static GUARDS: [&ApiKind; 2] = [&REQUEST_AUTHENTICATION, &AUTHORIZATION_POLI
 
 /// Whether objects of the kind are written as children, and not only read.
 pub fn is_child_kind(kind: &ApiKind) -> bool {
-    matches!(kind.scope, Scope::Managed | Scope::All) && !kind.whole
+    matches!(kind.scope, WatchScope::Managed | WatchScope::All) && !kind.whole
 }

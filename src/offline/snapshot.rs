@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Context;
 use serde_json::Value;
-use skiperator_actors::{Api, ApiError, ApiKind, Id, Scope};
+use skiperator_actors::{Api, ApiError, ApiKind, Id, WatchScope};
 
 use super::{input::Input, simulation::Simulation};
 use crate::{
@@ -32,7 +32,7 @@ pub async fn load(
 ) -> anyhow::Result<()> {
     for &kind in kinds {
         let mut result = list(simulation, api, kind, "").await;
-        let is_spread = !matches!(kind.scope, Scope::Named(..) | Scope::Namespace(_));
+        let is_spread = !matches!(kind.scope, WatchScope::Named(..) | WatchScope::Namespace(_));
         if result.as_ref().is_err_and(|error| error.code() == 403) && is_spread && !namespaces.is_empty() {
             simulation.notes.insert("may not read the whole cluster; other namespaces are left out".into());
             result = Ok(());

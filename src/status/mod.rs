@@ -4,7 +4,7 @@ mod routing;
 
 use std::collections::BTreeMap;
 
-use skiperator_actors::{Event, Outcome, Pass, Report, Resource};
+use skiperator_actors::{ChildOutcome, Event, Pass, Report, Resource};
 use skiperator_crds::{Condition, Status, StatusEntry, Truth, Warning};
 
 use crate::{
@@ -72,17 +72,17 @@ impl<'a> Composer<'a> {
         }
         let view = self.pass.view;
         let shared =
-            self.findings.shared.iter().filter(|id| view.record(id).is_some()).map(|id| (id, &Outcome::Synced));
+            self.findings.shared.iter().filter(|id| view.record(id).is_some()).map(|id| (id, &ChildOutcome::Synced));
         for (id, outcome) in self.pass.outcomes.iter().map(|(id, outcome)| (id, outcome)).chain(shared) {
             let kind = id.kind.kind;
             let (status, message) = match outcome {
-                Outcome::Synced => ("Synced", format!("{kind} has finished synchronizing")),
-                Outcome::Held if view.child(&self.resource.id, id).is_some() => {
+                ChildOutcome::Synced => ("Synced", format!("{kind} has finished synchronizing")),
+                ChildOutcome::Held if view.child(&self.resource.id, id).is_some() => {
                     ("Synced", format!("{kind} is left as it is"))
                 }
-                Outcome::Held | Outcome::Ignored => continue,
-                Outcome::Waiting(why) => ("Progressing", format!("{kind} {why}")),
-                Outcome::Failed(error) => ("Error", bounded(format!("{kind} {error}"))),
+                ChildOutcome::Held | ChildOutcome::Ignored => continue,
+                ChildOutcome::Waiting(why) => ("Progressing", format!("{kind} {why}")),
+                ChildOutcome::Failed(error) => ("Error", bounded(format!("{kind} {error}"))),
             };
             // During a migration, two Certificates have one name.
             let clash = entries.contains_key(&subresource_key(id)) && id.namespace() == GATEWAYS;
@@ -243,7 +243,7 @@ impl<'a> Composer<'a> {
         self.add_warnings();
         self.stamp();
         // After a failed write the retry's backoff decides, or a time that has passed would make a tight loop.
-        let has_failed = self.pass.outcomes.iter().any(|(_, outcome)| matches!(outcome, Outcome::Failed(_)));
+        let has_failed = self.pass.outcomes.iter().any(|(_, outcome)| matches!(outcome, ChildOutcome::Failed(_)));
         self.report.wake_at =
             self.report.wake_at.into_iter().chain(self.findings.wake_at.filter(|_| !has_failed)).min();
         let schema = self.schema;

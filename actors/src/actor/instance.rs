@@ -20,7 +20,7 @@ use crate::{
     },
     client::{backoff::backoff, error::ApiError},
     control::scheduler::Slot,
-    model::{id::Id, kind::Scope},
+    model::{id::Id, kind::WatchScope},
     plan::Kind,
     reconcile::{apply::WriteHistory, repair_backoff::RepairBackoff},
 };
@@ -101,7 +101,8 @@ impl<K: Kind> Instance<K> {
 
     fn tenure_without_pass(&self, id: &Id) -> Tenure {
         let store = &self.context.store;
-        let is_gone = K::API.scope != Scope::Virtual && store.resource(id).is_none() && store.children(id).is_empty();
+        let is_gone =
+            K::API.scope != WatchScope::Virtual && store.resource(id).is_none() && store.children(id).is_empty();
         if is_gone { Tenure::Retire } else { Tenure::Stay }
     }
 

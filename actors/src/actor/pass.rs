@@ -12,7 +12,7 @@ use crate::{
     cache::{subscriptions::Subscriber, view::View},
     client::error::ApiError,
     control::on_demand::OnDemandWatch,
-    model::{content::hash, id::Id, kind::Scope, resource::Resource},
+    model::{content::hash, id::Id, kind::WatchScope, resource::Resource},
     plan::{Kind, Pass, Report},
     reconcile::{
         applied::Applied,
@@ -133,7 +133,7 @@ impl<K: Kind> PassRunner<'_, K> {
             self.send_report(&resource, report, state).await;
 
             let is_unused =
-                K::API.scope == Scope::Virtual && plan.children.is_empty() && store.children(self.id).is_empty();
+                K::API.scope == WatchScope::Virtual && plan.children.is_empty() && store.children(self.id).is_empty();
             return Ok(PassEnd {
                 wrote: applied.wrote || patch == Patch::Stored,
                 failed: applied.has_failure(),
@@ -147,7 +147,7 @@ impl<K: Kind> PassRunner<'_, K> {
 
     fn resource(&self) -> Option<Arc<Resource>> {
         match self.context.store.resource(self.id) {
-            None if K::API.scope == Scope::Virtual => Some(Arc::new(Resource::bare(self.id.clone()))),
+            None if K::API.scope == WatchScope::Virtual => Some(Arc::new(Resource::bare(self.id.clone()))),
             stored => stored,
         }
     }

@@ -19,7 +19,7 @@ use crate::{
     model::{
         id::Id,
         json::encode,
-        kind::{ApiKind, Scope, escape},
+        kind::{ApiKind, WatchScope, escape},
         parts::Parts,
         record::Record,
     },
@@ -152,7 +152,7 @@ impl Api {
             #[serde(borrow)]
             items: Option<Vec<&'a RawValue>>,
         }
-        let accept = if query.kind.scope == Scope::Metadata { METADATA_LIST } else { JSON };
+        let accept = if query.kind.scope == WatchScope::Metadata { METADATA_LIST } else { JSON };
         let (path, mut next) = (query.kind.path(&query.namespace), String::new());
         loop {
             let request =
@@ -178,7 +178,7 @@ impl Api {
         query: &Query,
         version: u64,
     ) -> Result<impl Stream<Item = Result<String, ApiError>> + Unpin + use<>, ApiError> {
-        let accept = if query.kind.scope == Scope::Metadata { METADATA } else { JSON };
+        let accept = if query.kind.scope == WatchScope::Metadata { METADATA } else { JSON };
         let path = query.kind.path(&query.namespace);
         let uri = format!("{path}?watch=true&allowWatchBookmarks=true&resourceVersion={version}{}", query.filter);
         let response = self

@@ -1,6 +1,6 @@
 //! Which objects a list or a watch asks for.
 
-use crate::model::kind::{ApiKind, Scope, escape};
+use crate::model::kind::{ApiKind, WatchScope, escape};
 
 /// A list or watch: a kind, narrowed by its scope.
 pub(crate) struct Query {
@@ -13,10 +13,10 @@ impl Query {
     /// An empty `namespace` leaves it to the kind's scope.
     pub fn new(kind: &'static ApiKind, selector: &str, namespace: &str) -> Self {
         let (namespace, filter) = match kind.scope {
-            Scope::Managed | Scope::OnDemand => (namespace, format!("&labelSelector={}", escape(selector))),
-            Scope::Namespace(namespace) => (namespace, String::new()),
-            Scope::Named(namespace, name) => return Self::named(kind, namespace, name),
-            Scope::All | Scope::Metadata | Scope::Virtual => (namespace, String::new()),
+            WatchScope::Managed | WatchScope::OnDemand => (namespace, format!("&labelSelector={}", escape(selector))),
+            WatchScope::Namespace(namespace) => (namespace, String::new()),
+            WatchScope::Named(namespace, name) => return Self::named(kind, namespace, name),
+            WatchScope::All | WatchScope::Metadata | WatchScope::Virtual => (namespace, String::new()),
         };
         Self { kind, namespace: namespace.into(), filter }
     }

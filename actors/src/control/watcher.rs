@@ -18,7 +18,7 @@ use crate::{
         query::Query,
         watch_event::{EventType, WatchEvent},
     },
-    model::kind::{ApiKind, Scope},
+    model::kind::{ApiKind, WatchScope},
 };
 
 /// Short, because nothing is repaired while a watch is down.
@@ -31,7 +31,7 @@ const RECHECK: Duration = Duration::from_secs(30);
 const REFUSAL_GRACE: Duration = Duration::from_secs(10);
 
 static DEFINITION: ApiKind = ApiKind {
-    scope: Scope::Metadata,
+    scope: WatchScope::Metadata,
     ..ApiKind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions")
 };
 

@@ -6,7 +6,7 @@ use dashmap::DashMap;
 
 use crate::{
     control::watcher::{WatchContext, Watcher},
-    model::kind::{ApiKind, Scope},
+    model::kind::{ApiKind, WatchScope},
 };
 
 pub(crate) struct Watchers {
@@ -21,7 +21,7 @@ impl Watchers {
 
     /// Gives the kind a watcher, unless it has one or needs none.
     pub fn add(&self, kind: &'static ApiKind) {
-        if !matches!(kind.scope, Scope::OnDemand | Scope::Virtual) {
+        if !matches!(kind.scope, WatchScope::OnDemand | WatchScope::Virtual) {
             self.by_kind.entry(kind).or_insert_with(|| Arc::new(Watcher::new(self.context.clone(), kind, "")));
         }
     }

@@ -26,7 +26,7 @@ pub enum Phase {
 
 /// Which objects of a kind are watched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
+pub enum WatchScope {
     /// Those that carry the operator's label.
     Managed,
     All,
@@ -51,7 +51,7 @@ pub struct ApiKind {
     pub api_version: &'static str,
     pub kind: &'static str,
     pub plural: &'static str,
-    pub scope: Scope,
+    pub scope: WatchScope,
     /// Objects are kept whole, as `Resource`s, and not as records.
     pub whole: bool,
     /// When children of this kind are written, unless a plan says otherwise.
@@ -75,7 +75,7 @@ impl ApiKind {
             api_version,
             kind,
             plural,
-            scope: Scope::Managed,
+            scope: WatchScope::Managed,
             phase: Phase::Support,
             mounted: false,
             whole: false,

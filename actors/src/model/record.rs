@@ -8,7 +8,7 @@ use crate::model::{
     conventions::Conventions,
     id::Id,
     json::encode,
-    kind::Scope,
+    kind::WatchScope,
     parts::{Parts, index_keys},
     resource::Resource,
 };
@@ -62,7 +62,7 @@ impl Record {
             indirect: !meta.owner_references.is_empty() && !by_owner,
             controller: controller.map(|reference| hash(&reference.uid)),
             // With the content out of sight, any new version may have changed it.
-            content: if kind.scope == Scope::Metadata { parts.version } else { content_hash(kind, &body) },
+            content: if kind.scope == WatchScope::Metadata { parts.version } else { content_hash(kind, &body) },
             marks: marks.collect(),
             accepted: None,
             summary: kind.summary.map(|summary| encode(&summary(meta, &body)).into()).unwrap_or_default(),

@@ -5,12 +5,12 @@ use std::time::Duration;
 use crate::{
     client::error::ApiError,
     model::{id::Id, kind::Phase},
-    plan::Outcome,
+    plan::ChildOutcome,
 };
 
 #[derive(Default)]
 pub(crate) struct Applied {
-    pub outcomes: Vec<(Id, Outcome)>,
+    pub outcomes: Vec<(Id, ChildOutcome)>,
     pub wrote: bool,
     /// Set if something needs another try, to the least delay that the server asked for.
     pub retry: Option<Duration>,
@@ -23,7 +23,7 @@ impl Applied {
     }
 
     /// Takes a failed request as the child's outcome, or gives the error back if the pass should end here.
-    pub(super) fn tolerate(&mut self, child: &Id, error: ApiError) -> Result<Outcome, ApiError> {
+    pub(super) fn tolerate(&mut self, child: &Id, error: ApiError) -> Result<ChildOutcome, ApiError> {
         // The kind must hear of a guard that was not written, even if that is for a webhook that hangs.
         let is_cut_short = matches!(error, ApiError::Timeout) && child.kind.phase > Phase::Relax;
         if matches!(error, ApiError::Closed) || is_cut_short || error.code() == 429 {
@@ -31,10 +31,10 @@ impl Applied {
         }
         tracing::warn!(%child, %error, "cannot write a child");
         self.retry_after(error.retry_after());
-        Ok(Outcome::Failed(error.into()))
+        Ok(ChildOutcome::Failed(error.into()))
     }
 
     pub fn has_failure(&self) -> bool {
-        self.outcomes.iter().any(|(_, outcome)| matches!(outcome, Outcome::Failed(_)))
+        self.outcomes.iter().any(|(_, outcome)| matches!(outcome, ChildOutcome::Failed(_)))
     }
 }

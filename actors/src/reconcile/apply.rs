@@ -11,7 +11,7 @@ use crate::{
         child::Child, content::hash, id::Id, kind::Phase, merge::merge, record::Record, resource::Resource,
         wanted::Wanted,
     },
-    plan::{ChildError, Outcome, Plan},
+    plan::{ChildError, ChildOutcome, Plan},
     reconcile::{applied::Applied, prune::prune, repair_backoff::RepairBackoff, writer::Writer},
 };
 
@@ -92,17 +92,17 @@ impl Applier<'_> {
         for (child, target) in &ordered {
             let result = match target {
                 Some(target) => self.converge(target, &unfinished, purpose).await,
-                None => Ok(Outcome::Held),
+                None => Ok(ChildOutcome::Held),
             };
             let outcome = match result {
                 Ok(outcome) => outcome,
                 Err(error) => self.applied.tolerate(&child.id, error)?,
             };
             let is_unfinished = match outcome {
-                Outcome::Failed(_) | Outcome::Waiting(_) => true,
+                ChildOutcome::Failed(_) | ChildOutcome::Waiting(_) => true,
                 // Its pods may still need what the plan no longer names.
-                Outcome::Held => child.phase == Phase::Workload,
-                Outcome::Synced | Outcome::Ignored => false,
+                ChildOutcome::Held => child.phase == Phase::Workload,
+                ChildOutcome::Synced | ChildOutcome::Ignored => false,
             };
             if is_unfinished {
                 unfinished.push(*child);
@@ -125,10 +125,10 @@ impl Applier<'_> {
         target: &Target<'_>,
         unfinished: &[&Child],
         purpose: Purpose,
-    ) -> Result<Outcome, ApiError> {
+    ) -> Result<ChildOutcome, ApiError> {
         let (child, id) = (target.child, &target.child.id);
         if let Some(reason) = self.view.unavailable(id.kind) {
-            return Ok(Outcome::Failed(ChildError::Unavailable(reason)));
+            return Ok(ChildOutcome::Failed(ChildError::Unavailable(reason)));
         }
         let mut record = self.writer.store.record(id);
         if record.as_ref().is_some_and(|record| !self.owns(record)) {
@@ -141,25 +141,25 @@ impl Applier<'_> {
             }
             if child.disposable && record.controlled_by_other_than(self.owner) {
                 self.writer.delete(&self.owner.id, record).await?;
-                return Ok(Outcome::Waiting("is being replaced"));
+                return Ok(ChildOutcome::Waiting("is being replaced"));
             }
             if target.wanted.is_met_by(record) {
-                return Ok(Outcome::Synced);
+                return Ok(ChildOutcome::Synced);
             }
         }
         let lets_more_in = child.phase == Phase::Exposure || (child.phase == Phase::Relax && record.is_some());
         let lacks_guard = unfinished.iter().any(|other| other.phase <= Phase::Relax && other.phase < child.phase);
         if lets_more_in && lacks_guard {
-            return Ok(Outcome::Waiting(
+            return Ok(ChildOutcome::Waiting(
                 "is held back until the authentication and authorization policies are written",
             ));
         }
         if purpose == Purpose::Repair && self.history.repairs.must_wait(id) {
-            return Ok(Outcome::Synced);
+            return Ok(ChildOutcome::Synced);
         }
         let may_exist = record.is_some() || self.history.taken.contains(id);
         let outcome = self.write(target, if may_exist { FirstRequest::Read } else { FirstRequest::Create }).await?;
-        if purpose == Purpose::Repair && matches!(outcome, Outcome::Synced) {
+        if purpose == Purpose::Repair && matches!(outcome, ChildOutcome::Synced) {
             self.history.repairs.repaired(id);
             self.metrics.repairs.get_or_create(&[("kind", id.kind.kind)]).inc();
         }
@@ -171,20 +171,20 @@ impl Applier<'_> {
     }
 
     /// Why an existing object cannot be written, if it cannot.
-    fn obstacle(&self, record: &Record) -> Option<Outcome> {
+    fn obstacle(&self, record: &Record) -> Option<ChildOutcome> {
         if record.ignored && (self.owns(record) || record.owner.is_none()) {
-            Some(Outcome::Ignored)
+            Some(ChildOutcome::Ignored)
         } else if !self.owns(record) {
             let holder =
                 record.owner.as_ref().map_or("something that the operator does not manage".into(), Id::to_string);
-            Some(Outcome::Failed(ChildError::Taken(holder)))
+            Some(ChildOutcome::Failed(ChildError::Taken(holder)))
         } else {
-            record.terminating.then_some(Outcome::Waiting("is being deleted, and will be made again"))
+            record.terminating.then_some(ChildOutcome::Waiting("is being deleted, and will be made again"))
         }
     }
 
     /// Creates or updates a child, and reads it again after each race that is lost.
-    async fn write(&mut self, target: &Target<'_>, mut first: FirstRequest) -> Result<Outcome, ApiError> {
+    async fn write(&mut self, target: &Target<'_>, mut first: FirstRequest) -> Result<ChildOutcome, ApiError> {
         let (writer, id, owner) = (self.writer, &target.child.id, &self.owner.id);
         // Begun before any request, because the watch can echo a write before its reply arrives.
         let _in_progress = writer.store.begin_write(id);
@@ -230,7 +230,7 @@ impl Applier<'_> {
         // Both before the deferred events are let in, or someone's later edit could be accepted as a webhook's.
         writer.store.ingest(id.kind, &stored, Source::Reply(owner)).map_err(ApiError::transport)?;
         writer.store.accept_mutation(id, &target.wanted);
-        Ok(Outcome::Synced)
+        Ok(ChildOutcome::Synced)
     }
 
     /// No event will say that the name is free if no watch sees its holder.

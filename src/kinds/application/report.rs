@@ -1,6 +1,6 @@
 //! An Application's status.
 
-use skiperator_actors::{Outcome, Pass, Report, Resource};
+use skiperator_actors::{ChildOutcome, Pass, Report, Resource};
 
 use super::rollout::rollout;
 use crate::{
@@ -27,15 +27,15 @@ pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass, sche
     let WorkloadRef { id: workload, held_back } = findings.workload.clone().unwrap_or_else(last);
     let outcome = pass.outcomes.iter().find(|(id, _)| *id == workload).map(|(_, outcome)| outcome);
     let obstacle = match outcome {
-        Some(Outcome::Failed(error)) => {
+        Some(ChildOutcome::Failed(error)) => {
             Some(Trouble(Reason::ProcessorFailure.as_str().into(), format!("{} {error}", workload.kind.kind)))
         }
-        None | Some(Outcome::Held) => {
+        None | Some(ChildOutcome::Held) => {
             findings.errors.first().map(|error| Trouble(error.reason.as_str().into(), error.to_string()))
         }
         _ => None,
     };
-    let written = matches!(outcome, Some(Outcome::Synced)).then(|| workload.kind.kind.to_owned());
+    let written = matches!(outcome, Some(ChildOutcome::Synced)).then(|| workload.kind.kind.to_owned());
     composer.status.application_kind = composer.previous.application_kind.clone().or(written);
     composer.status.rollout = Some(rollout(resource, pass.view, &workload, held_back, obstacle));
     composer.finish()

@@ -3,7 +3,7 @@
 mod isolation;
 mod pull_secret;
 
-use skiperator_actors::{ApiKind, Outcome, Pass, Report, Resource};
+use skiperator_actors::{ApiKind, ChildOutcome, Pass, Report, Resource};
 
 use super::{KindPlanner, planner::children};
 use crate::{
@@ -49,7 +49,7 @@ impl KindPlanner for Namespace {
     /// A namespace's status is Kubernetes's own, so all is told in events.
     fn report(_: &Resource, findings: &Findings, pass: &Pass, _: StatusSchema) -> Report {
         let failures = pass.outcomes.iter().filter_map(|(id, outcome)| match outcome {
-            Outcome::Failed(error) => Some((Reason::ReconcileEndFail, format!("{id} {error}"))),
+            ChildOutcome::Failed(error) => Some((Reason::ReconcileEndFail, format!("{id} {error}"))),
             _ => None,
         });
         let found =
