@@ -18,7 +18,7 @@ use super::{
 use crate::{
     cluster::{connection::Connection, kinds::*, ownership::identity},
     compat::status_schema,
-    plan::Reason,
+    plan::{Reason, SyncState},
 };
 
 const KINDS: [&ApiKind; 3] = [&APPLICATION, &SKIPJOB, &ROUTING];
@@ -194,7 +194,7 @@ impl Seen {
             return Progress::Waiting("the operator has not seen this version yet".into());
         };
         let is_scheduled = self.object["spec"].get("cron").is_some();
-        if self.status.summary.status == "Error" {
+        if SyncState::Error.is_state_of(&self.status.summary) {
             return Progress::Failed(self.status.summary.message.clone());
         }
         if [Reason::JobFailed, Reason::JobExpired, Reason::InvalidConfig, Reason::MigrationStalled]
@@ -215,9 +215,9 @@ impl Seen {
     }
 
     fn print(&self, out: &mut Terminal) -> std::io::Result<()> {
-        let style = |entry: &StatusEntry| match entry.status.as_str() {
-            "Error" => (0, RED),
-            "Synced" => (2, PLAIN),
+        let style = |entry: &StatusEntry| match SyncState::of(entry) {
+            Some(SyncState::Error) => (0, RED),
+            Some(SyncState::Synced) => (2, PLAIN),
             _ => (1, YELLOW),
         };
         let mut status = self.status.clone();
@@ -240,7 +240,8 @@ impl Seen {
         children.sort_by_key(|(_, entry)| style(entry).0);
         for (index, (key, entry)) in children.iter().enumerate() {
             let branch = if index + 1 == children.len() { "└─" } else { "├─" };
-            let detail = if entry.status == "Synced" { String::new() } else { format!(": {}", entry.message) };
+            let detail =
+                if SyncState::Synced.is_state_of(entry) { String::new() } else { format!(": {}", entry.message) };
             out.line(style(entry).1, &format!("{branch} {key} {}{detail}", entry.status))?;
         }
         Ok(())

@@ -3,12 +3,13 @@
 use skiperator_actors::{Id, Resource};
 use skiperator_crds::Status;
 
-use crate::plan::subresource_key;
+use crate::plan::{SyncState, subresource_key};
 
 /// Whether the spec is still the one that the children were last made from, by us or by Skiperator 2.18.
 pub fn is_unedited(resource: &Resource, child: &Id) -> bool {
     let Some(status) = resource.status::<Status>() else { return true };
     let seen = status.condition("Ready").and_then(|ready| ready.observed_generation);
     let entry = status.subresources.get(&subresource_key(child));
-    seen.is_none_or(|seen| seen >= resource.generation) && entry.is_none_or(|entry| entry.status != "Error")
+    seen.is_none_or(|seen| seen >= resource.generation)
+        && entry.is_none_or(|entry| !SyncState::Error.is_state_of(entry))
 }

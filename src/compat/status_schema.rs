@@ -1,9 +1,9 @@
 //! Fitting a status to the installed CRD, which may be that of Skiperator 2.18.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use skiperator_crds::{Status, StatusEntry, Warning};
 
-use crate::cluster::summaries::items;
+use crate::{cluster::summaries::items, objects, plan::SyncState};
 
 const PREFIX: &str = "Warning[";
 
@@ -35,11 +35,11 @@ impl StatusSchema {
         if self == Self::V2_18 {
             for (index, Warning { reason, message }) in std::mem::take(&mut status.warnings).into_iter().enumerate() {
                 let entry =
-                    StatusEntry { status: "Synced".into(), message, timestamp: status.summary.timestamp.clone() };
+                    StatusEntry { timestamp: status.summary.timestamp.clone(), ..SyncState::Synced.entry(message) };
                 status.subresources.insert(format!("{PREFIX}{index:02} {reason}]"), entry);
             }
         }
-        json!(status)
+        objects::to_json(status)
     }
 }
 

@@ -9,7 +9,11 @@ use serde::Deserialize;
 use skiperator_actors::{Engine, Id, Resource};
 use skiperator_crds::{RoutingProvider, Status};
 
-use crate::{cluster::kinds::*, compat::status_schema, plan::Reason};
+use crate::{
+    cluster::kinds::*,
+    compat::status_schema,
+    plan::{Reason, SyncState},
+};
 
 type Series = Family<Vec<(&'static str, String)>, Gauge>;
 
@@ -95,7 +99,7 @@ impl Gauges {
         }
         let (kind, mut status) = (resource.id.kind, resource.status::<Status>().unwrap_or_default());
         count(&self.usage, &owner);
-        let state = ["Synced", "Progressing", "Error"].into_iter().find(|known| *known == status.summary.status);
+        let state = SyncState::of(&status.summary).map(SyncState::as_str);
         count(&self.states, &[("kind", kind.kind), ("status", state.unwrap_or("Pending"))]);
         if kind == &SKIPJOB {
             return;

@@ -7,12 +7,14 @@ mod planned;
 pub mod progress;
 mod reading;
 mod reason;
+mod sync_state;
 
 use skiperator_actors::Id;
 
 pub use builder::PlanBuilder;
 pub use planned::{Children, Planned};
 pub use reason::Reason;
+pub use sync_state::SyncState;
 
 /// A child's key in `status.subresources`.
 pub fn subresource_key(child: &Id) -> String {

@@ -1,5 +1,6 @@
 //! From findings and outcomes to status and events. Nothing is reported twice, and a timestamp moves only with a change.
 
+mod access_rules;
 mod routing;
 
 use std::collections::BTreeMap;
@@ -8,13 +9,11 @@ use skiperator_actors::{ChildOutcome, Event, Pass, Report, Resource};
 use skiperator_crds::{Condition, Status, StatusEntry, Truth, Warning};
 
 use crate::{
-    compat::{
-        status_schema::{self, StatusSchema},
-        wording::BAD_EXTERNAL_RULES,
-    },
-    plan::{Reason, findings::Findings, subresource_key},
+    compat::status_schema::{self, StatusSchema},
+    plan::{Reason, SyncState, findings::Findings, subresource_key},
     settings::GATEWAYS,
 };
+pub use access_rules::BadRules;
 
 /// Bytes of one message. With the limits on children and warnings, this bounds a status.
 const MAX_MESSAGE: usize = 1024;
@@ -75,26 +74,27 @@ impl<'a> Composer<'a> {
             self.findings.shared.iter().filter(|id| view.record(id).is_some()).map(|id| (id, &ChildOutcome::Synced));
         for (id, outcome) in self.pass.outcomes.iter().map(|(id, outcome)| (id, outcome)).chain(shared) {
             let kind = id.kind.kind;
-            let (status, message) = match outcome {
-                ChildOutcome::Synced => ("Synced", format!("{kind} has finished synchronizing")),
+            let (state, message) = match outcome {
+                ChildOutcome::Synced => (SyncState::Synced, format!("{kind} has finished synchronizing")),
                 ChildOutcome::Held if view.child(&self.resource.id, id).is_some() => {
-                    ("Synced", format!("{kind} is left as it is"))
+                    (SyncState::Synced, format!("{kind} is left as it is"))
                 }
                 ChildOutcome::Held | ChildOutcome::Ignored => continue,
-                ChildOutcome::Waiting(why) => ("Progressing", format!("{kind} {why}")),
-                ChildOutcome::Failed(error) => ("Error", bounded(format!("{kind} {error}"))),
+                ChildOutcome::Waiting(why) => (SyncState::Progressing, format!("{kind} {why}")),
+                ChildOutcome::Failed(error) => (SyncState::Error, bounded(format!("{kind} {error}"))),
             };
             // During a migration, two Certificates have one name.
             let clash = entries.contains_key(&subresource_key(id)) && id.namespace() == GATEWAYS;
             let key = if clash { format!("{kind}[{GATEWAYS}/{}]", id.name()) } else { subresource_key(id) };
-            entries.insert(key, StatusEntry { status: status.into(), message, timestamp: String::new() });
+            entries.insert(key, state.entry(message));
         }
     }
 
     fn verdict(&mut self) {
         let kind = self.resource.id.kind.kind;
-        let count = |status: &str| self.status.subresources.values().filter(|entry| entry.status == status).count();
-        let (failed, waiting) = (count("Error"), count("Progressing"));
+        let count =
+            |state: SyncState| self.status.subresources.values().filter(|entry| state.is_state_of(entry)).count();
+        let (failed, waiting) = (count(SyncState::Error), count(SyncState::Progressing));
         if let Some(first) = self.findings.errors.first() {
             self.fail(first.reason, &joined(&self.findings.errors));
         } else if failed > 0 {
@@ -103,16 +103,16 @@ impl<'a> Composer<'a> {
             self.fail(Reason::ProcessorFailure, &message);
         } else if waiting > 0 || self.findings.pending.is_some() {
             let cause = self.findings.pending.as_deref().unwrap_or("Waiting for a subresource");
-            self.set_summary("Progressing", "Resource is progressing");
+            self.set_summary(SyncState::Progressing, "Resource is progressing");
             self.set_ready(Truth::Unknown, Reason::Reconciling, cause);
         } else {
-            self.set_summary("Synced", "All subresources synced");
+            self.set_summary(SyncState::Synced, "All subresources synced");
             self.set_ready(Truth::True, Reason::Reconciled, &format!("{kind} has been reconciled"));
         }
     }
 
     fn fail(&mut self, reason: Reason, message: &str) {
-        self.set_summary("Error", message);
+        self.set_summary(SyncState::Error, message);
         self.set_ready(Truth::False, reason, message);
         if self.previous.summary.message != message {
             self.tell(reason.warning_event(message));
@@ -121,12 +121,11 @@ impl<'a> Composer<'a> {
 
     /// Whether nothing has gone wrong so far.
     pub fn is_healthy(&self) -> bool {
-        self.status.summary.status == "Synced"
+        SyncState::Synced.is_state_of(&self.status.summary)
     }
 
-    fn set_summary(&mut self, status: &str, message: &str) {
-        self.status.summary =
-            StatusEntry { status: status.into(), message: bounded(message.into()), timestamp: String::new() };
+    fn set_summary(&mut self, state: SyncState, message: &str) {
+        self.status.summary = state.entry(bounded(message.into()));
     }
 
     pub fn set_ready(&mut self, status: Truth, reason: Reason, message: &str) {
@@ -150,39 +149,6 @@ impl<'a> Composer<'a> {
 
     fn tell(&mut self, event: Event) {
         self.report.events.push(event);
-    }
-
-    /// The two conditions on access rules. Clients match conditions by position, so as in Skiperator 2.18 only the first
-    /// that fails is there, and neither after an error. `accessPolicies` and the warnings tell the rest.
-    pub fn access_rules(&mut self, fails_summary: bool) {
-        let rules = &self.findings.rules;
-        let all: Vec<_> = rules.internal.iter().chain(&rules.external).collect();
-        if !self.findings.is_halted() {
-            self.status.access_policies = if all.is_empty() { "Ready" } else { "InvalidConfig" }.into();
-        }
-        if self.status.summary.status == "Error" {
-            return;
-        }
-        const REASON: Reason = Reason::ApplicationReconciled;
-        if all.is_empty() {
-            self.condition("InternalRulesValid", true, REASON, "Internal rules are valid");
-            return self.condition("ExternalRulesValid", true, REASON, "External rules are valid");
-        }
-        if rules.internal.is_empty() {
-            self.condition("ExternalRulesValid", false, REASON, BAD_EXTERNAL_RULES);
-        } else {
-            self.condition(
-                "InternalRulesValid",
-                false,
-                REASON,
-                &format!("Internal rules are invalid: {}", joined(&rules.internal)),
-            );
-        }
-        let message = format!("Access policy configuration is invalid: {}", joined(&all));
-        self.set_ready(Truth::False, Reason::InvalidConfig, &message);
-        if fails_summary {
-            self.set_summary("Error", &message);
-        }
     }
 
     /// All children of a newcomer to a Legacy host can be written, but no request reaches it.
@@ -226,7 +192,7 @@ impl<'a> Composer<'a> {
         };
         stamp(&mut self.status.summary, Some(&self.previous.summary));
         for (key, entry) in &mut self.status.subresources {
-            if !stamp(entry, self.previous.subresources.get(key)) && entry.status == "Error" {
+            if !stamp(entry, self.previous.subresources.get(key)) && SyncState::Error.is_state_of(entry) {
                 let message = format!("{key}: {}", entry.message);
                 self.report.events.push(Reason::ReconcileEndFail.warning_event(message));
             }
@@ -244,27 +210,34 @@ impl<'a> Composer<'a> {
         self.stamp();
         // After a failed write the retry's backoff decides, or a time that has passed would make a tight loop.
         let has_failed = self.pass.outcomes.iter().any(|(_, outcome)| matches!(outcome, ChildOutcome::Failed(_)));
-        self.report.wake_at =
-            self.report.wake_at.into_iter().chain(self.findings.wake_at.filter(|_| !has_failed)).min();
-        let schema = self.schema;
-        self.status.trace_id.clone_from(&self.previous.trace_id);
-        schema.trim(&mut self.status);
-        let rollout = std::mem::replace(&mut self.status.rollout, self.previous.rollout.clone());
-        let changed = self.status != self.previous;
-        self.status.rollout = rollout;
-        if changed || self.pass.wrote {
-            self.status.trace_id = Some(self.pass.trace_id.to_owned()).filter(|id| !id.is_empty());
-            schema.trim(&mut self.status);
+        if !has_failed {
+            self.report.wake_at = self.report.wake_at.into_iter().chain(self.findings.wake_at).min();
         }
-        let is_new = |event: &&Event| match event.warning {
-            true => self.status.warnings != self.previous.warnings,
-            false => self.pass.wrote,
-        };
-        self.report.events.extend(self.findings.events.iter().filter(is_new).cloned());
+
+        self.status.trace_id.clone_from(&self.previous.trace_id);
+        self.schema.trim(&mut self.status);
+        let is_mere_progress = !self.pass.wrote && self.differs_in_rollout_at_most();
+        if !is_mere_progress {
+            self.status.trace_id = Some(self.pass.trace_id.to_owned()).filter(|id| !id.is_empty());
+            self.schema.trim(&mut self.status);
+        }
+
+        let has_new_warnings = self.status.warnings != self.previous.warnings;
+        let is_news = |event: &&Event| if event.warning { has_new_warnings } else { self.pass.wrote };
+        self.report.events.extend(self.findings.events.iter().filter(is_news).cloned());
         if self.status != self.previous {
-            self.report.minor = !changed && !self.pass.wrote;
-            self.report.status = Some(schema.fold(self.status));
+            self.report.minor = is_mere_progress;
+            self.report.status = Some(self.schema.fold(self.status));
         }
         self.report
+    }
+
+    /// It borrows the old rollout for the comparison, which spares a copy of the whole status.
+    fn differs_in_rollout_at_most(&mut self) -> bool {
+        let rollout = self.status.rollout.take();
+        self.status.rollout.clone_from(&self.previous.rollout);
+        let is_same = self.status == self.previous;
+        self.status.rollout = rollout;
+        is_same
     }
 }

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use skiperator_crds::Truth;
 
 use super::Composer;
-use crate::plan::Reason;
+use crate::plan::{Reason, SyncState};
 
 /// A migration that takes longer than this is reported as stalled.
 const STALL: SignedDuration = SignedDuration::from_mins(10);
@@ -81,7 +81,7 @@ impl Composer<'_> {
                 true => "Subresources reconciled, standard routing migration in progress",
                 false => "Resource is progressing",
             };
-            self.set_summary("Progressing", summary);
+            self.set_summary(SyncState::Progressing, summary);
             self.set_ready(Truth::False, reason, cause);
         }
     }

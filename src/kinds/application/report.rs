@@ -13,12 +13,12 @@ use crate::{
         Reason,
         findings::{Findings, WorkloadRef},
     },
-    status::Composer,
+    status::{BadRules, Composer},
 };
 
 pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass, schema: StatusSchema) -> Report {
     let mut composer = Composer::new(resource, findings, pass, schema);
-    composer.access_rules(true);
+    composer.access_rules(BadRules::FailReadyAndSummary);
     composer.routing();
 
     let was_stateful = composer.previous.application_kind.as_deref() == Some(STATEFUL_SET.kind);

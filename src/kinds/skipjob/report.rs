@@ -8,7 +8,7 @@ use crate::{
     cluster::{kinds::JOB, summaries::Job},
     compat::status_schema::StatusSchema,
     plan::{Reason, findings::Findings},
-    status::Composer,
+    status::{BadRules, Composer},
 };
 
 enum State {
@@ -87,6 +87,6 @@ pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass, sche
         "Job has been created and is now running",
     );
     composer.condition("Finished", matches!(state, State::Finished), Reason::JobFinished, "Job has finished");
-    composer.access_rules(false);
+    composer.access_rules(BadRules::FailReady);
     Report { wake_when_stored: awaits_note, ..composer.finish() }
 }

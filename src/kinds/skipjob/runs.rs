@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use skiperator_actors::{Id, Record};
 use skiperator_crds::{Status, StatusEntry};
 
-use crate::{cluster::summaries::Job, facts::Facts};
+use crate::{cluster::summaries::Job, facts::Facts, plan::SyncState};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Step {
@@ -62,5 +62,5 @@ pub(super) fn note(status: &Status) -> Option<(&String, &StatusEntry)> {
 
 pub(super) fn note_of(record: &Record) -> (String, StatusEntry) {
     let message = "Deleting the Job before this time runs it again".into();
-    (key(record), StatusEntry { status: "Synced".into(), message, timestamp: deadline(record).to_string() })
+    (key(record), StatusEntry { timestamp: deadline(record).to_string(), ..SyncState::Synced.entry(message) })
 }
