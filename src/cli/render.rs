@@ -3,7 +3,8 @@
 use std::{io::Write, path::PathBuf};
 
 use clap::Args;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::{
     output::{self, Format, Terminal},
@@ -35,6 +36,14 @@ pub fn mask(object: &mut Value, other: Option<&Value>) {
     }
 }
 
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct List {
+    api_version: &'static str,
+    items: Vec<Value>,
+    kind: &'static str,
+}
+
 impl Render {
     pub async fn run(self, out: &mut Terminal) -> anyhow::Result<bool> {
         let mut loaded = self.sources.offline(self.paths).await?;
@@ -51,9 +60,7 @@ impl Render {
             }
         }
         if self.output == Format::Json {
-            let mut list = json!({"apiVersion": "v1", "kind": "List"});
-            list["items"] = items.into();
-            out.data(Format::Json, &list)?;
+            out.data(Format::Json, &List { api_version: "v1", items, kind: "List" })?;
         }
         out.flush()?;
         loaded.input.diagnostics.sort();

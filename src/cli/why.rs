@@ -6,7 +6,8 @@ use anyhow::{Context, bail};
 use clap::Args;
 use ipnet::IpNet;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
+use skiperator_crds::{AccessPolicy, ExternalRule, InboundPolicy, IntOrString, InternalRule, OutboundPolicy, RulePort};
 
 use super::{
     output::{self, BOLD, Format, GREEN, PLAIN, RED, Terminal},
@@ -15,6 +16,7 @@ use super::{
 use crate::{
     cluster::{connection::Connection, mesh::Mesh, summaries::items},
     kinds::skipjob::app_name,
+    objects::to_json,
     offline::{
         network::{self, Network, Ports, Workload, listed},
         schema::suggestion,
@@ -109,10 +111,29 @@ fn find<'a>(network: &'a Network, name: &str, namespace: &str) -> anyhow::Result
     })
 }
 
-fn fix(workload: &Workload, direction: &str, list: &str, rule: Value) -> Fix {
-    let mut add = json!({"spec": {"accessPolicy": {direction: {list: [rule]}}}});
-    skiperator_actors::strip_empty(&mut add);
-    Fix { resource: workload.id.to_string(), add }
+/// The part of a manifest that has the rules.
+fn fix(workload: &Workload, policy: AccessPolicy) -> Fix {
+    let spec = Value::from_iter([("accessPolicy", to_json(policy))]);
+    Fix { resource: workload.id.to_string(), add: Value::from_iter([("spec", spec)]) }
+}
+
+fn outbound_fix(workload: &Workload, outbound: OutboundPolicy) -> Fix {
+    fix(workload, AccessPolicy { outbound: Some(outbound), ..Default::default() })
+}
+
+/// A rule for `own` about `other`.
+fn rule(own: &Workload, other: &Workload, port: Option<(i64, String)>) -> InternalRule {
+    let port = port.map(|(number, protocol)| RulePort {
+        port: Some(IntOrString::Int(number)),
+        protocol: Some(protocol),
+        ..Default::default()
+    });
+    InternalRule {
+        application: other.name.1.clone(),
+        namespace: (own.name.0 != other.name.0).then(|| other.name.0.clone()),
+        ports: Vec::from_iter(port),
+        ..Default::default()
+    }
 }
 
 fn internal(network: &Network, from: &Workload, to: &Workload) -> Verdict {
@@ -127,10 +148,6 @@ fn internal(network: &Network, from: &Workload, to: &Workload) -> Verdict {
             _ => format!("{id} has an {direction} rule for {}", listed(ports)),
         });
     }
-    let rule = |own: &Workload, other: &Workload, port: Option<(i64, &str)>| {
-        let ports = port.map(|(port, protocol)| json!([{"port": port, "protocol": protocol}]));
-        json!({"application": other.name.1, "namespace": (own.name.0 != other.name.0).then_some(&other.name.0), "ports": ports})
-    };
     // The rule to add names a port only if its default would not meet the other side's.
     let to_meet = |ports: &'_ [Ports]| -> Option<(i64, String)> {
         let usual = |range: &Ports| {
@@ -146,16 +163,14 @@ fn internal(network: &Network, from: &Workload, to: &Workload) -> Verdict {
     if call.open.is_empty() && (call.outbound.is_empty() || !call.inbound.is_empty()) {
         // A job has no Service to take ports from.
         let port = to_meet(&call.inbound).or_else(|| to.port.is_none().then(|| (8080, "TCP".into())));
-        verdict.fixes.push(fix(
-            from,
-            "outbound",
-            "rules",
-            rule(from, to, port.as_ref().map(|(port, it)| (*port, &**it))),
-        ));
+        verdict
+            .fixes
+            .push(outbound_fix(from, OutboundPolicy { rules: vec![rule(from, to, port)], ..Default::default() }));
     }
     if call.inbound.is_empty() {
         let port = to_meet(&call.outbound).filter(|_| to.port.is_some());
-        verdict.fixes.push(fix(to, "inbound", "rules", rule(to, from, port.as_ref().map(|(port, it)| (*port, &**it)))));
+        let inbound = Some(InboundPolicy { rules: vec![rule(to, from, port)] });
+        verdict.fixes.push(fix(to, AccessPolicy { inbound, ..Default::default() }));
     }
     verdict.ports = call.open;
     if from.mesh == Mesh::Outside && to.needs_identity() {
@@ -227,7 +242,8 @@ fn external(network: &Network, from: &Workload, host: &str) -> Verdict {
         });
     }
     if verdict.ports.is_empty() {
-        verdict.fixes.push(fix(from, "outbound", "external", json!({"host": host, "ip": address})));
+        let rule = ExternalRule { host: host.into(), ip: address.map(|it| it.to_string()), ..Default::default() };
+        verdict.fixes.push(outbound_fix(from, OutboundPolicy { external: vec![rule], ..Default::default() }));
     }
     verdict
 }

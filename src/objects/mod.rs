@@ -33,9 +33,9 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Serialize;
-use serde_json::Value;
 use skiperator_actors::{ApiKind, Id};
 
+pub use crate::syntax::to_json;
 pub use kubernetes::{app_selector, int32, port_reference, reference_to};
 
 /// A type that a plan can have as a child.
@@ -85,11 +85,6 @@ pub fn metadata_at(id: &Id) -> ObjectMeta {
 
 pub fn non_empty<V>(map: BTreeMap<String, V>) -> Option<BTreeMap<String, V>> {
     (!map.is_empty()).then_some(map)
-}
-
-/// The form in which an object, or a part of one, is compared and sent.
-pub fn to_json(object: impl Serialize) -> Value {
-    serde_json::to_value(object).expect("all keys are strings")
 }
 
 pub fn strings<T: Into<String>>(texts: impl IntoIterator<Item = T>) -> Vec<String> {

@@ -8,11 +8,17 @@ use std::{sync::Arc, time::Duration};
 use anyhow::Context;
 use base64::prelude::*;
 use jiff::{SignedDuration, Timestamp};
-use serde_json::{Value, json};
+use k8s_openapi::api::core::v1::Secret;
+use serde_json::Value;
 use skiperator_actors::{Api, ApiKind, Id};
 
 use super::tls::Identity;
-use crate::{cluster::kinds::*, facts::lookups::SecretFacts, settings::SYSTEM};
+use crate::{
+    cluster::kinds::*,
+    facts::lookups::SecretFacts,
+    objects::{metadata, to_json},
+    settings::SYSTEM,
+};
 
 static WEBHOOKS: ApiKind =
     ApiKind::new("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations");
@@ -53,7 +59,7 @@ impl CertificateRotator {
 
     async fn refresh(&self, starting: bool) -> anyhow::Result<()> {
         let [certificate, key, bundle] = self.current().await?;
-        let bundle = json!(BASE64_STANDARD.encode(bundle));
+        let bundle = Value::from(BASE64_STANDARD.encode(bundle));
         self.trust(&DEFINITION.id("", &SKIPJOB.full_name()), CONVERSION, &bundle, starting).await?;
         self.trust(&WEBHOOKS.id("", CONFIGURATION), "/webhooks/0/clientConfig", &bundle, starting).await?;
         self.identity.set(certificate.as_bytes(), key.as_bytes())
@@ -63,8 +69,7 @@ impl CertificateRotator {
     async fn current(&self) -> anyhow::Result<[String; 3]> {
         let id = SECRET.id(SYSTEM, &self.secret);
         let live = self.api.get_json(&id).await?;
-        let mut secret =
-            live.clone().unwrap_or_else(|| json!({"metadata": {"name": self.secret}, "type": "kubernetes.io/tls"}));
+        let mut secret = live.clone().unwrap_or_else(|| empty_tls_secret(&self.secret));
         let facts = SecretFacts::of(&secret, &KEYS.map(String::from));
         let old = KEYS.map(|key| facts.values.get(key).cloned().unwrap_or_default());
         let due =
@@ -114,4 +119,8 @@ impl CertificateRotator {
         }
         Ok(())
     }
+}
+
+fn empty_tls_secret(name: &str) -> Value {
+    to_json(Secret { metadata: metadata(SYSTEM, name), type_: Some("kubernetes.io/tls".into()), ..Secret::default() })
 }

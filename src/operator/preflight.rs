@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use k8s_openapi::api::authorization::v1::{SelfSubjectRulesReview, SelfSubjectRulesReviewSpec};
+use serde_json::Value;
 use skiperator_actors::{Api, ApiError, ApiKind, Election, Id, backoff};
 
 use crate::{
     cluster::{kinds::*, summaries::items},
     compat::status_schema::StatusSchema,
-    kinds,
-    kinds::Planner,
+    kinds::{self, Planner},
+    objects::to_json,
     settings::{Config, SYSTEM},
 };
 
@@ -84,7 +85,9 @@ fn needed(election: bool) -> Vec<(&'static str, String, &'static [&'static str])
 
 async fn check_permissions(api: &Api, election: Option<&Election>) {
     let namespace = election.map_or(SYSTEM, |election| &election.namespace);
-    let Ok(reply) = api.create(&RULES_REVIEW, "", &json!({"spec": {"namespace": namespace}})).await else { return };
+    let spec = SelfSubjectRulesReviewSpec { namespace: Some(namespace.into()) };
+    let review = to_json(SelfSubjectRulesReview { spec, ..Default::default() });
+    let Ok(reply) = api.create(&RULES_REVIEW, "", &review).await else { return };
     let review: Value = serde_json::from_str(&reply).unwrap_or_default();
     // An authorizer other than RBAC may allow what the review does not show.
     if review["status"]["incomplete"] == true {

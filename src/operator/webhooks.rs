@@ -10,7 +10,7 @@ use anyhow::bail;
 use axum::{Json, Router, extract::DefaultBodyLimit, routing::post};
 use base64::prelude::*;
 use clap::Args;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json, value::RawValue};
 use skiperator_actors::Api;
 use skiperator_crds::convert_skipjob;
@@ -24,6 +24,7 @@ use crate::{
     builders::defaults::without_nulls,
     cluster::{kinds::SKIPJOB, labels::IGNORE, ownership::identity},
     kinds::skipjob,
+    objects::to_json,
     syntax::names,
 };
 
@@ -110,19 +111,40 @@ struct Conversion {
     objects: Vec<Box<RawValue>>,
 }
 
-async fn convert(Json(Review { request }): Json<Review<Conversion>>) -> ([(&'static str, &'static str); 1], String) {
-    let converted = request
-        .objects
-        .iter()
-        .map(|object| anyhow::Ok(convert_skipjob(serde_json::from_str(object.get())?, &request.version)?.to_string()));
-    let (result, objects) = match converted.collect::<Result<Vec<_>, _>>() {
-        Ok(objects) => (json!({"status": "Success"}), objects.join(",")),
-        Err(error) => (json!({"status": "Failure", "message": error.to_string()}), String::new()),
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Reviewed<T> {
+    api_version: &'static str,
+    kind: &'static str,
+    response: T,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Converted {
+    uid: String,
+    result: ConversionResult,
+    converted_objects: Vec<Box<RawValue>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "status")]
+enum ConversionResult {
+    Success,
+    Failure { message: String },
+}
+
+async fn convert(Json(Review { request }): Json<Review<Conversion>>) -> Json<Reviewed<Converted>> {
+    let convert_one = |object: &RawValue| {
+        let converted = convert_skipjob(serde_json::from_str(object.get())?, &request.version)?;
+        anyhow::Ok(serde_json::value::to_raw_value(&converted)?)
     };
-    let response = format!(r#"{{"uid":{},"result":{result},"convertedObjects":[{objects}]}}"#, json!(request.uid));
-    let review =
-        format!(r#"{{"apiVersion":"apiextensions.k8s.io/v1","kind":"ConversionReview","response":{response}}}"#);
-    ([("content-type", "application/json")], review)
+    let (result, converted_objects) = match request.objects.iter().map(|object| convert_one(object)).collect() {
+        Ok(objects) => (ConversionResult::Success, objects),
+        Err(error) => (ConversionResult::Failure { message: error.to_string() }, Vec::new()),
+    };
+    let response = Converted { uid: request.uid, result, converted_objects };
+    Json(Reviewed { api_version: "apiextensions.k8s.io/v1", kind: "ConversionReview", response })
 }
 
 #[derive(Deserialize)]
@@ -132,14 +154,27 @@ struct Admission {
     object: Value,
 }
 
-async fn mutate(Json(Review { request }): Json<Review<Admission>>) -> Json<Value> {
+#[derive(Serialize)]
+struct Admitted {
+    uid: String,
+    allowed: bool,
+    #[serde(flatten)]
+    patch: Option<EncodedPatch>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct EncodedPatch {
+    patch_type: &'static str,
+    patch: String,
+}
+
+async fn mutate(Json(Review { request }): Json<Review<Admission>>) -> Json<Reviewed<Admitted>> {
     let patch = json_patch::diff(&request.object, &with_defaults(&request.object));
-    let mut response = json!({"uid": request.uid, "allowed": true});
-    if !patch.is_empty() {
-        (response["patchType"], response["patch"]) =
-            ("JSONPatch".into(), BASE64_STANDARD.encode(json!(patch).to_string()).into());
-    }
-    Json(json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}))
+    let patch = (!patch.is_empty())
+        .then(|| EncodedPatch { patch_type: "JSONPatch", patch: BASE64_STANDARD.encode(to_json(patch).to_string()) });
+    let response = Admitted { uid: request.uid, allowed: true, patch };
+    Json(Reviewed { api_version: "admission.k8s.io/v1", kind: "AdmissionReview", response })
 }
 
 /// Labels that could not be stored are left out, so that the status can say what is wrong with them.

@@ -3,3 +3,11 @@
 pub mod image;
 pub mod names;
 pub mod quantity;
+
+use serde::Serialize;
+use serde_json::Value;
+
+/// The form in which an object, or a part of one, is compared and sent.
+pub fn to_json(object: impl Serialize) -> Value {
+    serde_json::to_value(object).expect("all keys are strings")
+}

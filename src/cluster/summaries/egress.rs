@@ -1,10 +1,11 @@
 //! What is kept of a ServiceEntry: the external rule that it was made from.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use skiperator_actors::Meta;
 
 use super::{items, text};
+use crate::syntax::to_json;
 
 /// On a ServiceEntry with a made-up host: the host in the rule.
 pub const RULE_HOST: &str = "skiperator.kartverket.no/host";
@@ -35,7 +36,7 @@ pub fn rule_host(meta: &Meta, object: &Value) -> String {
 
 pub fn service_entry(meta: &Meta, object: &Value) -> Value {
     let ports = items(&object["spec"]["ports"]).filter_map(|port| EntryPort::deserialize(port).ok());
-    json!(ExternalEntry {
+    to_json(ExternalEntry {
         host: rule_host(meta, object),
         ip: object["spec"]["addresses"][0].as_str().map(Into::into),
         ports: ports.filter(|port| !port.name.starts_with(BORROWED_PORT)).collect(),

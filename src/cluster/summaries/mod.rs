@@ -5,11 +5,12 @@ pub mod routing;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use skiperator_actors::{Meta, digest};
 use skiperator_crds::IntOrString;
 
 use super::mesh::METRICS_PORT;
+use crate::syntax::to_json;
 
 /// On a TLS Secret: the namespaces that may use it besides the one it was issued for, or `*`.
 pub const SHARED_WITH: &str = "skiperator.kartverket.no/shared-with";
@@ -95,7 +96,7 @@ pub(super) fn workload(meta: &Meta, object: &Value) -> Value {
     let containers = items(&pod["containers"]).chain(items(&pod["initContainers"]));
     let failed = |kind, value| Some(condition(status, kind)).filter(|condition| condition["status"] == value);
     let failure = failed("ReplicaFailure", "True").or_else(|| failed("Progressing", "False"));
-    json!(Workload {
+    to_json(Workload {
         replicas: spec["replicas"].as_i64().unwrap_or(1),
         template: template_digest(&spec["template"]),
         images: containers.map(|container| (text(&container["name"]), text(&container["image"]))).collect(),
@@ -121,7 +122,7 @@ pub struct Job {
 pub(super) fn job(_: &Meta, object: &Value) -> Value {
     let (spec, status) = (&object["spec"], &object["status"]);
     let failed = Some(condition(status, "Failed")).filter(|condition| condition["status"] == "True");
-    json!(Job {
+    to_json(Job {
         suspended: spec["suspend"] == true,
         started: status["startTime"].is_string(),
         ttl: spec["ttlSecondsAfterFinished"].as_i64(),
@@ -140,11 +141,11 @@ pub type ServicePort = (i64, IntOrString, String);
 
 pub(super) fn service(_: &Meta, object: &Value) -> Value {
     let port = |port: &Value| {
-        json!([
-            port["port"],
+        to_json((
+            &port["port"],
             port.get("targetPort").unwrap_or(&port["port"]),
-            port["protocol"].as_str().unwrap_or("TCP")
-        ])
+            port["protocol"].as_str().unwrap_or("TCP"),
+        ))
     };
     items(&object["spec"]["ports"]).map(port).collect()
 }
@@ -166,7 +167,7 @@ pub(super) fn guard(_: &Meta, object: &Value) -> Value {
 
 /// The value of [`SHARED_WITH`].
 pub(super) fn secret(meta: &Meta, _: &Value) -> Value {
-    json!(meta.annotations.get(SHARED_WITH))
+    to_json(meta.annotations.get(SHARED_WITH))
 }
 
 /// The excluded namespaces.
@@ -190,7 +191,7 @@ pub(super) fn pod(meta: &Meta, object: &Value) -> Value {
     let has_ended = ["Succeeded", "Failed"].iter().any(|phase| object["status"]["phase"] == *phase);
     let is_placed = object["spec"]["nodeName"].is_string() && !has_ended;
     let unproxied = is_placed && !meta.annotations.contains_key("sidecar.istio.io/status");
-    json!(Pod { revision: revision.cloned().unwrap_or_default(), trouble: pod_trouble(object), unproxied })
+    to_json(Pod { revision: revision.cloned().unwrap_or_default(), trouble: pod_trouble(object), unproxied })
 }
 
 /// As [`Pod::trouble`].

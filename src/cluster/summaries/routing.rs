@@ -2,10 +2,11 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use skiperator_actors::Meta;
 
 use super::{condition, items, text};
+use crate::syntax::to_json;
 
 /// On a Gateway or ListenerSet: when it handed its host over to the other provider.
 pub const RETIRED_AT: &str = "skiperator.kartverket.no/retired-at";
@@ -65,8 +66,8 @@ fn unmet(generation: i64, holder: &Value, kinds: &[&str]) -> Option<String> {
 
 /// One summary that can be read as either part.
 fn with_readiness(part: impl Serialize, unready: Option<String>) -> Value {
-    let mut summary = json!(Readiness { unready });
-    json_patch::merge(&mut summary, &json!(part));
+    let mut summary = to_json(Readiness { unready });
+    json_patch::merge(&mut summary, &to_json(part));
     summary
 }
 
@@ -75,12 +76,12 @@ fn retired(meta: &Meta) -> Option<Timestamp> {
 }
 
 pub fn certificate(meta: &Meta, object: &Value) -> Value {
-    json!(Readiness { unready: unmet(meta.generation, &object["status"], &["Ready"]) })
+    to_json(Readiness { unready: unmet(meta.generation, &object["status"], &["Ready"]) })
 }
 
 pub fn parent_gateway(_: &Meta, object: &Value) -> Value {
     // Every tenant depends on it, and it keeps serving while the platform team edits it: any generation will do.
-    json!(Readiness { unready: unmet(0, &object["status"], &["Programmed"]) })
+    to_json(Readiness { unready: unmet(0, &object["status"], &["Programmed"]) })
 }
 
 pub fn gateway_server(meta: &Meta, object: &Value) -> Server {
@@ -91,7 +92,7 @@ pub fn gateway_server(meta: &Meta, object: &Value) -> Server {
 }
 
 pub fn gateway(meta: &Meta, object: &Value) -> Value {
-    json!(gateway_server(meta, object))
+    to_json(gateway_server(meta, object))
 }
 
 pub fn listener_set_server(meta: &Meta, object: &Value) -> Server {
@@ -123,7 +124,7 @@ pub fn virtual_service(_: &Meta, object: &Value) -> Value {
         let service = &route["route"][0]["destination"]["host"];
         items(&route["match"]).map(move |it| (text(&it["uri"]["prefix"]), text(service)))
     });
-    json!(Routes { hosts: items(&spec["hosts"]).map(text).collect(), backends: backends.collect() })
+    to_json(Routes { hosts: items(&spec["hosts"]).map(text).collect(), backends: backends.collect() })
 }
 
 pub fn http_route(meta: &Meta, object: &Value) -> Value {
