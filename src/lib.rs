@@ -8,6 +8,7 @@ mod cli;
 #[doc(hidden)]
 pub mod cluster;
 mod compat;
+mod crypto;
 mod facts;
 #[doc(hidden)]
 pub mod kinds;
@@ -23,11 +24,3 @@ mod status;
 mod syntax;
 
 pub use cli::main;
-
-/// The TLS provider of every client and server in the process, installed as the default at the first call.
-#[expect(deprecated, reason = "kube's client brings ring, and a second provider would double the build")]
-fn crypto() -> std::sync::Arc<rustls::crypto::CryptoProvider> {
-    let provider = rustls::crypto::ring::default_provider();
-    let _ = provider.clone().install_default();
-    provider.into()
-}

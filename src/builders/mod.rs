@@ -1,4 +1,6 @@
-//! The builders that kinds share. Each adds children to a [`PlanBuilder`], in the form in which the API server stores them.
+//! The builders that kinds share. Each returns children in the form in which the API server stores them.
+//!
+//! One that reads the cluster takes `Facts`, and one that has something to report takes `Findings`.
 
 pub mod access;
 pub mod authorization;

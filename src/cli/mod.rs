@@ -69,7 +69,7 @@ pub fn main() -> ExitCode {
         let _ = Cli::command().bin_name("kubectl skiperator").print_help();
         return ExitCode::from(2);
     }
-    crate::crypto();
+    crate::crypto::provider();
     let threads = std::thread::available_parallelism().map_or(1, |cores| (cores.get() / 2).clamp(1, MAX_THREADS));
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
     let result = runtime.map_err(anyhow::Error::from).and_then(|runtime| {

@@ -32,7 +32,7 @@ impl Identity {
     pub fn set(&self, certificate: &[u8], key: &[u8]) -> anyhow::Result<()> {
         let chain = CertificateDer::pem_slice_iter(certificate).collect::<Result<_, _>>().context("bad certificate")?;
         let key = PrivateKeyDer::from_pem_slice(key).ok().context("the key is not a private key in PEM")?;
-        let identity = CertifiedKey::from_der(chain, key, &crate::crypto())?;
+        let identity = CertifiedKey::from_der(chain, key, &crate::crypto::provider())?;
         *self.0.write() = Some(Arc::new(identity));
         Ok(())
     }
@@ -67,7 +67,7 @@ impl ResolvesServerCert for Identity {
 }
 
 pub async fn serve(listener: TcpListener, identity: Arc<Identity>, routes: Router) {
-    let config = ServerConfig::builder_with_provider(crate::crypto()).with_safe_default_protocol_versions();
+    let config = ServerConfig::builder_with_provider(crate::crypto::provider()).with_safe_default_protocol_versions();
     let config = config.expect("ring supports the default versions").with_no_client_auth().with_cert_resolver(identity);
     let acceptor = TlsAcceptor::from(Arc::new(config));
     loop {

@@ -10,7 +10,7 @@ use crate::common::*;
 
 const CONFIG: [&str; 2] = ["--config", "tests/golden/config.json"];
 
-fn cases() -> Vec<(String, String)> {
+pub fn cases() -> Vec<(String, String)> {
     let files = fs::read_dir(format!("{ROOT}/tests/golden/cases")).unwrap().map(|entry| entry.unwrap().path());
     files.map(|path| (path.file_stem().unwrap().display().to_string(), fs::read_to_string(path).unwrap())).collect()
 }

@@ -4,6 +4,7 @@ mod common;
 
 mod boundary;
 mod check;
+mod child_kinds;
 mod commands;
 mod conflicts;
 mod digests;
@@ -17,6 +18,7 @@ mod golden;
 mod hostnames;
 mod identity;
 mod jobs;
+mod layers;
 mod lifecycle;
 mod model;
 mod observability;

@@ -32,7 +32,7 @@ mod tests {
 
     #[tokio::test]
     async fn the_workload_identity_comes_from_the_metadata_server_and_is_for_google_alone() {
-        crate::crypto();
+        crate::crypto::provider();
         let token = |headers: HeaderMap| async move {
             Json(json!({"access_token": headers["metadata-flavor"].to_str().unwrap()}))
         };

@@ -42,7 +42,7 @@ async fn a_connection_that_was_open_to_one_registry_is_not_open_to_another() {
         private_token_services: vec![String::new()],
         ..RegistryOptions::default()
     };
-    crate::crypto();
+    crate::crypto::provider();
     let client = RegistryClient::new(options, Matcher::builder().build());
     assert_eq!(client.digest(&first, &password()).await.unwrap(), DIGEST);
     assert_eq!(client.digest(&second, &password()).await, Err(Failure::PrivateDestination));

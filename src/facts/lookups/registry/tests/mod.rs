@@ -57,7 +57,7 @@ impl Mock {
     }
 
     fn client(&self, host: &str, private_hosts: &[&str]) -> (RegistryClient, Image) {
-        crate::crypto();
+        crate::crypto::provider();
         let registry = format!("{host}:{}", self.port);
         let image = Image::parse(&format!("{registry}/app:1")).unwrap();
         let options = RegistryOptions {
