@@ -1,5 +1,6 @@
 //! What a refused edit of an Application still takes away.
 
+use skiperator_actors::Id;
 use skiperator_crds::{ApplicationSpec, IntOrString};
 
 use super::{check, network};
@@ -17,7 +18,10 @@ use crate::{
     },
     facts::Facts,
     kinds::revocation,
-    plan::{PlanBuilder, findings::Findings},
+    plan::{
+        PlanBuilder,
+        findings::{Disposition, Findings},
+    },
     settings::GatewaySide,
 };
 
@@ -25,34 +29,48 @@ pub(super) fn revoke(plan: &mut PlanBuilder, spec: &ApplicationSpec) {
     if !revocation::is_due(plan) {
         return;
     }
-    let is_closed =
-        exposure::obstacle(plan.facts, &mut plan.findings, plan.facts.resource, spec, spec.port, Route::Served)
-            .is_some();
-    let (port, is_exposed) =
-        (running_port(plan.facts).unwrap_or(ingress_port(spec)), !is_closed && !spec.ingresses.is_empty());
-    let (facts, gateways) = (plan.facts, if is_exposed { &GatewaySide::BOTH[..] } else { &[] });
+    let facts = plan.facts;
+    let obstacle = exposure::obstacle(facts, &mut plan.findings, facts.resource, spec, spec.port, Route::Served);
+    let is_exposed = obstacle.is_none() && !spec.ingresses.is_empty();
+    let gateways = if is_exposed { &GatewaySide::BOTH[..] } else { &[] };
+    let port = running_port(facts).unwrap_or(ingress_port(spec));
     revocation::narrow_network(plan, |findings| network(facts, findings, spec, port, gateways));
+    update_token_checks(plan, spec);
 
+    plan.revocation.deleted.extend(removed_servers(facts, spec));
+    if obstacle.is_some() {
+        let routes = facts.children().into_iter().filter(|it| [&VIRTUAL_SERVICE, &HTTP_ROUTE].contains(&it.id.kind));
+        plan.revocation.deleted.extend(routes.map(|route| route.id.clone()));
+    }
+}
+
+fn update_token_checks(plan: &mut PlanBuilder, spec: &ApplicationSpec) {
+    let facts = plan.facts;
     let mut wanted = plan.scratch(|findings| authorization::policies(facts, findings, spec));
     plan.findings.lookups.append(&mut wanted.findings.lookups);
-    // A Secret that cannot be read is no reason to close what its earlier contents protect.
-    let is_protected = authorization::is_protected(facts);
-    if !wanted.findings.is_halted() || !(is_protected || !wanted.findings.disposition.is_reported()) {
+    let is_due = match wanted.findings.disposition {
+        Disposition::Apply | Disposition::ApplyUnreported => true,
+        Disposition::Waiting => false,
+        // A Secret that cannot be read is no reason to close what its earlier contents protect.
+        Disposition::Rejected | Disposition::Skipped => !authorization::is_protected(facts),
+    };
+    if is_due {
         revocation::update_guards(plan, &wanted);
     }
     plan.findings.warnings.extend(wanted.findings.warnings.into_iter().filter(authorization::tells_of_closing));
+}
 
-    // A host that cannot be read may be a typing error in one that is served.
+/// The Gateways and ListenerSets of hosts that the spec no longer has.
+fn removed_servers(facts: &Facts, spec: &ApplicationSpec) -> Vec<Id> {
     let mut parsing = Findings::default();
     let hosts = check::hosts(&mut parsing, facts.settings, spec);
-    let is_complete = !parsing.is_halted() && spec.ingresses.len() <= limits::HOSTS;
-    for child in plan.facts.children() {
-        let is_removed = || is_complete && hosts.iter().all(|host| host.name != child.summary::<Server>().host);
-        let is_route = [&VIRTUAL_SERVICE, &HTTP_ROUTE].contains(&child.id.kind);
-        if (is_route && is_closed) || ([&GATEWAY, &LISTENER_SET].contains(&child.id.kind) && is_removed()) {
-            plan.revocation.deleted.push(child.id.clone());
-        }
+    // A host that cannot be read may be a typing error in one that is served.
+    if parsing.is_halted() || spec.ingresses.len() > limits::HOSTS {
+        return Vec::new();
     }
+    let servers = facts.children().into_iter().filter(|child| [&GATEWAY, &LISTENER_SET].contains(&child.id.kind));
+    let removed = servers.filter(|server| hosts.iter().all(|host| host.name != server.summary::<Server>().host));
+    removed.map(|server| server.id.clone()).collect()
 }
 
 /// The port that the pods take traffic on. It is the Service's last, before that for metrics.
