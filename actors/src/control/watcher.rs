@@ -1,6 +1,13 @@
 //! Keeping the store in step with one kind: list, watch, and list again when the watch has expired.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{
+    collections::HashSet,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use futures::StreamExt;
 use parking_lot::Mutex;
@@ -48,6 +55,8 @@ pub(crate) struct Watcher {
     query: Query,
     /// True once the kind has been listed, or found to be unavailable.
     listed: watch::Sender<bool>,
+    /// Even a list that fails halfway leaves objects in the store, which may be gone by the next.
+    list_begun: AtomicBool,
     /// When the API server last showed that the watch is alive.
     last_alive: Mutex<Instant>,
 }
@@ -56,7 +65,13 @@ impl Watcher {
     /// An empty `namespace` leaves it to the kind's scope.
     pub fn new(context: Arc<WatchContext>, kind: &'static ApiKind, namespace: &str) -> Self {
         let query = Query::new(kind, context.store.conventions.selector, namespace);
-        Self { context, query, listed: watch::Sender::new(false), last_alive: Mutex::new(Instant::now()) }
+        Self {
+            context,
+            query,
+            listed: watch::Sender::new(false),
+            list_begun: AtomicBool::new(false),
+            last_alive: Mutex::new(Instant::now()),
+        }
     }
 
     pub fn kind(&self) -> &'static ApiKind {
@@ -148,6 +163,7 @@ impl Watcher {
         let (kind, store) = (self.kind(), &self.context.store);
         let is_first = !self.has_listed();
         let source = if is_first { Source::FirstList } else { Source::Watch };
+        let may_have_objects = self.list_begun.swap(true, Ordering::Relaxed);
         let mut listed = HashSet::new();
         let each = |json: &str| match store.ingest(kind, json, source) {
             Ok(id) => {
@@ -156,7 +172,7 @@ impl Watcher {
             Err(error) => tracing::warn!(kind = kind.kind, %error, "passing over an object that cannot be read"),
         };
         let version = self.context.api.list_pages(&self.query, each).await?;
-        if !is_first {
+        if may_have_objects {
             store.remove_unlisted(kind, &self.query.namespace, &listed, version);
         }
         // These come last, because they let actors plan, and half a list would look like missing objects.
