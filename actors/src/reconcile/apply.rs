@@ -235,7 +235,8 @@ impl Applier<'_> {
 
     /// No event will say that the name is free if no watch sees its holder.
     fn recheck_if_unwatched(&mut self, id: &Id) {
-        if self.writer.store.record(id).is_none() {
+        // This subscribes, because `converge` has not if the record was missing or ours when it looked.
+        if self.view.record(id).is_none() {
             self.history.taken.push(id.clone());
             self.applied.retry_after(TAKEN_RECHECK);
         }
