@@ -25,7 +25,7 @@ impl Store {
         if !matches!(source, Source::Reply(_))
             && let Some(mut deferred) = self.writing.get_mut(&parts.id)
         {
-            deferred.push(WatchEvent::listed(parts.id.clone(), parts.version, json));
+            deferred.events.push(WatchEvent::listed(parts.id.clone(), parts.version, json));
             return Ok(parts.id);
         }
         self.put_if_newer(&parts, source)?;
@@ -36,7 +36,7 @@ impl Store {
     pub(crate) fn ingest_event(&self, event: WatchEvent) {
         // Ahead of the reply, the echo of our write would look like someone else's change.
         if let Some(mut deferred) = self.writing.get_mut(&event.id) {
-            deferred.push(event);
+            deferred.events.push(event);
             return;
         }
         self.apply_event(&event);

@@ -2,15 +2,27 @@
 
 use std::sync::Arc;
 
+use dashmap::Entry;
+
 use crate::{
     cache::store::Store,
+    client::watch_event::WatchEvent,
     model::{id::Id, record::Record, wanted::Wanted},
 };
+
+/// What lists and watches have said of an object while it is being written.
+#[derive(Default)]
+pub(super) struct Deferred {
+    /// Two actors may want one name. If the first to finish let the events in, the other's reply would come after them.
+    /// It could then bring back a deleted object, or have a hand edit accepted as a webhook's.
+    writers: usize,
+    pub events: Vec<WatchEvent>,
+}
 
 impl Store {
     /// Defers the object's watch events until the guard is dropped.
     pub(crate) fn begin_write<'a>(&'a self, id: &'a Id) -> WriteInProgress<'a> {
-        self.writing.entry(id.clone()).or_default();
+        self.writing.entry(id.clone()).or_default().writers += 1;
         WriteInProgress { store: self, id }
     }
 
@@ -71,17 +83,20 @@ pub(crate) struct WriteInProgress<'a> {
 
 impl Drop for WriteInProgress<'_> {
     fn drop(&mut self) {
-        let writing = &self.store.writing;
-        loop {
-            // The entry stays until it is empty, so that a newer event cannot overtake those being replayed.
-            let is_finished = writing.remove_if(self.id, |_, deferred| deferred.is_empty()).is_some();
-            if is_finished {
+        // The entry stays until it is empty, so that a newer event cannot overtake those being replayed.
+        while let Entry::Occupied(mut entry) = self.store.writing.entry(self.id.clone()) {
+            let deferred = entry.get_mut();
+            if deferred.writers > 1 {
+                deferred.writers -= 1;
                 return;
             }
-            let Some(mut entry) = writing.get_mut(self.id) else { return };
-            let deferred = std::mem::take(&mut *entry);
+            let events = std::mem::take(&mut deferred.events);
+            if events.is_empty() {
+                entry.remove();
+                return;
+            }
             drop(entry);
-            for event in &deferred {
+            for event in &events {
                 self.store.apply_event(event);
             }
         }

@@ -7,8 +7,7 @@ use dashmap::{DashMap, DashSet};
 use jiff::Timestamp;
 
 use crate::{
-    cache::{router::Router, subscriptions::Topics},
-    client::watch_event::WatchEvent,
+    cache::{own_writes::Deferred, router::Router, subscriptions::Topics},
     model::{
         content::hash, conventions::Conventions, id::Id, kind::ApiKind, parts::Parts, record::Record,
         resource::Resource,
@@ -30,7 +29,7 @@ pub struct Store {
     /// The namespaces that have the pause annotation.
     pub(crate) paused: DashSet<String>,
     /// Objects being written. Their events wait for the reply, so that our own echo wakes nobody.
-    pub(super) writing: DashMap<Id, Vec<WatchEvent>>,
+    pub(super) writing: DashMap<Id, Deferred>,
     pub(crate) topics: Arc<Topics>,
     pub(crate) router: Router,
 }

@@ -229,6 +229,11 @@ impl Applier<'_> {
         };
         // Both before the deferred events are let in, or someone's later edit could be accepted as a webhook's.
         writer.store.ingest(id.kind, &stored, Source::Reply(owner)).map_err(ApiError::transport)?;
+        // Our child may have been deleted, and another actor's made, ahead of our reply. No event would tell us.
+        if writer.store.record(id).is_some_and(|record| record.owner.is_some() && !self.owns(&record)) {
+            self.applied.retry_after(Duration::ZERO);
+            return Ok(ChildOutcome::Waiting("was replaced while it was being written"));
+        }
         writer.store.accept_mutation(id, &target.wanted);
         Ok(ChildOutcome::Synced)
     }
