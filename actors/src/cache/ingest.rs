@@ -7,7 +7,7 @@ use std::{collections::HashSet, sync::Arc};
 use jiff::Timestamp;
 
 use crate::{
-    cache::{notify::Source, store::Store, wake::WakeCause},
+    cache::{notify::Source, own_writes::DeferredEvent, store::Store, wake::WakeCause},
     client::watch_event::{EventType, WatchEvent},
     model::{id::Id, kind::ApiKind, parts::Parts, record::Record, resource::Resource},
 };
@@ -25,7 +25,7 @@ impl Store {
         if !matches!(source, Source::Reply(_))
             && let Some(mut deferred) = self.writing.get_mut(&parts.id)
         {
-            deferred.events.push(WatchEvent::listed(parts.id.clone(), parts.version, json));
+            deferred.events.push(DeferredEvent::Seen(WatchEvent::listed(parts.id.clone(), parts.version, json)));
             return Ok(parts.id);
         }
         self.put_if_newer(&parts, source)?;
@@ -36,7 +36,7 @@ impl Store {
     pub(crate) fn ingest_event(&self, event: WatchEvent) {
         // Ahead of the reply, the echo of our write would look like someone else's change.
         if let Some(mut deferred) = self.writing.get_mut(&event.id) {
-            deferred.events.push(event);
+            deferred.events.push(DeferredEvent::Seen(event));
             return;
         }
         self.apply_event(&event);
@@ -160,7 +160,7 @@ impl Store {
     }
 
     /// Forgets an object that was gone at `version`, unless a later state of it is known.
-    fn remove(&self, id: &Id, version: u64) {
+    pub(super) fn remove(&self, id: &Id, version: u64) {
         // A deletion can be seen after the reply that made the object anew, and must not remove that one.
         if let Some((_, old)) = self.resources.remove_if(id, |_, known| known.version <= version) {
             self.resource_changed(id, Some(&old), None, Source::Watch);
@@ -178,11 +178,17 @@ impl Store {
     pub(crate) fn remove_unlisted(&self, kind: &ApiKind, namespace: &str, listed: &HashSet<Id>, version: u64) {
         let missed =
             |id: &Id| id.kind == kind && (namespace.is_empty() || id.namespace() == namespace) && !listed.contains(id);
-        let mut gone: Vec<Id> = self.resources.iter().map(|entry| entry.key().clone()).filter(missed).collect();
+        // Those being written come first, so that a write that ends meanwhile is found among the rest.
+        let mut gone: Vec<Id> = self.writing.iter().map(|entry| entry.key().clone()).filter(missed).collect();
+        gone.extend(self.resources.iter().map(|entry| entry.key().clone()).filter(missed));
         gone.extend(self.records.iter().filter(|entry| missed(entry.key())).map(|entry| entry.key().clone()));
         // The version spares what we have created since the list was taken.
         for id in &gone {
-            self.remove(id, version);
+            match self.writing.get_mut(id) {
+                // A reply that is still on its way would bring the object back, and no event would ever remove it.
+                Some(mut deferred) => deferred.events.push(DeferredEvent::Unlisted { version }),
+                None => self.remove(id, version),
+            }
         }
     }
 }

@@ -16,7 +16,15 @@ pub(super) struct Deferred {
     /// Two actors may want one name. If the first to finish let the events in, the other's reply would come after them.
     /// It could then bring back a deleted object, or have a hand edit accepted as a webhook's.
     writers: usize,
-    pub events: Vec<WatchEvent>,
+    pub events: Vec<DeferredEvent>,
+}
+
+pub(super) enum DeferredEvent {
+    Seen(WatchEvent),
+    /// A list at this version did not hold the object.
+    Unlisted {
+        version: u64,
+    },
 }
 
 impl Store {
@@ -96,8 +104,11 @@ impl Drop for WriteInProgress<'_> {
                 return;
             }
             drop(entry);
-            for event in &events {
-                self.store.apply_event(event);
+            for event in events {
+                match event {
+                    DeferredEvent::Seen(event) => self.store.apply_event(&event),
+                    DeferredEvent::Unlisted { version } => self.store.remove(self.id, version),
+                }
             }
         }
     }
