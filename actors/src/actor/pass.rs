@@ -186,7 +186,10 @@ impl<K: Kind> PassRunner<'_, K> {
         }
         Ok(match delete_remaining_children(&self.context.writer, self.id).await? {
             Cleanup::Done => PassEnd { wrote: true, tenure: Tenure::Retire, ..PassEnd::default() },
-            Cleanup::Skipped => PassEnd::default(),
+            // Every actor is woken when a kind becomes available.
+            Cleanup::Skipped if self.context.store.unavailable.contains_key(self.id.kind) => PassEnd::default(),
+            // A namesake exists. If it is deleted again while the watch is down, no event will tell of either.
+            Cleanup::Skipped => PassEnd { retry: Some(Duration::ZERO), ..PassEnd::default() },
         })
     }
 }
