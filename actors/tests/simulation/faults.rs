@@ -16,10 +16,12 @@ pub enum Fault {
     ReplyLost,
     /// The request is carried out, and the reply only just meets the deadline.
     ReplySlow,
-    /// A user changes the object just before the request for it is carried out.
+    /// A user changes the object, or one of a list, just before the request is carried out.
     UserActsBefore,
     /// A user changes the object while the reply is on its way.
     UserActsAfter,
+    /// A missing object is created just before it is read, and deleted just after.
+    ObjectExistsBriefly,
     /// A list is cut into pages of one object.
     ListPaged,
     /// The token for a list's next page gets a 410.
@@ -37,7 +39,7 @@ pub enum Fault {
 }
 
 /// The highest chance of each fault, in percent, each time that it could strike.
-const HIGHEST_CHANCES: [(Fault, u8); 16] = [
+const HIGHEST_CHANCES: [(Fault, u8); 17] = [
     (Fault::TooManyRequests, 6),
     (Fault::InternalError, 6),
     (Fault::RequestLost, 4),
@@ -46,8 +48,9 @@ const HIGHEST_CHANCES: [(Fault, u8); 16] = [
     (Fault::ReplySlow, 60),
     (Fault::UserActsBefore, 40),
     (Fault::UserActsAfter, 50),
+    (Fault::ObjectExistsBriefly, 80),
     (Fault::ListPaged, 80),
-    (Fault::ListExpired, 30),
+    (Fault::ListExpired, 60),
     (Fault::WatchLags, 50),
     (Fault::WatchRepeats, 40),
     (Fault::WatchExpires, 50),

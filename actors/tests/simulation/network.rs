@@ -72,14 +72,26 @@ pub fn latency(rng: &mut Rng) -> Duration {
 /// Users who act at random times would seldom hit the moment around a request, so some wait for it.
 fn deliver(world: &mut World, request: &Request, rng: &mut Rng) -> Reply {
     let target = request.describe();
-    let is_for_one_object = !request.name.is_empty();
-    if is_for_one_object && world.inject(Fault::UserActsBefore, &target, rng) {
-        users::act_on(world, request.kind, &request.name, rng);
+    let kind = request.kind;
+    let name = if request.name.is_empty() { rng.choice(kind.names()).unwrap() } else { &request.name };
+    let is_watch = matches!(request.verb, Verb::Watch { .. });
+    if !is_watch && world.inject(Fault::UserActsBefore, &target, rng) {
+        users::act_on(world, kind, name, rng);
     }
+    let reads_missing_object = matches!(request.verb, Verb::Get) && world.cluster.get(kind, name).is_none();
+    let exists_briefly = reads_missing_object && world.inject(Fault::ObjectExistsBriefly, &target, rng);
+    if exists_briefly {
+        users::act_on(world, kind, name, rng);
+    }
+
     let reply = server::handle(world, request, rng);
+
+    if exists_briefly {
+        world.cluster.delete(kind, name);
+    }
     world.note(format!("{target}: {}", reply.as_ref().err().unwrap_or(&StatusCode::OK)));
-    if is_for_one_object && world.inject(Fault::UserActsAfter, &target, rng) {
-        users::act_on(world, request.kind, &request.name, rng);
+    if !is_watch && world.inject(Fault::UserActsAfter, &target, rng) {
+        users::act_on(world, kind, name, rng);
     }
     reply
 }
