@@ -1,7 +1,7 @@
 //! What Skiperator 2.18 makes of a SKIPJob, and what it needs of one after a hand-back.
 
 use k8s_openapi::api::core::v1::PodTemplateSpec;
-use skiperator_crds::{GcpAuth, IntOrString, Quantity, SkipJobSpec};
+use skiperator_crds::{GcpAuth, IntOrString, Quantity, SkipJobSpec, Status};
 
 use super::template::Compat;
 use crate::syntax::quantity;
@@ -48,4 +48,9 @@ pub fn can_have_finalizer(spec: &SkipJobSpec) -> bool {
 /// expect it.
 pub fn monitored_apps<'a>(job: &'a str, app: &'a str) -> [&'a str; 2] {
     [job, app]
+}
+
+/// 2.18 leaves no note of a one-off job's run, but its conditions show one.
+pub fn shows_a_run(status: &Status) -> bool {
+    ["Finished", "Failed", "Running"].iter().any(|condition| status.holds(condition))
 }

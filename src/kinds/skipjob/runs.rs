@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use skiperator_actors::{Id, Record};
 use skiperator_crds::{Status, StatusEntry};
 
-use crate::{cluster::summaries::Job, facts::Facts, plan::SyncState};
+use crate::{cluster::summaries::Job, compat::job, facts::Facts, plan::SyncState};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Step {
@@ -36,8 +36,7 @@ pub(super) fn next_step(facts: &Facts, job: &Id) -> Step {
                 (None, Some((_, note))) => {
                     note.timestamp.parse().is_ok_and(|deadline: Timestamp| view.now() < deadline)
                 }
-                // Skiperator 2.18 leaves no note, but its conditions show a run.
-                (None, None) => !["Finished", "Failed", "Running"].iter().any(|condition| status.holds(condition)),
+                (None, None) => !job::shows_a_run(&status),
             };
             if may_run { Step::Suspend } else { Step::Leave }
         }
