@@ -154,7 +154,7 @@ fn no_kind_imports_another() {
 
 #[test]
 fn no_builder_is_handed_the_whole_plan_and_only_free_form_data_is_untyped() {
-    for Module { path, code } in modules("src") {
+    for Module { path, code } in modules("src").into_iter().chain(modules("actors/src")) {
         let name = path.join("::");
         assert!(!(["builders", "compat"].contains(&path[0].as_str()) && code.contains("PlanBuilder")), "in {name}");
         assert_eq!(code.contains("json!"), FREE_FORM.contains(&name.as_str()), "json! in {name}");

@@ -5,9 +5,10 @@ use std::{sync::Arc, time::Duration};
 use futures::{Stream, StreamExt, TryStreamExt};
 use http::{Method, Request, Response, header};
 use http_body_util::BodyExt;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{DeleteOptions, Preconditions};
 use kube::client::Body;
 use serde::Deserialize;
-use serde_json::{Value, json, value::RawValue};
+use serde_json::{Value, value::RawValue};
 use tokio::time::timeout;
 use tokio_util::{
     codec::{FramedRead, LinesCodec},
@@ -18,7 +19,7 @@ use crate::{
     client::{error::ApiError, metrics::Metrics, query::Query},
     model::{
         id::Id,
-        json::encode,
+        json::{encode, to_json},
         kind::{ApiKind, WatchScope, escape},
         parts::Parts,
         record::Record,
@@ -116,7 +117,8 @@ impl Api {
     /// Replaces the status of the object with this UID, and gives its new version.
     pub(crate) async fn replace_status(&self, id: &Id, uid: &str, status: &str) -> Result<u64, ApiError> {
         // Without the test, a late patch would land on a namesake.
-        let test = json!({"op": "test", "path": "/metadata/uid", "value": uid});
+        let test = format!(r#"{{"op":"test","path":"/metadata/uid","value":{}}}"#, Value::from(uid));
+        // The status is text already, and is not parsed to be written again.
         let patch = format!(r#"[{test},{{"op":"add","path":"/status","value":{status}}}]"#);
         let (path, types) = (id.path() + "/status", ("application/json-patch+json", METADATA));
         let reply = self.write(("status", Method::PATCH), id.kind, &path, types, patch).await?;
@@ -126,8 +128,13 @@ impl Api {
     /// Deletes the object if it still is as its record says.
     pub(crate) async fn delete(&self, record: &Record) -> Result<(), ApiError> {
         // The UID spares a namesake, and the version an object that has changed hands since the record was made.
-        let preconditions = json!({"uid": record.uid, "resourceVersion": record.version.to_string()});
-        let options = json!({"propagationPolicy": "Background", "preconditions": preconditions}).to_string();
+        let preconditions =
+            Preconditions { uid: Some(record.uid.to_string()), resource_version: Some(record.version.to_string()) };
+        let options = encode(&to_json(DeleteOptions {
+            propagation_policy: Some("Background".into()),
+            preconditions: Some(preconditions),
+            ..DeleteOptions::default()
+        }));
         let request = Request::delete(record.id.path()).header(header::CONTENT_TYPE, JSON);
         let response = self.open("delete", record.id.kind, request.body(options.into_bytes().into())).await?;
         self.text(response).await.map(drop)

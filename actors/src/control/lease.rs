@@ -6,14 +6,18 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use k8s_openapi::{
+    api::coordination::v1::{Lease, LeaseSpec},
+    apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta},
+};
+use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     client::{api::Api, error::ApiError},
     control::fence::{Leadership, WriteFence},
-    model::{id::Id, kind::ApiKind},
+    model::{id::Id, json::to_json, kind::ApiKind},
 };
 
 static LEASE: ApiKind = ApiKind::new("coordination.k8s.io/v1", "Lease", "leases");
@@ -95,8 +99,8 @@ impl<'a> Candidate<'a> {
             // The holder of a Lease that was deleted may still believe in it, until it would have expired.
             None if !self.seen_lease_has_expired() => return Ok(Holder::Other),
             None => {
-                let lease =
-                    json!({"apiVersion": LEASE.api_version, "kind": LEASE.kind, "metadata": {"name": self.id.name()}});
+                let metadata = ObjectMeta { name: Some(self.id.name().into()), ..ObjectMeta::default() };
+                let lease = to_json(Lease { metadata, spec: None });
                 self.api.create(&LEASE, self.id.namespace(), &self.claim(lease)).await?
             }
         };
@@ -119,14 +123,19 @@ impl<'a> Candidate<'a> {
     }
 
     fn claim(&self, mut lease: Value) -> Value {
-        let now = json!(format!("{:.6}", Timestamp::now()));
+        let now = MicroTime(Timestamp::now());
         if !self.is_ours(&lease) {
-            let transitions = lease["spec"]["leaseTransitions"].as_i64().map_or(0, |count| count + 1);
-            lease["spec"] =
-                json!({"holderIdentity": self.election.identity, "acquireTime": now, "leaseTransitions": transitions});
+            let transitions =
+                lease["spec"]["leaseTransitions"].as_i64().and_then(|count| i32::try_from(count + 1).ok());
+            lease["spec"] = to_json(LeaseSpec {
+                holder_identity: Some(self.election.identity.clone()),
+                acquire_time: Some(now.clone()),
+                lease_transitions: Some(transitions.unwrap_or(0)),
+                ..LeaseSpec::default()
+            });
         }
         lease["spec"]["leaseDurationSeconds"] = self.election.duration.as_secs().into();
-        lease["spec"]["renewTime"] = now;
+        lease["spec"]["renewTime"] = to_json(now);
         lease
     }
 

@@ -18,6 +18,10 @@ pub fn strip_empty(value: &mut Value) {
     }
 }
 
+pub(crate) fn to_json(object: impl serde::Serialize) -> Value {
+    serde_json::to_value(object).expect("all keys are strings")
+}
+
 /// Faster than `to_string`, which goes through a formatter.
 pub(crate) fn encode(value: &Value) -> String {
     serde_json::to_string(value).expect("a JSON value can be written")

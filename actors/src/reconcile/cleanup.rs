@@ -5,12 +5,13 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use serde_json::Value;
 
 use crate::{
     cache::store::Store,
     client::error::ApiError,
-    model::{id::Id, record::Record, resource::Resource},
+    model::{id::Id, json::to_json, record::Record, resource::Resource},
     reconcile::writer::Writer,
 };
 
@@ -31,7 +32,8 @@ pub(crate) enum Cleanup {
 
 /// Deletes the remote children of a resource that is being deleted, and then removes our finalizers.
 pub(crate) async fn finalize(writer: &Writer, resource: &Resource, finalizers: &[&str]) -> Result<Cleanup, ApiError> {
-    let others: Vec<_> = resource.finalizers.iter().filter(|name| !finalizers.contains(&name.as_str())).collect();
+    let others: Vec<_> =
+        resource.finalizers.iter().filter(|name| !finalizers.contains(&name.as_str())).cloned().collect();
     if others.len() == resource.finalizers.len() {
         return Ok(Cleanup::Skipped);
     }
@@ -43,7 +45,8 @@ pub(crate) async fn finalize(writer: &Writer, resource: &Resource, finalizers: &
         }
     }
     // The finalizers go last: if a delete fails or the process dies, the resource is still there to try again for.
-    match writer.patch(resource, json!({"metadata": {"finalizers": others}})).await {
+    let metadata = to_json(ObjectMeta { finalizers: Some(others), ..ObjectMeta::default() });
+    match writer.patch(resource, Value::from_iter([("metadata", metadata)])).await {
         Err(error) if error.code() != 404 => Err(error),
         _ => Ok(Cleanup::Done),
     }

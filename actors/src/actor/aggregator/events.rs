@@ -1,12 +1,16 @@
 //! Writing Kubernetes Events.
 
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use k8s_openapi::{
+    api::core::v1 as core,
+    apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time},
+};
+use serde_json::Value;
 
 use crate::{
     client::api::Api,
     control::fence::WriteFence,
-    model::{id::Id, kind::ApiKind},
+    model::{id::Id, json::to_json, kind::ApiKind},
     plan::Event,
 };
 
@@ -27,19 +31,27 @@ pub(super) async fn write_event(api: &Api, fence: &WriteFence, id: &Id, uid: &st
 
 fn event_object(id: &Id, uid: &str, event: &Event) -> Value {
     let now = Timestamp::now();
-    let second = now.strftime("%FT%TZ").to_string();
-    let name = &id.name()[..id.name().floor_char_boundary(MAX_NAME)];
-    json!({
-        "metadata": {"name": format!("{}.{:x}", name.trim_end_matches(['-', '.']), now.as_nanosecond())},
-        "involvedObject": {
-            "apiVersion": id.kind.api_version, "kind": id.kind.kind, "namespace": id.namespace(), "name": id.name(), "uid": uid,
+    let name = id.name()[..id.name().floor_char_boundary(MAX_NAME)].trim_end_matches(['-', '.']);
+    to_json(core::Event {
+        metadata: ObjectMeta { name: Some(format!("{name}.{:x}", now.as_nanosecond())), ..ObjectMeta::default() },
+        involved_object: core::ObjectReference {
+            api_version: Some(id.kind.api_version.into()),
+            kind: Some(id.kind.kind.into()),
+            namespace: Some(id.namespace().into()),
+            name: Some(id.name().into()),
+            uid: Some(uid.into()),
+            ..Default::default()
         },
-        "type": if event.warning { "Warning" } else { "Normal" },
-        "reason": event.reason,
-        "message": event.message[..event.message.floor_char_boundary(MAX_MESSAGE)],
-        "source": {"component": format!("{}-controller", id.kind.kind.to_lowercase())},
-        "firstTimestamp": second,
-        "lastTimestamp": second,
-        "count": 1,
+        type_: Some(if event.warning { "Warning" } else { "Normal" }.into()),
+        reason: Some(event.reason.clone()),
+        message: Some(event.message[..event.message.floor_char_boundary(MAX_MESSAGE)].into()),
+        source: Some(core::EventSource {
+            component: Some(format!("{}-controller", id.kind.kind.to_lowercase())),
+            host: None,
+        }),
+        first_timestamp: Some(Time(now)),
+        last_timestamp: Some(Time(now)),
+        count: Some(1),
+        ..Default::default()
     })
 }
