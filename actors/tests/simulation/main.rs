@@ -6,7 +6,7 @@
 //!
 //! | Variable | Effect |
 //! |---|---|
-//! | `SIMULATION_RUNS=20000` | Runs the seeds below this number, instead of those below 2,000 |
+//! | `SIMULATION_RUNS=20000` | Runs the seeds below this number, instead of those below 3,000 |
 //! | `SIMULATION_SEED=17` | Runs only this seed, up to 50 times, until it fails |
 //!
 //! A seed fixes what users do, the fate of each request and the runtime's jitter. It does not fix the order in which
@@ -29,7 +29,7 @@ use std::collections::BTreeMap;
 
 use crate::{faults::Fault, run::Failure, users::Action, world::Occurrence};
 
-const DEFAULT_RUNS: u64 = 2000;
+const DEFAULT_RUNS: u64 = 3000;
 /// How often a single seed is tried, since it can take more than one course.
 const RERUNS: usize = 50;
 const MAX_FAILURES: usize = 20;
