@@ -84,7 +84,7 @@ pub fn has_lost_sidecars(facts: &Facts, application: &Id, spec: &ApplicationSpec
         && workload(facts, application, spec).meshed
 }
 
-/// What keeps a route from leading to a port of the Application's Service. The plan may be a Routing's.
+/// What keeps a route from leading to a port of the Application's Service. The facts may be a Routing's.
 pub fn obstacle(
     facts: &Facts,
     findings: &mut Findings,
