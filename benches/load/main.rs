@@ -23,6 +23,9 @@ pub struct Arguments {
     /// Another operator to measure, as a command line. It is given KUBECONFIG, SSL_CERT_FILE and OTEL_* variables
     #[arg(long)]
     command: Option<String>,
+    /// An operator to measure first, and to compare with. It is run as --command is
+    #[arg(long, value_name = "COMMAND")]
+    baseline: Option<String>,
     /// Applications that another tenant creates while edits are timed
     #[arg(long, default_value = "500")]
     backlog: usize,
@@ -39,9 +42,21 @@ pub struct Arguments {
 
 fn main() -> anyhow::Result<()> {
     let (arguments, registry) = (Arguments::parse(), Registry::start(false));
+    let baseline = arguments.baseline.as_deref().map(|command| measure(Some(command), &arguments, &registry));
+    let figures = measure(arguments.command.as_deref(), &arguments, &registry);
+    figures.publish(&arguments.out)?;
+    if let Some(baseline) = baseline {
+        figures.print_beside(&baseline);
+    }
+    Ok(())
+}
+
+/// Without a command, this build is measured.
+fn measure(command: Option<&str>, arguments: &Arguments, registry: &Registry) -> report::Figures {
+    let command = command.map_or(vec![env!("CARGO_BIN_EXE_skiperator")], |line| line.split_whitespace().collect());
     let mut figures =
         report::Figures { applications: arguments.size, backlog: arguments.backlog, ..Default::default() };
-    let written = subject::measure(&arguments, &registry, &mut figures);
-    floor::measure(&arguments, &registry, &written, &mut figures);
-    figures.publish(&arguments.out)
+    let written = subject::measure(&command, arguments, registry, &mut figures);
+    floor::measure(arguments, registry, &written, &mut figures);
+    figures
 }

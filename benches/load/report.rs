@@ -89,6 +89,24 @@ impl Figures {
         Ok(())
     }
 
+    /// Times are compared as ratios to what ran beside them, since the machine's speed drifts.
+    pub fn print_beside(&self, baseline: &Self) {
+        let measures = |it: &Self| {
+            [
+                ("Cold start, to the floor", it.cold_start.operator / it.cold_start.bare),
+                ("Restart, to the bare lists", it.restart.operator / it.restart.bare),
+                ("One edit, to a bare update", it.edit.operator / it.edit.bare),
+                ("CPU, in % of the API server's", 100.0 * it.cpu_seconds / it.api_server_cpu_seconds),
+                ("Peak memory, MiB", it.peak_mib),
+                ("Peak memory in a restart, MiB", it.restart_peak_mib),
+            ]
+        };
+        println!("\n| | Baseline | Now | Ratio |\n|---|---|---|---|");
+        for ((what, before), (_, now)) in measures(baseline).into_iter().zip(measures(self)) {
+            println!("| {what} | {before:.2} | {now:.2} | {:.2} |", now / before);
+        }
+    }
+
     fn rows(&self) -> Vec<(String, String)> {
         let (share, [reads, writes]) = (100.0 * self.cpu_seconds / self.api_server_cpu_seconds, self.requests_per_edit);
         let repair =

@@ -30,13 +30,14 @@ pub fn until_quiet(cluster: &Cluster, operator: &Operator) -> Instant {
 }
 
 /// Returns what the cold start wrote, for the floor to write again.
-pub fn measure(arguments: &Arguments, registry: &Registry, figures: &mut Figures) -> Vec<floor::Unit> {
+pub fn measure(
+    command: &[&str],
+    arguments: &Arguments,
+    registry: &Registry,
+    figures: &mut Figures,
+) -> Vec<floor::Unit> {
     let (cluster, collector) = (stage::start(arguments, registry), Collector::start());
     let roots = registry.trust(cluster.folder());
-    let command: Vec<_> = arguments
-        .command
-        .as_deref()
-        .map_or(vec![env!("CARGO_BIN_EXE_skiperator")], |line| line.split_whitespace().collect());
     let spawn = || {
         let launch = cluster.operator(command[0]).args(&command[1..]).env("SSL_CERT_FILE", &roots);
         launch.env("OTEL_EXPORTER_OTLP_ENDPOINT", &collector.grpc).env("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc").spawn()
