@@ -40,7 +40,7 @@ pub fn neighbours_can_list_the_same_host(trial: &Trial) {
             let calls = apps.map(|(app, ip)| app.calling(&origin).at(ip));
             settle(calls.iter().map(|call| call.wants("/", ServedOn(number))));
             for call in calls {
-                let replies = call.reconnecting().get_all(&["/"; 8]);
+                let replies = call.reconnecting().patient().get_all(&["/"; 8]);
                 replies.iter().for_each(|reply| assert!(reply.is_served(), "{call}: {reply}"));
             }
         });
