@@ -25,6 +25,10 @@ fn what_the_peer_made_is_kept_until_the_resource_is_edited() {
         .apply("x", &(app("a", fields) + &job("j", "cron: {schedule: '@yearly'}, podSettings: {annotations: {a: b}}")));
     cluster.wait_ready("x/applications/a");
     cluster.wait_reason("x/skipjobs/j", "JobPending");
+    // The namespace has an actor of its own, which may come last.
+    for child in ["networkpolicies/default-deny", "sidecars/sidecar", "secrets/github-auth"] {
+        cluster.wait(&format!("x/{child}"), |_| true);
+    }
     drop(operator);
 
     // Turn the children into what 2.18 makes of these specs.
