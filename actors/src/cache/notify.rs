@@ -73,10 +73,10 @@ impl Store {
 
     /// Moves an object between index keys, and wakes those who read it by name or by index key.
     fn reindex_and_notify(&self, id: &Id, old_keys: &[u64], new_keys: &[u64], source: Source) {
-        for key in new_keys.iter().filter(|key| !old_keys.contains(key)) {
+        for key in new_keys.iter().filter(|key| old_keys.binary_search(key).is_err()) {
             self.by_index_key.entry(*key).or_insert_with(|| Vec::with_capacity(1)).push(id.clone());
         }
-        for key in old_keys.iter().filter(|key| !new_keys.contains(key)) {
+        for key in old_keys.iter().filter(|key| new_keys.binary_search(key).is_err()) {
             remove_from_index(&self.by_index_key, key, id);
         }
         // After the index is updated. A plan subscribes and then reads, so it either sees the change or is woken.

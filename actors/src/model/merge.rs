@@ -22,7 +22,8 @@ pub fn merge(child: &Child, body: &Value, live: &Value, manager: &str) -> Value 
     let mut metadata = live["metadata"].clone();
     for section in SECTIONS {
         let mut entries: Map<_, _> = metadata[section].as_object().cloned().unwrap_or_default();
-        entries.retain(|key, _| !meta.set_by(manager, section, key));
+        let ours = meta.keys_set_by(manager, section);
+        entries.retain(|key, _| !ours.contains(key.as_str()));
         entries.extend(body["metadata"][section].as_object().cloned().unwrap_or_default());
         metadata[section] = if entries.is_empty() { Value::Null } else { entries.into() };
     }

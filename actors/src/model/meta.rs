@@ -1,6 +1,6 @@
 //! The metadata of an object.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -59,10 +59,10 @@ struct OwnedKeys {
 }
 
 impl Meta {
-    /// Whether `manager` was the last to set this key of `labels` or `annotations`.
-    pub(crate) fn set_by(&self, manager: &str, section: &str, key: &str) -> bool {
+    /// The keys of `labels` or `annotations` that `manager` was the last to set.
+    pub(crate) fn keys_set_by(&self, manager: &str, section: &str) -> BTreeSet<&str> {
         let owned = self.managed_fields.iter().filter(|entry| entry.manager == manager).map(|it| &it.fields.metadata);
         let sets = owned.filter_map(|keys| if section == "labels" { &keys.labels } else { &keys.annotations }.as_ref());
-        sets.flat_map(|set| set.get().split('"')).any(|token| token.strip_prefix("f:") == Some(key))
+        sets.flat_map(|set| set.get().split('"')).filter_map(|token| token.strip_prefix("f:")).collect()
     }
 }

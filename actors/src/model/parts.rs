@@ -48,7 +48,10 @@ impl<'a> Parts<'a> {
     }
 }
 
-/// The hashes of an object's index keys.
+/// The hashes of an object's index keys, sorted.
 pub(super) fn index_keys(kind: &ApiKind, meta: &Meta, body: &Value) -> Box<[u64]> {
-    kind.terms.map(|keys_of| keys_of(meta, body).iter().map(hash).collect()).unwrap_or_default()
+    let keys = kind.terms.map(|keys_of| keys_of(meta, body)).unwrap_or_default();
+    let mut hashes: Box<[u64]> = keys.iter().map(hash).collect();
+    hashes.sort_unstable();
+    hashes
 }

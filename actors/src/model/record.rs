@@ -9,6 +9,7 @@ use crate::model::{
     id::Id,
     json::encode,
     kind::WatchScope,
+    meta::Meta,
     parts::{Parts, index_keys},
     resource::Resource,
 };
@@ -29,7 +30,7 @@ pub struct Record {
     /// Hash of the UID of its controlling owner.
     pub(crate) controller: Option<u64>,
     pub(crate) content: u64,
-    /// A hash per label and annotation; see [`mark`].
+    /// A hash per label and annotation, sorted; see [`mark`].
     pub(crate) marks: Box<[u64]>,
     /// Fingerprints of what we last sent and of what the server made of it, where a webhook made them differ.
     pub(crate) accepted: Option<Box<(u64, u64)>>,
@@ -45,13 +46,6 @@ impl Record {
         let owner = (conventions.owner_of)(&parts.id, meta);
         let controller = meta.owner_references.iter().find(|reference| reference.controller);
         let by_owner = controller.zip(owner.as_ref()).is_some_and(|(by, owner)| by.kind == owner.kind.kind);
-        let sections = [("labels", &meta.labels), ("annotations", &meta.annotations)];
-        let marks = sections.into_iter().filter(|_| owner.is_some()).flat_map(|(section, entries)| {
-            entries.iter().map(move |(key, value)| {
-                let ours = if meta.set_by(conventions.manager, section, key) { WRITTEN_BY_US } else { 0 };
-                mark(section, key, value) | ours
-            })
-        });
         Ok(Self {
             id: parts.id.clone(),
             uid: meta.uid.as_str().into(),
@@ -63,7 +57,7 @@ impl Record {
             controller: controller.map(|reference| hash(&reference.uid)),
             // With the content out of sight, any new version may have changed it.
             content: if kind.scope == WatchScope::Metadata { parts.version } else { content_hash(kind, &body) },
-            marks: marks.collect(),
+            marks: if owner.is_some() { marks_of(meta, conventions.manager) } else { Box::default() },
             accepted: None,
             summary: kind.summary.map(|summary| encode(&summary(meta, &body)).into()).unwrap_or_default(),
             index_keys: index_keys(kind, meta, &body),
@@ -90,4 +84,16 @@ impl Record {
     pub(crate) fn fingerprint(&self) -> u64 {
         hash((self.content, &self.marks, self.controller, &self.uid, self.terminating))
     }
+}
+
+fn marks_of(meta: &Meta, manager: &str) -> Box<[u64]> {
+    let mut marks = Vec::new();
+    for (section, entries) in [("labels", &meta.labels), ("annotations", &meta.annotations)] {
+        let ours = meta.keys_set_by(manager, section);
+        for (key, value) in entries {
+            marks.push(mark(section, key, value) | if ours.contains(key.as_str()) { WRITTEN_BY_US } else { 0 });
+        }
+    }
+    marks.sort_unstable();
+    marks.into()
 }

@@ -11,6 +11,7 @@ use crate::model::{
 /// A planned child, reduced to what is compared with its record.
 pub(crate) struct Wanted {
     content: u64,
+    /// Sorted, as a record's are.
     marks: Vec<u64>,
     controller: Option<u64>,
 }
@@ -22,8 +23,10 @@ impl Wanted {
             let entries = metadata[section].as_object().into_iter().flatten();
             entries.map(move |(key, value)| mark(section, key, value.as_str().unwrap_or_default()))
         });
+        let mut marks: Vec<u64> = marks.collect();
+        marks.sort_unstable();
         let controller = metadata["ownerReferences"][0]["uid"].as_str().map(hash);
-        Self { content: content_hash(kind, body), marks: marks.collect(), controller }
+        Self { content: content_hash(kind, body), marks, controller }
     }
 
     pub fn fingerprint(&self) -> u64 {
@@ -36,8 +39,9 @@ impl Wanted {
 
     /// Labels and annotations that others have added do not count.
     fn equals(&self, record: &Record) -> bool {
-        let is_live = |mark: &u64| record.marks.iter().any(|live| live & !WRITTEN_BY_US == *mark);
-        let is_our_leftover = |live: &u64| live & WRITTEN_BY_US != 0 && !self.marks.contains(&(live & !WRITTEN_BY_US));
+        let is_live = |mark: &u64| record.marks.binary_search_by_key(mark, |live| live & !WRITTEN_BY_US).is_ok();
+        let is_wanted = |live: &u64| self.marks.binary_search(&(live & !WRITTEN_BY_US)).is_ok();
+        let is_our_leftover = |live: &u64| live & WRITTEN_BY_US != 0 && !is_wanted(live);
         self.content == record.content
             && self.controller.is_none_or(|uid| record.controller == Some(uid))
             && self.marks.iter().all(is_live)
