@@ -2,21 +2,21 @@
 
 use std::{sync::Arc, time::Duration};
 
-use futures::{Stream, StreamExt, TryStreamExt};
+use bytes::Bytes;
+use futures::{Stream, StreamExt, TryStreamExt, stream};
 use http::{Method, Request, Response, header};
-use http_body_util::BodyExt;
+use http_body_util::{BodyDataStream, BodyExt};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{DeleteOptions, Preconditions};
 use kube::client::Body;
-use serde::Deserialize;
-use serde_json::{Value, value::RawValue};
-use tokio::time::timeout;
-use tokio_util::{
-    codec::{FramedRead, LinesCodec},
-    io::StreamReader,
+use serde_json::Value;
+use tokio::{
+    io::{AsyncBufReadExt, Lines},
+    time::timeout,
 };
+use tokio_util::io::StreamReader;
 
 use crate::{
-    client::{error::ApiError, metrics::Metrics, query::Query},
+    client::{error::ApiError, list_page::read_page, metrics::Metrics, query::Query},
     model::{
         id::Id,
         json::{encode, to_json},
@@ -29,7 +29,7 @@ use crate::{
 const JSON: &str = "application/json";
 const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
-/// Objects per page of a list. A page is held in memory whole, and at start-up every kind has one under way.
+/// Objects per page of a list. The API server builds a page whole, and at start-up every kind has one under way.
 const PAGE: usize = 250;
 
 #[derive(Clone)]
@@ -68,6 +68,16 @@ impl Api {
         let bytes =
             timeout(self.deadline, response.into_body().collect_bytes()).await.map_err(|_| ApiError::Timeout)?;
         String::from_utf8(bytes.map_err(ApiError::transport)?.into()).map_err(ApiError::transport)
+    }
+
+    /// The deadline is for each chunk, so that a tenant's large objects cannot make a list fail every time.
+    fn chunks(&self, response: Response<Body>) -> impl Stream<Item = Result<Bytes, ApiError>> + Unpin + use<> {
+        let deadline = self.deadline;
+        let next = move |mut chunks: BodyDataStream<Body>| async move {
+            let chunk = timeout(deadline, chunks.try_next()).await.map_err(|_| ApiError::Timeout)?;
+            Ok(chunk.map_err(ApiError::transport)?.map(|chunk| (chunk, chunks)))
+        };
+        stream::try_unfold(response.into_body().into_data_stream(), next).boxed()
     }
 
     async fn write(
@@ -153,29 +163,17 @@ impl Api {
 
     /// Gives the version of the list.
     pub(crate) async fn list_pages(&self, query: &Query, mut each: impl FnMut(&str)) -> Result<u64, ApiError> {
-        #[derive(Deserialize)]
-        struct Page<'a> {
-            metadata: Value,
-            #[serde(borrow)]
-            items: Option<Vec<&'a RawValue>>,
-        }
         let accept = if query.kind.scope == WatchScope::Metadata { METADATA_LIST } else { JSON };
         let (path, mut next) = (query.kind.path(&query.namespace), String::new());
         loop {
             let request =
                 Request::get(format!("{path}?limit={PAGE}{}{next}", query.filter)).header(header::ACCEPT, accept);
-            let text = self.text(self.open("list", query.kind, request.body(Body::empty())).await?).await?;
-            let page: Page = serde_json::from_str(&text).map_err(ApiError::transport)?;
-            page.items.into_iter().flatten().for_each(|item| each(item.get()));
-            match page.metadata["continue"].as_str().filter(|token| !token.is_empty()) {
-                Some(token) => next = format!("&continue={}", escape(token)),
-                None => {
-                    return Ok(page.metadata["resourceVersion"]
-                        .as_str()
-                        .and_then(|text| text.parse().ok())
-                        .unwrap_or(0));
-                }
+            let response = self.open("list", query.kind, request.body(Body::empty())).await?;
+            let page = read_page(self.chunks(response), &mut each).await?;
+            if page.next.is_empty() {
+                return Ok(page.resource_version.parse().unwrap_or(0));
             }
+            next = format!("&continue={}", escape(&page.next));
         }
     }
 
@@ -192,6 +190,10 @@ impl Api {
             .open("watch", query.kind, Request::get(uri).header(header::ACCEPT, accept).body(Body::empty()))
             .await?;
         let bytes = StreamReader::new(response.into_body().into_data_stream().map_err(std::io::Error::other));
-        Ok(FramedRead::new(bytes, LinesCodec::new()).map_err(ApiError::transport).boxed())
+        // Each line gets a buffer of its own. One that is reused would stay as large as the kind's largest object.
+        let next = |mut lines: Lines<_>| async move {
+            Ok(lines.next_line().await.map_err(ApiError::transport)?.map(|line| (line, lines)))
+        };
+        Ok(stream::try_unfold(bytes.lines(), next).boxed())
     }
 }
