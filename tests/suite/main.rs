@@ -1,6 +1,7 @@
 //! All tests of the built binary, linked as one.
 
 mod common;
+mod crowding;
 
 mod boundary;
 mod check;

@@ -9,7 +9,7 @@ use tracing::Span;
 
 use crate::{
     actor::context::ActorContext,
-    cache::{subscriptions::Subscriber, view::View},
+    cache::{bulk::Account, subscriptions::Subscriber, view::View},
     client::error::ApiError,
     control::on_demand::OnDemandWatch,
     model::{content::hash, id::Id, kind::WatchScope, resource::Resource},
@@ -99,6 +99,13 @@ impl<K: Kind> PassRunner<'_, K> {
             }
 
             let mut view = View::new(store, &state.subscriber);
+            if let Some(bulk) = resource.shed_bulk {
+                view.subscribe(Account::of(self.id));
+                if store.bulk.has_room(self.id, bulk) {
+                    writer.read_again(self.id).await?;
+                    continue;
+                }
+            }
             view.patches_first = patch == Patch::NotSent;
             let mut plan = self.kind.plan(&resource, &view);
             // Before any child, so that none can exist without the finalizer that cleans it up.

@@ -7,7 +7,7 @@ use std::{collections::HashSet, sync::Arc};
 use jiff::Timestamp;
 
 use crate::{
-    cache::{notify::Source, own_writes::DeferredEvent, store::Store, wake::WakeCause},
+    cache::{bulk::Fit, notify::Source, own_writes::DeferredEvent, store::Store, wake::WakeCause},
     client::watch_event::{EventType, WatchEvent},
     model::{id::Id, kind::ApiKind, parts::Parts, record::Record, resource::Resource},
 };
@@ -25,7 +25,7 @@ impl Store {
         if !matches!(source, Source::Reply(_))
             && let Some(mut deferred) = self.writing.get_mut(&parts.id)
         {
-            deferred.events.push(DeferredEvent::Seen(WatchEvent::listed(parts.id.clone(), parts.version, json)));
+            deferred.push(DeferredEvent::Seen(WatchEvent::listed(parts.id.clone(), parts.version, json)));
             return Ok(parts.id);
         }
         self.put_if_newer(&parts, source)?;
@@ -36,7 +36,7 @@ impl Store {
     pub(crate) fn ingest_event(&self, event: WatchEvent) {
         // Ahead of the reply, the echo of our write would look like someone else's change.
         if let Some(mut deferred) = self.writing.get_mut(&event.id) {
-            deferred.events.push(DeferredEvent::Seen(event));
+            deferred.push(DeferredEvent::Seen(event));
             return;
         }
         self.apply_event(&event);
@@ -94,6 +94,12 @@ impl Store {
         Ok(())
     }
 
+    /// Takes in a resource that was read again for its bulk, and so may have the version that is known.
+    pub(crate) fn ingest_again(&self, id: &Id, json: &str) -> serde_json::Result<()> {
+        self.put_resource(self.conventions.parse_resource(&Parts::split(id.kind, json)?)?, Source::Reply(id));
+        Ok(())
+    }
+
     fn known_version(&self, id: &Id) -> Option<u64> {
         match id.kind.whole {
             true => self.resources.get(id).map(|resource| resource.version),
@@ -121,6 +127,9 @@ impl Store {
                 new.status = old.status.clone();
                 new.status_version = old.status_version;
             }
+        }
+        if self.bulk.exchange(&new.id, old.as_ref().map_or(0, |old| old.bulk()), new.bulk()) == Fit::MustShed {
+            new.shed_bulk();
         }
         let new = Arc::new(new);
         // Stored before anyone is woken, or a pass could read the old state and never be woken again.
@@ -150,6 +159,10 @@ impl Store {
             new.id = old.id.clone();
             new.accepted.clone_from(&old.accepted);
         }
+        if self.bulk.exchange(&new.id, old.as_ref().map_or(0, |old| old.bulk()), new.bulk()) == Fit::MustShed {
+            tracing::warn!(object = %new.id, "its namespace has too many large objects, so its details are not kept");
+            new.shed_bulk();
+        }
         let new = Arc::new(new);
         // Stored before anyone is woken, as a resource is.
         entry.insert(new.clone());
@@ -163,8 +176,10 @@ impl Store {
     pub(super) fn remove(&self, id: &Id, version: u64) {
         // A deletion can be seen after the reply that made the object anew, and must not remove that one.
         if let Some((_, old)) = self.resources.remove_if(id, |_, known| known.version <= version) {
+            self.bulk.exchange(id, old.bulk(), 0);
             self.resource_changed(id, Some(&old), None, Source::Watch);
         } else if let Some((_, old)) = self.records.remove_if(id, |_, known| known.version <= version) {
+            self.bulk.exchange(id, old.bulk(), 0);
             self.record_changed(id, Some(&old), None, Source::Watch);
         }
     }
@@ -186,7 +201,7 @@ impl Store {
         for id in &gone {
             match self.writing.get_mut(id) {
                 // A reply that is still on its way would bring the object back, and no event would ever remove it.
-                Some(mut deferred) => deferred.events.push(DeferredEvent::Unlisted { version }),
+                Some(mut deferred) => deferred.push(DeferredEvent::Unlisted { version }),
                 None => self.remove(id, version),
             }
         }

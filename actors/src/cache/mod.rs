@@ -1,5 +1,6 @@
 //! What is known of the cluster, and who is woken when it changes.
 
+pub(crate) mod bulk;
 pub(crate) mod ingest;
 pub(crate) mod listener;
 pub(crate) mod mailbox;

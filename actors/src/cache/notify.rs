@@ -5,7 +5,11 @@ use std::hash::Hash;
 use dashmap::DashMap;
 
 use crate::{
-    cache::{store::Store, wake::WakeCause},
+    cache::{
+        bulk::{Account, counted},
+        store::Store,
+        wake::WakeCause,
+    },
     model::{content::hash, id::Id, record::Record, resource::Resource},
 };
 
@@ -33,6 +37,10 @@ impl Store {
         }
         let [old_keys, new_keys] = [old, new].map(|resource| resource.map_or(&[][..], |it| &it.index_keys));
         self.reindex_and_notify(id, old_keys, new_keys, source);
+        // A neighbour may be waiting for the room.
+        if old.map_or(0, |old| counted(old.bulk())) > new.map_or(0, |new| counted(new.bulk())) {
+            self.announce(Account::of(id));
+        }
         for shared in old.into_iter().chain(new).filter_map(self.conventions.shares) {
             self.wake(&shared, WakeCause::Fact, source);
         }

@@ -10,13 +10,26 @@ use crate::{
     model::{id::Id, record::Record, wanted::Wanted},
 };
 
+/// The newest says all about an object that exists. A few more cover a deletion and what led up to it.
+const MAX_DEFERRED: usize = 8;
+
 /// What lists and watches have said of an object while it is being written.
 #[derive(Default)]
 pub(super) struct Deferred {
     /// Two actors may want one name. If the first to finish let the events in, the other's reply would come after them.
     /// It could then bring back a deleted object, or have a hand edit accepted as a webhook's.
     writers: usize,
-    pub events: Vec<DeferredEvent>,
+    events: Vec<DeferredEvent>,
+}
+
+impl Deferred {
+    /// A write can hang while someone keeps changing the object, so the oldest events give way.
+    pub fn push(&mut self, event: DeferredEvent) {
+        if self.events.len() == MAX_DEFERRED {
+            self.events.remove(0);
+        }
+        self.events.push(event);
+    }
 }
 
 pub(super) enum DeferredEvent {

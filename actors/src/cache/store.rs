@@ -7,7 +7,7 @@ use dashmap::{DashMap, DashSet};
 use jiff::Timestamp;
 
 use crate::{
-    cache::{own_writes::Deferred, router::Router, subscriptions::Topics},
+    cache::{bulk::BulkAccounts, own_writes::Deferred, router::Router, subscriptions::Topics},
     model::{
         content::hash, conventions::Conventions, id::Id, kind::ApiKind, parts::Parts, record::Record,
         resource::Resource,
@@ -30,6 +30,7 @@ pub struct Store {
     pub(crate) paused: DashSet<String>,
     /// Objects being written. Their events wait for the reply, so that our own echo wakes nobody.
     pub(super) writing: DashMap<Id, Deferred>,
+    pub(crate) bulk: BulkAccounts,
     pub(crate) topics: Arc<Topics>,
     pub(crate) router: Router,
 }
@@ -46,6 +47,7 @@ impl Store {
             unavailable: DashMap::new(),
             paused: DashSet::new(),
             writing: DashMap::new(),
+            bulk: BulkAccounts::default(),
             topics: Arc::default(),
             router: Router::default(),
         }

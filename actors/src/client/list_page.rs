@@ -134,8 +134,7 @@ mod tests {
     }
 
     fn page() -> Value {
-        let items =
-            json!([{"a": "}],\"\\ blåbær \u{1}", "b": [1, -1e-7, null]}, {}, {"items": [{"metadata": true}]}]);
+        let items = json!([{"a": "}],\"\\ blåbær \u{1}", "b": [1, -1e-7, null]}, {}, {"items": [{"metadata": true}]}]);
         json!({"apiVersion": "v1", "count": -1.25, "items": items, "metadata": {"resourceVersion": "7", "continue": "x"}})
     }
 

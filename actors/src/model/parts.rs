@@ -11,6 +11,10 @@ use crate::model::{
     meta::Meta,
 };
 
+/// Parsed, a small map takes some 80 times the room of its text. This many are about 20 MiB, and more than any child
+/// that a plan makes.
+const MAX_MAPS: usize = 30_000;
+
 /// An object split into its top-level fields, of which only the metadata is parsed yet.
 pub(crate) struct Parts<'a> {
     fields: BTreeMap<&'a str, &'a RawValue>,
@@ -37,7 +41,18 @@ impl<'a> Parts<'a> {
         self.parse_fields(|name| is_content(name) || name == "status")
     }
 
+    /// Whether parsing its content would take too much memory. That content then reads as empty.
+    pub fn is_too_intricate(&self) -> bool {
+        let texts = || self.fields.iter().filter(|(name, _)| **name != "metadata").map(|(_, raw)| raw.get());
+        // The length spares nearly all objects the count. In a string, the quote after a brace would be escaped.
+        texts().map(str::len).sum::<usize>() > MAX_MAPS * r#"{"":0}"#.len()
+            && texts().map(|text| text.matches("{\"").count()).sum::<usize>() > MAX_MAPS
+    }
+
     fn parse_fields(&self, wanted: impl Fn(&str) -> bool) -> serde_json::Result<Value> {
+        if self.is_too_intricate() {
+            return Ok(Value::Object(Map::new()));
+        }
         let fields = self.fields.iter().filter(|(name, _)| wanted(name));
         let parsed = fields.map(|(name, raw)| Ok(((*name).to_owned(), serde_json::from_str(raw.get())?)));
         parsed.collect::<serde_json::Result<Map<_, _>>>().map(Value::Object)

@@ -27,6 +27,8 @@ pub struct Record {
     pub terminating: bool,
     /// It has the owner's labels, but something else made it, as a CronJob makes Jobs. It is never pruned.
     pub indirect: bool,
+    /// Its content was not read, so it is never updated.
+    pub(crate) too_intricate: bool,
     /// Hash of the UID of its controlling owner.
     pub(crate) controller: Option<u64>,
     pub(crate) content: u64,
@@ -54,6 +56,7 @@ impl Record {
             ignored: meta.labels.get(conventions.ignore_label).is_some_and(|value| value == "true"),
             terminating: meta.deletion_timestamp.is_some(),
             indirect: !meta.owner_references.is_empty() && !by_owner,
+            too_intricate: parts.is_too_intricate(),
             controller: controller.map(|reference| hash(&reference.uid)),
             // With the content out of sight, any new version may have changed it.
             content: if kind.scope == WatchScope::Metadata { parts.version } else { content_hash(kind, &body) },
@@ -78,6 +81,16 @@ impl Record {
     /// Whether it is deleted when its owner's plan no longer names it.
     pub fn is_prunable(&self) -> bool {
         !(self.ignored || self.terminating || self.indirect)
+    }
+
+    /// The bytes of it that a tenant can make many of.
+    pub(crate) fn bulk(&self) -> usize {
+        self.summary.len() + size_of_val(&*self.marks) + size_of_val(&*self.index_keys)
+    }
+
+    /// Leaves what says whose it is, and whether it has changed.
+    pub(crate) fn shed_bulk(&mut self) {
+        (self.summary, self.marks, self.index_keys) = Default::default();
     }
 
     /// A hash of all that a write could put right.

@@ -12,6 +12,11 @@ use crate::model::{
     parts::{Parts, index_keys},
 };
 
+/// An object may take this many bytes in the store without being counted. Ordinary ones take a twentieth.
+pub(crate) const FREE_BULK: usize = 16 << 10;
+/// The most that the larger resources of one namespace may take together, and likewise its larger records.
+pub(crate) const MAX_BULK: usize = 16 << 20;
+
 /// A resource that has an actor. Spec and status stay text until a plan needs them, which keeps them small and lets
 /// one that cannot be decoded fail alone.
 #[derive(Clone, Debug)]
@@ -36,6 +41,8 @@ pub struct Resource {
     /// A status of ours is on its way, so a change of status is no news.
     pub(crate) status_expected: bool,
     pub(crate) index_keys: Box<[u64]>,
+    /// The bulk that it would have, if its namespace had room for its spec and labels.
+    pub(crate) shed_bulk: Option<usize>,
 }
 
 impl Resource {
@@ -59,6 +66,7 @@ impl Resource {
             status: parts.text("status"),
             status_version: parts.version,
             status_expected: false,
+            shed_bulk: None,
             id: parts.id.clone(),
         })
     }
@@ -82,6 +90,7 @@ impl Resource {
             status_version: 0,
             status_expected: false,
             index_keys: Box::default(),
+            shed_bulk: None,
         }
     }
 
@@ -98,6 +107,13 @@ impl Resource {
     }
 
     pub fn spec<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
+        if self.shed_bulk.is_some() {
+            return Err(serde::de::Error::custom(format_args!(
+                "the resources in this namespace that are larger than {} KiB exceed {} MiB together; shrink some",
+                FREE_BULK >> 10,
+                MAX_BULK >> 20
+            )));
+        }
         serde_json::from_str(self.spec.as_deref().unwrap_or("{}"))
     }
 
@@ -111,10 +127,22 @@ impl Resource {
         serde_json::from_str(self.status.as_deref()?).ok()
     }
 
+    /// The bytes of it that a tenant can make many of.
+    pub(crate) fn bulk(&self) -> usize {
+        let labels: usize = self.labels.iter().map(|label| size_of_val(label) + label.0.len() + label.1.len()).sum();
+        self.spec_len() + labels + size_of_val(&*self.index_keys)
+    }
+
+    pub(crate) fn shed_bulk(&mut self) {
+        self.shed_bulk = Some(self.bulk());
+        (self.spec, self.labels, self.index_keys) = Default::default();
+    }
+
     /// Whether anything but the status differs.
     pub(crate) fn edited_since(&self, old: &Self) -> bool {
         (&self.uid, self.generation, self.deleting, &self.labels, &self.finalizers, self.paused)
             != (&old.uid, old.generation, old.deleting, &old.labels, &old.finalizers, old.paused)
+            || self.shed_bulk != old.shed_bulk
             || (self.version == 0 && self.spec != old.spec)
     }
 }

@@ -178,6 +178,8 @@ impl Applier<'_> {
             let holder =
                 record.owner.as_ref().map_or("something that the operator does not manage".into(), Id::to_string);
             Some(ChildOutcome::Failed(ChildError::Taken(holder)))
+        } else if record.too_intricate {
+            Some(ChildOutcome::Failed(ChildError::Unavailable("it is too large to be read; delete it".into())))
         } else {
             record.terminating.then_some(ChildOutcome::Waiting("is being deleted, and will be made again"))
         }

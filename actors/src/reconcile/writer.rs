@@ -52,6 +52,16 @@ impl Writer {
         Ok(())
     }
 
+    /// Reads a resource that was kept without its bulk.
+    pub async fn read_again(&self, id: &Id) -> Result<(), ApiError> {
+        // As for a write: the reply must not bring back a resource whose deletion has overtaken it.
+        let _in_progress = self.store.begin_write(id);
+        match self.api.get(id).await? {
+            Some(json) => self.store.ingest_again(id, &json).map_err(ApiError::transport),
+            None => Ok(()),
+        }
+    }
+
     async fn send<T>(
         &self,
         owner: &Id,
