@@ -53,6 +53,36 @@ fn orphaning_leaves_the_children_and_a_new_application_adopts_them() {
 }
 
 #[test]
+fn what_only_has_our_labels_is_never_deleted() {
+    let cluster = given("exposed", &app("web", "ingresses: [exposed.example.com]"));
+    cluster.wait_ready("exposed/applications/web");
+    let copy = |mut object: Value, name: &str| {
+        let metadata = object["metadata"].take();
+        object["metadata"] = json!({"name": name, "namespace": metadata["namespace"], "labels": metadata["labels"]});
+        cluster.create(&object);
+    };
+    // As `kubectl expose` makes it.
+    let mut service = cluster.get("exposed/services/web");
+    service["spec"] = json!({"ports": [{"port": 80}]});
+    copy(service, "web-debug");
+    let mut certificate = certificates("exposed").remove(0);
+    (certificate["apiVersion"], certificate["kind"]) = ("cert-manager.io/v1".into(), "Certificate".into());
+    copy(certificate, "exposed-by-hand");
+    let wait_only_the_copy = || until("our Certificate to go", || certificates("exposed").len() == 1);
+
+    cluster.patch("exposed/applications/web", spec("ingresses: null"));
+    wait_only_the_copy();
+    cluster.patch("exposed/applications/web", spec("ingresses: [exposed.example.com]"));
+    cluster.wait_ready("exposed/applications/web");
+    cluster.delete("exposed/applications/web");
+    cluster.wait_gone("exposed/applications/web");
+    wait_only_the_copy();
+    cluster.wait_gone("exposed/services/web");
+    assert!(cluster.get("exposed/services/web-debug").is_object());
+    assert!(cluster.get("istio-gateways/certificates/exposed-by-hand").is_object());
+}
+
+#[test]
 fn drift_is_repaired_but_what_others_own_survives() {
     let cluster = given("drift", &app("a", ""));
     cluster.wait_ready("drift/applications/a");

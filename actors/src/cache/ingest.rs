@@ -158,6 +158,7 @@ impl Store {
             }
             new.id = old.id.clone();
             new.accepted.clone_from(&old.accepted);
+            new.proven_ours |= old.proven_ours && (&old.uid, &old.owner) == (&new.uid, &new.owner);
         }
         if self.bulk.exchange(&new.id, old.as_ref().map_or(0, |old| old.bulk()), new.bulk()) == Fit::MustShed {
             tracing::warn!(object = %new.id, "its namespace has too many large objects, so its details are not kept");

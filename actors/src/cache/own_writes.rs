@@ -56,6 +56,14 @@ impl Store {
         }
     }
 
+    /// Notes that a plan has found a child as it wants it. One that can have no owner reference, and whose field
+    /// managers a backup has lost, has no other proof of being ours.
+    pub(crate) fn adopt(&self, child: &Record) {
+        if let Some(mut record) = self.records.get_mut(&child.id).filter(|record| record.uid == child.uid) {
+            Arc::make_mut(&mut record).proven_ours = true;
+        }
+    }
+
     /// Notes that a delete was accepted. The record goes when the watch says that the object has.
     pub(crate) fn mark_terminating(&self, deleted: &Record) {
         // While the reply was on its way, the watch may have brought a new object of the same name.

@@ -27,6 +27,8 @@ pub struct Record {
     pub terminating: bool,
     /// It has the owner's labels, but something else made it, as a CronJob makes Jobs. It is never pruned.
     pub indirect: bool,
+    /// More than its labels says that it is ours: an owner reference, our field manager, or a plan that named it.
+    pub(crate) proven_ours: bool,
     /// Its content was not read, so it is never updated.
     pub(crate) too_intricate: bool,
     /// Hash of the UID of its controlling owner.
@@ -48,6 +50,8 @@ impl Record {
         let owner = (conventions.owner_of)(&parts.id, meta);
         let controller = meta.owner_references.iter().find(|reference| reference.controller);
         let by_owner = controller.zip(owner.as_ref()).is_some_and(|(by, owner)| by.kind == owner.kind.kind);
+        let marks = if owner.is_some() { marks_of(meta, conventions.manager) } else { Box::default() };
+        let has_our_marks = marks.iter().any(|mark| mark & WRITTEN_BY_US != 0);
         Ok(Self {
             id: parts.id.clone(),
             uid: meta.uid.as_str().into(),
@@ -56,11 +60,13 @@ impl Record {
             ignored: meta.labels.get(conventions.ignore_label).is_some_and(|value| value == "true"),
             terminating: meta.deletion_timestamp.is_some(),
             indirect: !meta.owner_references.is_empty() && !by_owner,
+            // An object without a version was planned, or read from a file, and has no field managers.
+            proven_ours: by_owner || has_our_marks || parts.version == 0,
             too_intricate: parts.is_too_intricate(),
             controller: controller.map(|reference| hash(&reference.uid)),
             // With the content out of sight, any new version may have changed it.
             content: if kind.scope == WatchScope::Metadata { parts.version } else { content_hash(kind, &body) },
-            marks: if owner.is_some() { marks_of(meta, conventions.manager) } else { Box::default() },
+            marks,
             accepted: None,
             summary: kind.summary.map(|summary| encode(&summary(meta, &body)).into()).unwrap_or_default(),
             index_keys: index_keys(kind, meta, &body),
@@ -78,9 +84,10 @@ impl Record {
         self.controller.is_some_and(|uid| uid != hash(&*resource.uid))
     }
 
-    /// Whether it is deleted when its owner's plan no longer names it.
+    /// Whether it is deleted when its owner's plan no longer names it. Labels alone are no reason, since tools such as
+    /// `kubectl expose` copy them.
     pub fn is_prunable(&self) -> bool {
-        !(self.ignored || self.terminating || self.indirect)
+        self.proven_ours && !(self.ignored || self.terminating || self.indirect)
     }
 
     /// The bytes of it that a tenant can make many of.

@@ -144,6 +144,9 @@ impl Applier<'_> {
                 return Ok(ChildOutcome::Waiting("is being replaced"));
             }
             if target.wanted.is_met_by(record) {
+                if !record.proven_ours {
+                    self.writer.store.adopt(record);
+                }
                 return Ok(ChildOutcome::Synced);
             }
         }
