@@ -46,29 +46,30 @@ pub fn identity(owner: &Id) -> Labels {
     labels.iter().chain(&[(MANAGED_BY, MANAGER)]).map(|&(key, value)| (key.into(), value.into())).collect()
 }
 
-/// Labels alone prove little, since a tenant can put any on its own objects. So an object counts as a child only
-/// where its owner could have put it.
+/// Labels alone prove little, since a tenant can put any on its own objects. So an object belongs to a resource of its
+/// own namespace, whichever its labels name; a backup that is restored into another namespace has the old one there.
+/// Only among the gateways, where no tenant writes, can the owner be elsewhere.
 fn owner_of(id: &Id, meta: &Meta) -> Option<Id> {
     let label = |key: &str| meta.labels.get(key).map(String::as_str);
     if label(MANAGED_BY)? != MANAGER || !is_child_kind(id.kind) {
         return None;
     }
+    let is_for_gateways = [&CERTIFICATE, &ENVOY_FILTER].contains(&id.kind) && id.namespace() == GATEWAYS;
+    let home = |key: &str| label(key).map(|labelled| if is_for_gateways { labelled } else { id.namespace() });
     let owner = match label(CONTROLLER)? {
-        "application" => APPLICATION.id(label(APP_NAMESPACE)?, label(APP_NAME)?),
+        "application" => APPLICATION.id(home(APP_NAMESPACE)?, label(APP_NAME)?),
         "skipjob" => SKIPJOB.id(id.namespace(), label(JOB_NAME)?),
-        "routing" => ROUTING.id(label(ROUTING_NAMESPACE)?, label(ROUTING_NAME)?),
-        "routing-shared" => HOSTNAME.id(GATEWAYS, label(HOST_HASH)?),
-        "namespace" => NAMESPACE.id("", label(NAME)?),
+        "routing" => ROUTING.id(home(ROUTING_NAMESPACE)?, label(ROUTING_NAME)?),
+        "routing-shared" if id.namespace() == GATEWAYS => HOSTNAME.id(GATEWAYS, label(HOST_HASH)?),
+        "namespace" => NAMESPACE.id("", home(NAME)?),
         _ => return None,
     };
-    let is_for_gateways = [&CERTIFICATE, &ENVOY_FILTER].contains(&id.kind) && id.namespace() == GATEWAYS;
-    let placed = owner.tenant() == id.namespace() || is_for_gateways;
     // Other controllers copy labels onto the Secrets that they make for our children.
     let plausible = match owner.kind == &NAMESPACE {
         true => [&SECRET, &SIDECAR, &NETWORK_POLICY].contains(&id.kind),
         false => id.kind != &SECRET,
     };
-    (placed && plausible).then_some(owner)
+    plausible.then_some(owner)
 }
 
 fn shares(resource: &Resource) -> Option<Id> {

@@ -2,6 +2,7 @@
 
 mod common;
 mod crowding;
+mod restore;
 
 mod boundary;
 mod check;
