@@ -19,6 +19,7 @@ use crate::{
     cache::store::Store,
     client::{api::Api, metrics::Metrics},
     control::{
+        doubts::Doubts,
         fence::{Leadership, WriteFence},
         lease::{Candidate, Election},
         on_demand::OnDemandWatches,
@@ -55,8 +56,12 @@ impl Engine {
         let stopped = CancellationToken::new();
         let scheduler = Scheduler::new(options.concurrency);
         let fence = Arc::new(WriteFence::new(store.clone()));
-        let watching =
-            Arc::new(WatchContext { api: api.clone(), store: store.clone(), silence: options.watch_silence });
+        let watching = Arc::new(WatchContext {
+            api: api.clone(),
+            store: store.clone(),
+            silence: options.watch_silence,
+            doubts: Doubts::default(),
+        });
         let status_writer =
             StatusWriter { api: api.clone(), store: store.clone(), fence: fence.clone(), scheduler: scheduler.clone() };
         let context = Arc::new(ActorContext {

@@ -1,9 +1,69 @@
 //! A cluster, or a namespace, that comes back from a backup.
 
 use serde_json::json;
-use skiperator_testkit::{Cluster, Options};
+use skiperator_testkit::{Cluster, Fault, Options, Proxy, Revision, until};
 
 use crate::common::*;
+
+fn with_variable(value: &str) -> String {
+    app("a", &format!("env: [{{name: STATE, value: {value}}}]"))
+}
+
+fn deploy(cluster: &Cluster, value: &str) {
+    cluster.apply("x", &with_variable(value));
+    cluster.wait_ready("x/applications/a");
+    assert_contains(&cluster.get("x/deployments/a")["spec"], value);
+}
+
+/// Makes states that a restore will lose, with versions further ahead than a restarted API server gets by itself.
+fn go_on_past_the_backup(cluster: &Cluster) {
+    for count in 0..100 {
+        cluster.patch("namespaces/default", json!({"metadata": {"annotations": {"count": count.to_string()}}}));
+    }
+    cluster.apply("x", &app("newcomer", ""));
+    cluster.wait_ready("x/applications/newcomer");
+    deploy(cluster, "lost");
+}
+
+#[test]
+fn after_etcd_is_restored_nothing_lost_is_written_and_edits_are_followed() {
+    let cluster = bare_cluster();
+    let proxy = Proxy::start(&cluster);
+    let operator = launch(&cluster).through(&proxy).start();
+    cluster.namespace("x");
+    deploy(&cluster, "saved");
+    operator.wait_idle();
+    cluster.back_up();
+
+    // An operator that is frozen throughout does not see that the API server was away.
+    for (revision, is_frozen) in [(Revision::AsSaved, false), (Revision::AsSaved, true), (Revision::Bumped, false)] {
+        go_on_past_the_backup(&cluster);
+        operator.wait_idle();
+        // The children are listed first, which makes the restored ones look like drift.
+        proxy.inject(|_, path| if path.contains("/applications?") { Fault::Refuse(429) } else { Fault::None });
+        let mark = cluster.mark();
+        if is_frozen {
+            operator.process.signal("STOP");
+        }
+        cluster.restore(revision);
+        operator.process.signal("CONT");
+        let has_listed = |plural: &str| {
+            let list = format!("/{plural}?limit=250");
+            cluster.requests_since(mark).iter().any(|request| request.uri.contains(&list))
+        };
+        until("the children to be listed", || has_listed("deployments") && has_listed("services"));
+        operator.wait_idle();
+        proxy.heal();
+        until("the Applications to be listed", || has_listed("applications"));
+        until("the newcomer to be forgotten", || operator.metric("skiperator_actors", "Application") == 1.0);
+        operator.wait_idle();
+
+        let writes = cluster.requests_since(mark).into_iter().filter(|request| request.is_write());
+        assert_eq!(writes.map(|request| request.uri).collect::<Vec<_>>(), [""; 0], "{revision:?}");
+        // This has the generation that the lost edit had.
+        deploy(&cluster, "edited");
+    }
+}
 
 #[test]
 fn children_that_are_restored_into_another_namespace_are_adopted() {

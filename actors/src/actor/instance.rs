@@ -88,13 +88,19 @@ impl<K: Kind> Actor for Instance<K> {
 impl<K: Kind> Instance<K> {
     /// Moves to a faster queue if the cause becomes more urgent. `None` if no wake-up is pending.
     async fn wait_for_slot(&self, mailbox: &Mailbox) -> Option<Slot> {
+        let doubts = self.context.watchers.doubts();
         loop {
+            doubts.wait_until_pass_is_allowed(K::API, K::USES).await;
             let urgency = mailbox.peek()?.urgency();
-            tokio::select! {
+            let slot = tokio::select! {
                 // The slot is checked first, or one that was granted at the same moment would be given up.
                 biased;
-                slot = self.context.scheduler.acquire(mailbox.id.tenant(), urgency) => return Some(slot),
-                () = mailbox.hurry.notified() => {}
+                slot = self.context.scheduler.acquire(mailbox.id.tenant(), urgency) => slot,
+                () = mailbox.hurry.notified() => continue,
+            };
+            // Asked again, because the wait for a slot can be long.
+            if doubts.allow_pass(K::API, K::USES) {
+                return Some(slot);
             }
         }
     }

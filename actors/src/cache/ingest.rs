@@ -2,7 +2,7 @@
 //!
 //! An object that was read from a file has no version, which is 0 here, and always replaces what is known.
 
-use std::{collections::HashSet, sync::Arc};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
@@ -15,21 +15,21 @@ use crate::{
 impl Store {
     /// Takes in an object, as JSON.
     pub fn put(&self, kind: &'static ApiKind, json: &str) -> serde_json::Result<Id> {
-        self.ingest(kind, json, Source::Watch)
+        self.ingest(kind, json, Source::Watch).map(|(id, _)| id)
     }
 
-    /// Takes in an object from a list or a reply.
-    pub(crate) fn ingest(&self, kind: &'static ApiKind, json: &str, source: Source) -> serde_json::Result<Id> {
+    /// Takes in an object from a list or a reply, and gives its version.
+    pub(crate) fn ingest(&self, kind: &'static ApiKind, json: &str, source: Source) -> serde_json::Result<(Id, u64)> {
         let parts = Parts::split(kind, json)?;
         // A list can hold our write before the reply does, just as a watch can.
         if !matches!(source, Source::Reply(_))
             && let Some(mut deferred) = self.writing.get_mut(&parts.id)
         {
             deferred.push(DeferredEvent::Seen(WatchEvent::listed(parts.id.clone(), parts.version, json)));
-            return Ok(parts.id);
+            return Ok((parts.id, parts.version));
         }
         self.put_if_newer(&parts, source)?;
-        Ok(parts.id)
+        Ok((parts.id, parts.version))
     }
 
     /// Takes in a watch's event.
@@ -100,7 +100,7 @@ impl Store {
         Ok(())
     }
 
-    fn known_version(&self, id: &Id) -> Option<u64> {
+    pub(crate) fn known_version(&self, id: &Id) -> Option<u64> {
         match id.kind.whole {
             true => self.resources.get(id).map(|resource| resource.version),
             false => self.records.get(id).map(|record| record.version),
@@ -116,10 +116,10 @@ impl Store {
                 return;
             }
             // The garbage collector takes its finalizer off again, perhaps before our actor has run.
-            new.orphaning |= old.orphaning;
+            new.orphaning |= old.orphaning && new.deleting;
             new.status_expected = old.status_expected;
             // Our own patch is no edit by the user.
-            if old.generation == new.generation || matches!(source, Source::Reply(_)) {
+            if new.has_spec_of(old) || matches!(source, Source::Reply(_)) {
                 new.seen = old.seen;
             }
             // An event from before our status patch must not bring the old status back.
@@ -188,24 +188,6 @@ impl Store {
     /// Forgets an object.
     pub fn delete(&self, id: &Id) {
         self.remove(id, u64::MAX);
-    }
-
-    /// Forgets the objects that a list at `version` should have held, but did not.
-    pub(crate) fn remove_unlisted(&self, kind: &ApiKind, namespace: &str, listed: &HashSet<Id>, version: u64) {
-        let missed =
-            |id: &Id| id.kind == kind && (namespace.is_empty() || id.namespace() == namespace) && !listed.contains(id);
-        // Those being written come first, so that a write that ends meanwhile is found among the rest.
-        let mut gone: Vec<Id> = self.writing.iter().map(|entry| entry.key().clone()).filter(missed).collect();
-        gone.extend(self.resources.iter().map(|entry| entry.key().clone()).filter(missed));
-        gone.extend(self.records.iter().filter(|entry| missed(entry.key())).map(|entry| entry.key().clone()));
-        // The version spares what we have created since the list was taken.
-        for id in &gone {
-            match self.writing.get_mut(id) {
-                // A reply that is still on its way would bring the object back, and no event would ever remove it.
-                Some(mut deferred) => deferred.push(DeferredEvent::Unlisted { version }),
-                None => self.remove(id, version),
-            }
-        }
     }
 }
 

@@ -6,6 +6,7 @@ pub(crate) mod listener;
 pub(crate) mod mailbox;
 pub(crate) mod notify;
 pub(crate) mod own_writes;
+pub(crate) mod relist;
 pub(crate) mod router;
 pub(crate) mod store;
 pub(crate) mod subscriptions;

@@ -30,6 +30,10 @@ impl Deferred {
         }
         self.events.push(event);
     }
+
+    pub fn clear(&mut self) {
+        self.events.clear();
+    }
 }
 
 pub(super) enum DeferredEvent {

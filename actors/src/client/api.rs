@@ -177,6 +177,16 @@ impl Api {
         }
     }
 
+    /// The version that a list would have now.
+    pub(crate) async fn current_version(&self, query: &Query) -> Result<u64, ApiError> {
+        // With a label selector, the server might search the whole kind for the one item.
+        let filter = if matches!(query.kind.scope, WatchScope::Named(..)) { query.filter.as_str() } else { "" };
+        let request = Request::get(format!("{}?limit=1{filter}", query.kind.path(&query.namespace)));
+        let request = request.header(header::ACCEPT, METADATA_LIST).body(Body::empty());
+        let page = read_page(self.chunks(self.open("list", query.kind, request).await?), &mut |_| {}).await?;
+        page.resource_version.parse().map_err(ApiError::transport)
+    }
+
     /// The events after `version`, a line each.
     pub(crate) async fn watch(
         &self,

@@ -1,5 +1,7 @@
 //! What may run, and when: the scheduler, the Lease, the pause and the watchers.
 
+pub(crate) mod definition;
+pub(crate) mod doubts;
 pub(crate) mod fence;
 pub(crate) mod lease;
 pub(crate) mod on_demand;

@@ -25,7 +25,11 @@ use crate::{
         query::Query,
         watch_event::{EventType, WatchEvent},
     },
-    model::kind::{ApiKind, WatchScope},
+    control::{
+        definition::{not_served, wait_for_definition},
+        doubts::{Doubts, Epoch},
+    },
+    model::kind::ApiKind,
 };
 
 /// Short, because nothing is repaired while a watch is down.
@@ -36,11 +40,9 @@ const MIN_INTERVAL: Duration = Duration::from_millis(200);
 const RECHECK: Duration = Duration::from_secs(30);
 /// An API server that is starting refuses requests until it has read its roles and definitions.
 const REFUSAL_GRACE: Duration = Duration::from_secs(10);
-
-static DEFINITION: ApiKind = ApiKind {
-    scope: WatchScope::Metadata,
-    ..ApiKind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions")
-};
+/// An API server that was away for this long may have come back on a backup, whose versions have since passed ours.
+/// Only a list can tell. A shorter gap is a connection that moves between servers, which is not worth one.
+const OUTAGE: Duration = Duration::from_secs(1);
 
 /// What all watchers share.
 pub(crate) struct WatchContext {
@@ -48,6 +50,27 @@ pub(crate) struct WatchContext {
     pub store: Arc<Store>,
     /// A watch that is silent for this long is replaced.
     pub silence: Duration,
+    pub doubts: Doubts,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Step {
+    #[default]
+    List,
+    Follow,
+    /// A watch from a version that the cluster has lost brings neither events nor an error, so that is checked first.
+    Resume,
+}
+
+/// Where a watcher stands.
+#[derive(Default)]
+struct Progress {
+    step: Step,
+    /// That of the last list or event.
+    version: u64,
+    failures: u32,
+    refused_since: Option<Instant>,
+    unreachable_since: Option<Instant>,
 }
 
 pub(crate) struct Watcher {
@@ -57,6 +80,8 @@ pub(crate) struct Watcher {
     listed: watch::Sender<bool>,
     /// Even a list that fails halfway leaves objects in the store, which may be gone by the next.
     list_begun: AtomicBool,
+    /// The epoch that its objects' versions are from.
+    epoch: Mutex<Epoch>,
     /// When the API server last showed that the watch is alive.
     last_alive: Mutex<Instant>,
 }
@@ -66,6 +91,7 @@ impl Watcher {
     pub fn new(context: Arc<WatchContext>, kind: &'static ApiKind, namespace: &str) -> Self {
         let query = Query::new(kind, context.store.conventions.selector, namespace);
         Self {
+            epoch: Mutex::new(context.doubts.epoch()),
             context,
             query,
             listed: watch::Sender::new(false),
@@ -102,37 +128,55 @@ impl Watcher {
         *self.last_alive.lock() = Instant::now();
     }
 
+    fn epoch(&self) -> Epoch {
+        *self.epoch.lock()
+    }
+
+    fn note_restore(&self) {
+        self.context.doubts.note_restore(self.epoch(), self.kind());
+    }
+
     pub async fn run(&self) {
-        // The version to watch from. Without one, the kind is listed.
-        let mut resume_at: Option<u64> = None;
-        let mut failures = 0;
-        let mut refused_since: Option<Instant> = None;
+        loop {
+            let epoch = self.context.doubts.epoch();
+            // By the watcher itself, so that no event of the lost past can come after it.
+            if std::mem::replace(&mut *self.epoch.lock(), epoch) != epoch {
+                self.context.store.forget_versions(self.kind(), &self.query.namespace);
+            }
+            tokio::select! {
+                biased;
+                () = self.context.doubts.wait_for_end_of(epoch) => {}
+                () = self.list_and_follow() => {}
+            }
+        }
+    }
+
+    async fn list_and_follow(&self) {
+        let mut progress = Progress::default();
         loop {
             let started = Instant::now();
-            let result = match &mut resume_at {
-                Some(version) => self.follow(version, &mut failures).await,
-                None => {
-                    let listed = self.list().await;
-                    resume_at = listed.as_ref().ok().copied();
-                    listed.map(drop)
-                }
+            let result = match progress.step {
+                Step::List => self.list(&mut progress).await,
+                Step::Follow => self.follow(&mut progress).await,
+                Step::Resume => self.check_version(&mut progress).await,
             };
             let Err(error) = result else {
-                refused_since = None;
+                (progress.refused_since, progress.unreachable_since) = (None, None);
                 continue;
             };
-            refused_since = match error.code() {
-                403 | 404 => refused_since.or(Some(Instant::now())),
+            progress.refused_since = match error.code() {
+                403 | 404 => progress.refused_since.or(Some(Instant::now())),
                 _ => None,
             };
-            failures = if started.elapsed() > RECHECK { 1 } else { failures + 1 };
-            self.on_error(&error, refused_since).await;
+            progress.failures = if started.elapsed() > RECHECK { 1 } else { progress.failures + 1 };
+            self.on_error(&error, progress.refused_since).await;
+            let was_away = progress.unreachable_since.is_some_and(|since| since.elapsed() >= OUTAGE);
             // A server that is behind our version answers 504, as after a restore from backup.
-            if matches!(error.code(), 403 | 404 | 410 | 504) {
-                resume_at = None;
+            if was_away || matches!(error.code(), 403 | 404 | 410 | 504) {
+                progress.step = Step::List;
             }
             let asked = if self.has_listed() { error.retry_after() } else { Duration::ZERO };
-            sleep(backoff(failures, MAX_BACKOFF).max(asked)).await;
+            sleep(backoff(progress.failures, MAX_BACKOFF).max(asked)).await;
         }
     }
 
@@ -158,49 +202,81 @@ impl Watcher {
         }
     }
 
-    /// Gives the version of the list.
-    async fn list(&self) -> Result<u64, ApiError> {
-        let (kind, store) = (self.kind(), &self.context.store);
+    async fn list(&self, progress: &mut Progress) -> Result<(), ApiError> {
+        let (kind, namespace, store) = (self.kind(), &self.query.namespace, &self.context.store);
         let is_first = !self.has_listed();
         let source = if is_first { Source::FirstList } else { Source::Watch };
         let may_have_objects = self.list_begun.swap(true, Ordering::Relaxed);
+        // A list is at least as new as all that was known when it began, unless the cluster has lost some of that.
+        let known = if may_have_objects { store.newest_version(kind, namespace).max(progress.version) } else { 0 };
         let mut listed = HashSet::new();
         let each = |json: &str| match store.ingest(kind, json, source) {
-            Ok(id) => {
+            Ok((id, version)) => {
+                if store.known_version(&id).is_some_and(|stored| version < stored && stored <= known) {
+                    self.note_restore();
+                }
                 listed.insert(id);
             }
             Err(error) => tracing::warn!(kind = kind.kind, %error, "passing over an object that cannot be read"),
         };
         let version = self.context.api.list_pages(&self.query, each).await?;
-        if may_have_objects {
-            store.remove_unlisted(kind, &self.query.namespace, &listed, version);
+        if version < known {
+            self.note_restore();
         }
+        if may_have_objects {
+            store.remove_unlisted(kind, namespace, &listed, version);
+        }
+        (progress.step, progress.version) = (Step::Follow, version);
         // These come last, because they let actors plan, and half a list would look like missing objects.
         store.set_unavailable(kind, None);
         self.mark_alive();
+        self.context.doubts.set_current(kind, self.epoch());
         self.listed.send_replace(true);
-        Ok(version)
+        Ok(())
     }
 
-    /// Returns when the watch ends or falls silent. Each event moves `version` on, and resets `failures`.
-    async fn follow(&self, version: &mut u64, failures: &mut u32) -> Result<(), ApiError> {
+    /// Returns when the watch ends or falls silent.
+    async fn follow(&self, progress: &mut Progress) -> Result<(), ApiError> {
         let opened = Instant::now();
-        let mut lines = self.context.api.watch(&self.query, *version).await?;
+        let result = self.read_events(progress).await;
+        progress.step = Step::Resume;
+        self.context.doubts.set_interrupted(self.kind());
+        // A server that keeps closing the watch at once must not be asked in a tight loop.
+        if result.is_ok() {
+            sleep(MIN_INTERVAL.saturating_sub(opened.elapsed())).await;
+        }
+        result
+    }
+
+    async fn read_events(&self, progress: &mut Progress) -> Result<(), ApiError> {
+        let mut lines = self.context.api.watch(&self.query, progress.version).await?;
         self.mark_alive();
+        self.context.doubts.set_current(self.kind(), self.epoch());
         while let Ok(Some(line)) = timeout(self.context.silence, lines.next()).await {
             let event = WatchEvent::read(self.kind(), line?).map_err(ApiError::transport)?;
             if event.event_type == EventType::Error {
                 return Err(ApiError::from_status(500, event.object().map_err(ApiError::transport)?, None));
             }
-            *version = event.version;
-            *failures = 0;
+            (progress.version, progress.failures) = (event.version, 0);
             if event.event_type != EventType::Bookmark {
                 self.context.store.ingest_event(event);
             }
             self.mark_alive();
         }
-        // A server that keeps closing the watch at once must not be asked in a tight loop.
-        sleep(MIN_INTERVAL.saturating_sub(opened.elapsed())).await;
+        Ok(())
+    }
+
+    async fn check_version(&self, progress: &mut Progress) -> Result<(), ApiError> {
+        let asked = Instant::now();
+        let current = self.context.api.current_version(&self.query).await.inspect_err(|error| {
+            if matches!(error.code(), 0 | 500..) {
+                progress.unreachable_since.get_or_insert(asked);
+            }
+        })?;
+        if current < progress.version {
+            self.note_restore();
+        }
+        progress.step = Step::Follow;
         Ok(())
     }
 
@@ -211,28 +287,12 @@ impl Watcher {
         }
         // Marked before it counts as listed, or a plan in between would take the kind for usable and empty.
         self.context.store.set_unavailable(self.kind(), Some(reason));
+        self.context.doubts.set_current(self.kind(), self.epoch());
         self.listed.send_replace(true);
-        match self.wait_for_definition().await {
+        match wait_for_definition(&self.context.api, self.kind()).await {
             Some(()) => self.mark_alive(),
             // A definition that was just made is served within moments; anything else takes a person to fix.
             None => sleep(self.age().clamp(MIN_INTERVAL, RECHECK)).await,
         }
     }
-
-    /// Waits for the next event on the kind's missing CRD. `None` if the CRD exists, or cannot be watched.
-    async fn wait_for_definition(&self) -> Option<()> {
-        let (api, query) = (&self.context.api, Query::named(&DEFINITION, "", &self.kind().full_name()));
-        let mut exists = false;
-        let version = api.list_pages(&query, |_| exists = true).await.ok()?;
-        if exists {
-            return None;
-        }
-        // From the list's version, so that a CRD made since the list is not missed.
-        let mut events = api.watch(&query, version).await.ok()?;
-        events.next().await?.ok().map(drop)
-    }
-}
-
-fn not_served(kind: &ApiKind) -> String {
-    format!("the cluster does not serve {} at {}; install its CRD", kind.full_name(), kind.api_version)
 }

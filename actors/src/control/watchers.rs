@@ -5,7 +5,10 @@ use std::{sync::Arc, time::Duration};
 use dashmap::DashMap;
 
 use crate::{
-    control::watcher::{WatchContext, Watcher},
+    control::{
+        doubts::Doubts,
+        watcher::{WatchContext, Watcher},
+    },
     model::kind::{ApiKind, WatchScope},
 };
 
@@ -24,6 +27,10 @@ impl Watchers {
         if !matches!(kind.scope, WatchScope::OnDemand | WatchScope::Virtual) {
             self.by_kind.entry(kind).or_insert_with(|| Arc::new(Watcher::new(self.context.clone(), kind, "")));
         }
+    }
+
+    pub fn doubts(&self) -> &Doubts {
+        &self.context.doubts
     }
 
     pub fn all(&self) -> Vec<Arc<Watcher>> {

@@ -138,11 +138,15 @@ impl Resource {
         (self.spec, self.labels, self.index_keys) = Default::default();
     }
 
+    /// The generation alone does not tell, since a restored cluster counts the same ones again.
+    pub(crate) fn has_spec_of(&self, old: &Self) -> bool {
+        (self.generation, &self.spec, self.shed_bulk) == (old.generation, &old.spec, old.shed_bulk)
+    }
+
     /// Whether anything but the status differs.
     pub(crate) fn edited_since(&self, old: &Self) -> bool {
-        (&self.uid, self.generation, self.deleting, &self.labels, &self.finalizers, self.paused)
-            != (&old.uid, old.generation, old.deleting, &old.labels, &old.finalizers, old.paused)
-            || self.shed_bulk != old.shed_bulk
-            || (self.version == 0 && self.spec != old.spec)
+        !self.has_spec_of(old)
+            || (&self.uid, self.deleting, &self.labels, &self.finalizers, self.paused)
+                != (&old.uid, old.deleting, &old.labels, &old.finalizers, old.paused)
     }
 }

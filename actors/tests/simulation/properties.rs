@@ -85,6 +85,7 @@ pub fn observe_request(world: &mut World, request: &Request) {
             world.occurrences.insert(Occurrence::Relist);
             false
         }
+        Verb::CurrentVersion => true,
         Verb::Get => request.kind == ObjectKind::Part && is_unwatched_part(&world.cluster, &request.name),
         _ => false,
     };

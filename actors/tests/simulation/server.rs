@@ -33,6 +33,8 @@ pub enum Verb {
         selector: Selector,
         after_version: u64,
     },
+    /// A list that is asked for its version alone.
+    CurrentVersion,
     Get,
     Create(Object),
     Update(Object),
@@ -93,6 +95,7 @@ impl Request {
             (&Method::GET, []) if parameter("watch").is_some() => {
                 Verb::Watch { selector, after_version: parameter("resourceVersion").unwrap().parse().unwrap() }
             }
+            (&Method::GET, []) if parameter("limit") == Some("1") => Verb::CurrentVersion,
             (&Method::GET, []) => Verb::List { selector, continue_token: parameter("continue").map(String::from) },
             (&Method::GET, [_]) => Verb::Get,
             (&Method::POST, []) if plural == "events" => {
@@ -117,6 +120,7 @@ impl Request {
         let verb = match self.verb {
             Verb::List { .. } => "list",
             Verb::Watch { .. } => "watch",
+            Verb::CurrentVersion => "read the version of",
             Verb::Get => "get",
             Verb::Create(_) => "create",
             Verb::Update(_) => "update",
@@ -135,6 +139,7 @@ pub fn handle(world: &mut World, request: &Request, rng: &mut Rng) -> Reply {
     let live = world.cluster.stored(kind, name).cloned();
     match (&request.verb, live) {
         (Verb::List { selector, continue_token }, _) => list(world, request, *selector, continue_token.as_deref(), rng),
+        (Verb::CurrentVersion, _) => Ok(format!(r#"{{"metadata":{{"resourceVersion":"{}"}}}}"#, world.cluster.version)),
         (Verb::Watch { .. } | Verb::CreateEvent, _) => Ok("{}".into()),
         (Verb::Create(object), None) => Ok(world.cluster.put(kind, object.clone()).json.clone()),
         (Verb::Create(_), Some(_)) => conflict(world, Occurrence::CreateConflict),

@@ -13,7 +13,10 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{Certificate, Client, Process, Request, audit, binaries::binary, free_port, install, process::Watchdog};
+use crate::{
+    Certificate, Client, Process, Request, Revision, audit, binaries::binary, etcd::Etcd, free_port, install,
+    process::Watchdog,
+};
 
 const OPERATOR: &str = "system:serviceaccount:skiperator-system:skiperator";
 const CONTROLLERS: &str =
@@ -40,7 +43,7 @@ pub struct Cluster {
     _controllers: Option<Process>,
     api_server: Mutex<Process>,
     api_server_command: Mutex<Command>,
-    _etcd: Process,
+    etcd: Mutex<Etcd>,
     folder: TempDir,
     _cleaner: Watchdog,
 }
@@ -67,23 +70,11 @@ impl Cluster {
         fs::write(file("tokens.csv"), tokens).expect("a file");
         fs::write(file("audit.json"), audit::policy(OPERATOR).to_string()).expect("a file");
 
-        let [etcd_url, peer_url] = [(); 2].map(|()| format!("http://127.0.0.1:{}", free_port()));
-        let mut etcd = Command::new(binary("etcd"));
-        etcd.args(["--data-dir", &file("etcd"), "--quota-backend-bytes=8000000000", "--unsafe-no-fsync"]);
-        etcd.args([
-            "--listen-client-urls",
-            &etcd_url,
-            "--advertise-client-urls",
-            &etcd_url,
-            "--listen-peer-urls",
-            &peer_url,
-        ]);
-        let etcd = Process::spawn(&mut etcd, &folder.path().join("etcd.log"));
-
+        let etcd = Etcd::start(folder.path());
         let port = free_port();
         let mut command = Command::new(binary("kube-apiserver"));
         command.args([
-            format!("--etcd-servers={etcd_url}"),
+            format!("--etcd-servers={}", etcd.url),
             format!("--secure-port={port}"),
             format!("--tls-cert-file={}", file("tls.crt")),
             format!("--tls-private-key-file={}", file("tls.key")),
@@ -134,7 +125,7 @@ impl Cluster {
             _controllers: controllers,
             api_server: Mutex::new(api_server),
             api_server_command: Mutex::new(command),
-            _etcd: etcd,
+            etcd: Mutex::new(etcd),
             folder,
             _cleaner: cleaner,
         }
@@ -169,6 +160,15 @@ impl Cluster {
         self.api_server().kill();
         meanwhile();
         *self.api_server() = start_api_server(&mut self.api_server_command.lock(), self.folder(), &self.admin);
+    }
+
+    /// Restarts the API server, and replaces any earlier backup.
+    pub fn back_up(&self) {
+        self.restart_api_server(|| self.etcd.lock().back_up());
+    }
+
+    pub fn restore(&self, revision: Revision) {
+        self.restart_api_server(|| self.etcd.lock().restore(revision));
     }
 
     /// A place in the audit log, for [`Cluster::requests_since`].

@@ -55,8 +55,13 @@ impl Process {
         });
     }
 
+    /// `name` is as for `kill`, such as `STOP`.
+    pub fn signal(&self, name: &str) {
+        let _ = Command::new("sh").args(["-c", "kill -$0 $1", name, &self.child.id().to_string()]).status();
+    }
+
     pub fn terminate(&mut self) -> ExitStatus {
-        let _ = Command::new("sh").args(["-c", "kill -TERM $0", &self.child.id().to_string()]).status();
+        self.signal("TERM");
         crate::eventually(|| self.exit_status().ok_or_else(|| "the process to end".into()))
     }
 
