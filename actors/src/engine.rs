@@ -24,6 +24,7 @@ use crate::{
         lease::{Candidate, Election},
         on_demand::OnDemandWatches,
         scheduler::Scheduler,
+        slow_lane::SlowLane,
         watcher::WatchContext,
         watchers::Watchers,
     },
@@ -33,7 +34,7 @@ use crate::{
 
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// The most reconciles and status patches that run at once, and so the most requests in flight.
+    /// The most reconciles and status patches that run at once. As many requests again can wait for a slow answer.
     pub concurrency: usize,
     /// A watch that is silent for this long is replaced. The API server sends a bookmark every minute.
     pub watch_silence: Duration,
@@ -55,6 +56,7 @@ impl Engine {
     pub fn new(api: Api, store: Arc<Store>, metrics: Arc<Metrics>, options: Options) -> Arc<Self> {
         let stopped = CancellationToken::new();
         let scheduler = Scheduler::new(options.concurrency);
+        let slow_lane = SlowLane::new(options.concurrency);
         let fence = Arc::new(WriteFence::new(store.clone()));
         let watching = Arc::new(WatchContext {
             api: api.clone(),
@@ -62,13 +64,18 @@ impl Engine {
             silence: options.watch_silence,
             doubts: Doubts::default(),
         });
-        let status_writer =
-            StatusWriter { api: api.clone(), store: store.clone(), fence: fence.clone(), scheduler: scheduler.clone() };
+        let status_writer = StatusWriter {
+            api: api.clone(),
+            store: store.clone(),
+            fence: fence.clone(),
+            scheduler: scheduler.clone(),
+            slow_lane: slow_lane.clone(),
+        };
         let context = Arc::new(ActorContext {
             store: store.clone(),
             watchers: Watchers::new(watching.clone()),
             on_demand: OnDemandWatches::new(watching, stopped.clone()),
-            writer: Writer { api: api.clone(), store: store.clone(), fence: fence.clone() },
+            writer: Arc::new(Writer { api: api.clone(), store: store.clone(), fence: fence.clone(), slow_lane }),
             aggregator: AggregatorHandle::new(status_writer),
             metrics,
             scheduler,
@@ -112,12 +119,12 @@ impl Engine {
 
     /// Lets the passes under way finish and their status be written, for at most `patience`; then releases the Lease.
     pub async fn shut_down(&self, patience: Duration) {
-        let ActorContext { fence, scheduler, aggregator, .. } = &*self.context;
+        let ActorContext { fence, scheduler, aggregator, writer, .. } = &*self.context;
         fence.draining.cancel();
         let drained = async {
             // Slots are read first: a pass adds to the backlog and then frees its slot, so the other order could miss
             // it in both.
-            while scheduler.running() > 0 || aggregator.backlog() > 0 {
+            while scheduler.running() > 0 || writer.slow_lane.running() > 0 || aggregator.backlog() > 0 {
                 sleep(Duration::from_millis(10)).await;
             }
         };
@@ -175,9 +182,10 @@ impl Engine {
 
     /// Brings the gauges up to date; call it before a scrape.
     pub fn measure(&self) {
-        let ActorContext { store, metrics, scheduler, watchers, aggregator, .. } = &*self.context;
+        let ActorContext { store, metrics, scheduler, watchers, aggregator, writer, .. } = &*self.context;
         // Slots before the backlog, as in `shut_down`, so that a report on its way shows in one of them.
         metrics.in_flight.set(scheduler.running() as i64);
+        metrics.slow.set(writer.slow_lane.running() as i64);
         metrics.backlog.set(aggregator.backlog() as i64);
         metrics.leader.set(self.is_leader().into());
         let cluster = i64::from(store.is_cluster_paused());

@@ -17,6 +17,6 @@ pub(crate) struct ActorContext {
     pub fence: Arc<WriteFence>,
     pub watchers: Watchers,
     pub on_demand: Arc<OnDemandWatches>,
-    pub writer: Writer,
+    pub writer: Arc<Writer>,
     pub aggregator: AggregatorHandle,
 }

@@ -22,7 +22,7 @@ use crate::{
     control::scheduler::Slot,
     model::{id::Id, kind::WatchScope},
     plan::Kind,
-    reconcile::{apply::WriteHistory, repair_backoff::RepairBackoff},
+    reconcile::{apply::WriteHistory, repair_backoff::RepairBackoff, slow_writes::SlowWrites},
 };
 
 pub(super) struct Instance<K> {
@@ -50,7 +50,8 @@ impl<K: Kind> Actor for Instance<K> {
     ) -> Result<InstanceState, ActorProcessingErr> {
         mailbox.attach(myself);
         let subscriber = Subscriber::new(self.context.store.topics.clone(), mailbox.clone());
-        let history = WriteHistory::new(RepairBackoff::new(self.context.metrics.contested.clone()));
+        let repairs = RepairBackoff::new(self.context.metrics.contested.clone());
+        let history = WriteHistory::new(repairs, SlowWrites::new(mailbox.clone()));
         Ok(InstanceState { mailbox, pass: PassState::new(subscriber, history), failures: 0, timer: None })
     }
 
@@ -69,6 +70,7 @@ impl<K: Kind> Actor for Instance<K> {
         let tenure = if self.context.fence.may_begin_pass(&id) {
             Box::pin(self.reconcile(state, cause, woken_at)).await
         } else {
+            state.pass.history.slow.leave_the_queue();
             // The wake-up can be dropped: every actor is woken when writing becomes possible.
             self.tenure_without_pass(&id)
         };
@@ -130,6 +132,7 @@ impl<K: Kind> Instance<K> {
             }
         };
         state.pass.subscriber.finish_pass();
+        state.pass.history.slow.finish_pass();
         state.set_timer(&end);
 
         if end.wrote {

@@ -18,6 +18,7 @@ use crate::{
         applied::Applied,
         apply::{Applier, WriteHistory},
         cleanup::{Cleanup, delete_remaining_children, finalize, remaining_children},
+        slow_writes::{Attempt, SlowWrites},
     },
 };
 
@@ -71,6 +72,17 @@ enum Patch {
     NotSent,
     Stored,
     Refused,
+    Slow,
+}
+
+impl Patch {
+    fn retry(self) -> Option<Duration> {
+        match self {
+            Self::NotSent | Self::Stored => None,
+            Self::Refused => Some(MAX_PASS_BACKOFF),
+            Self::Slow => Some(Duration::ZERO),
+        }
+    }
 }
 
 pub(super) struct PassRunner<'a, K> {
@@ -91,7 +103,7 @@ impl<K: Kind> PassRunner<'_, K> {
             if resource.deleting || resource.ignored {
                 state.on_demand_watch = None;
                 let cleanup = if resource.deleting {
-                    finalize(writer, &resource, K::FINALIZERS).await?
+                    finalize(writer, &mut state.history.slow, &resource, K::FINALIZERS).await?
                 } else {
                     Cleanup::Skipped
                 };
@@ -113,7 +125,7 @@ impl<K: Kind> PassRunner<'_, K> {
             if patch == Patch::NotSent
                 && let Some(body) = body
             {
-                patch = self.send_patch(&resource, body).await?;
+                patch = self.send_patch(&mut state.history.slow, &resource, body).await?;
                 continue;
             }
             // Another actor may have reserved what this plan counted on.
@@ -121,10 +133,11 @@ impl<K: Kind> PassRunner<'_, K> {
                 continue;
             }
             state.on_demand_watch = plan.watch.map(|kind| on_demand.hold(kind, self.id.namespace()));
+            let is_unused = K::API.scope == WatchScope::Virtual && plan.children.is_empty();
             let history = &mut state.history;
             let applier =
                 Applier { writer, metrics, owner: &resource, view: &view, history, applied: Applied::default() };
-            let applied = applier.run(&plan).await?;
+            let applied = applier.run(std::mem::take(&mut plan.children), plan.prune).await?;
 
             let previous = aggregator.last_status(&resource).await;
             let pass = Pass {
@@ -139,14 +152,12 @@ impl<K: Kind> PassRunner<'_, K> {
             let wake_at = report.wake_at.map(to_instant);
             self.send_report(&resource, report, state).await;
 
-            let is_unused =
-                K::API.scope == WatchScope::Virtual && plan.children.is_empty() && store.children(self.id).is_empty();
             return Ok(PassEnd {
                 wrote: applied.wrote || patch == Patch::Stored,
                 failed: applied.has_failure(),
-                retry: applied.retry.or((patch == Patch::Refused).then_some(MAX_PASS_BACKOFF)),
+                retry: applied.retry.or(patch.retry()),
                 wake_at,
-                tenure: if is_unused { Tenure::Retire } else { Tenure::Stay },
+                tenure: if is_unused && store.children(self.id).is_empty() { Tenure::Retire } else { Tenure::Stay },
             });
         }
         Ok(PassEnd { retry: Some(Duration::ZERO), ..PassEnd::default() })
@@ -159,15 +170,21 @@ impl<K: Kind> PassRunner<'_, K> {
         }
     }
 
-    async fn send_patch(&self, resource: &Resource, body: Value) -> Result<Patch, ApiError> {
-        match self.context.writer.patch(resource, body).await {
-            Ok(()) => Ok(Patch::Stored),
-            // A resource that cannot be patched, say for an admission policy, still gets its children.
-            Err(error) if matches!(error.code(), 400 | 403 | 422) => {
+    /// A resource that cannot be patched, say for an admission policy or a webhook that hangs, still gets its children.
+    async fn send_patch(
+        &self,
+        slow: &mut SlowWrites,
+        resource: &Arc<Resource>,
+        body: Value,
+    ) -> Result<Patch, ApiError> {
+        match slow.patch(&self.context.writer, resource, body).await {
+            Attempt::Ended(Ok(_)) => Ok(Patch::Stored),
+            Attempt::Ended(Err(error)) if matches!(error.code(), 400 | 403 | 422) => {
                 tracing::warn!(%error, "cannot add the defaults and the finalizer");
                 Ok(Patch::Refused)
             }
-            Err(error) => Err(error),
+            Attempt::Ended(Err(error)) => Err(error),
+            Attempt::Unanswered | Attempt::Failing(_) => Ok(Patch::Slow),
         }
     }
 
@@ -191,7 +208,7 @@ impl<K: Kind> PassRunner<'_, K> {
         if Instant::now() < due {
             return Ok(PassEnd { wake_at: Some(due), ..PassEnd::default() });
         }
-        Ok(match delete_remaining_children(&self.context.writer, self.id).await? {
+        Ok(match delete_remaining_children(&self.context.writer, &mut state.history.slow, self.id).await? {
             Cleanup::Done => PassEnd { wrote: true, tenure: Tenure::Retire, ..PassEnd::default() },
             // Every actor is woken when a kind becomes available.
             Cleanup::Skipped if self.context.store.unavailable.contains_key(self.id.kind) => PassEnd::default(),

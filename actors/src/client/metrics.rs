@@ -25,6 +25,7 @@ pub struct Metrics {
     pub(crate) contested: Gauge,
     pub(crate) backlog: Gauge,
     pub(crate) in_flight: Gauge,
+    pub(crate) slow: Gauge,
     pub(crate) watch_age: Family<[(&'static str, String); 1], Gauge>,
     pub(crate) unavailable: Family<[(&'static str, String); 1], Gauge>,
     pub(crate) paused: By<1, Gauge>,
@@ -47,6 +48,7 @@ impl Default for Metrics {
             contested: Gauge::default(),
             backlog: Gauge::default(),
             in_flight: Gauge::default(),
+            slow: Gauge::default(),
             watch_age: Family::default(),
             unavailable: Family::default(),
             paused: Family::default(),
@@ -67,6 +69,11 @@ impl Metrics {
         registry.register("contested_children", "Children that something else keeps changing", self.contested.clone());
         registry.register("status_backlog", "Resources whose status waits to be written", self.backlog.clone());
         registry.register("slots_in_use", "Reconciles and status patches under way", self.in_flight.clone());
+        registry.register(
+            "slow_requests",
+            "Writes that wait for a slow answer, apart from other work",
+            self.slow.clone(),
+        );
         registry.register("watch_age_seconds", "Time since a watch showed that it is alive", self.watch_age.clone());
         registry.register("kind_unavailable", "1 if a kind's CRD or permission is missing", self.unavailable.clone());
         registry.register("paused", "Paused namespaces, and 1 for a paused cluster", self.paused.clone());

@@ -6,5 +6,6 @@ pub(crate) mod fence;
 pub(crate) mod lease;
 pub(crate) mod on_demand;
 pub(crate) mod scheduler;
+pub(crate) mod slow_lane;
 pub(crate) mod watcher;
 pub(crate) mod watchers;

@@ -61,6 +61,23 @@ impl Scheduler {
         receiver.await.expect("the scheduler outlives its waiters")
     }
 
+    /// A slot, if the tenant need not wait for one.
+    pub fn try_acquire(self: &Arc<Self>, tenant: &str) -> Option<Slot> {
+        let state = &mut *self.state.lock();
+        if state.running == self.limit || state.tenants.get(tenant).is_some_and(|it| it.running == self.share()) {
+            return None;
+        }
+        let tenant = Arc::<str>::from(tenant);
+        state.tenants.entry(tenant.clone()).or_default().running += 1;
+        state.running += 1;
+        Some(Slot { scheduler: Some(self.clone()), tenant })
+    }
+
+    /// No tenant gets more than half, so one whose requests hang leaves room for the others.
+    fn share(&self) -> usize {
+        self.limit.div_ceil(2)
+    }
+
     pub fn running(&self) -> usize {
         self.state.lock().running
     }
@@ -80,8 +97,7 @@ impl Scheduler {
 
     /// Takes the next waiter off its queue, and counts it as running for its tenant.
     fn pop_waiter(&self, state: &mut State) -> Option<(Arc<str>, oneshot::Sender<Slot>)> {
-        // No tenant gets more than half, so one whose requests hang leaves room for the others.
-        let share = self.limit.div_ceil(2);
+        let share = self.share();
         let mut order = [Urgency::Status, Urgency::Fresh, Urgency::Background];
         if state.grants % REVERSE_ORDER_EVERY == REVERSE_ORDER_EVERY - 1 {
             order.reverse();

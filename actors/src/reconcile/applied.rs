@@ -4,9 +4,13 @@ use std::time::Duration;
 
 use crate::{
     client::error::ApiError,
-    model::{id::Id, kind::Phase},
+    model::id::Id,
     plan::ChildOutcome,
+    reconcile::{child_write::Written, slow_writes::Attempt},
 };
+
+const UNANSWERED: &str =
+    "waits for the API server, which is slow to answer for this kind; an admission webhook may hang";
 
 #[derive(Default)]
 pub(crate) struct Applied {
@@ -22,16 +26,25 @@ impl Applied {
         self.retry = self.retry.max(Some(delay));
     }
 
-    /// Takes a failed request as the child's outcome, or gives the error back if the pass should end here.
-    pub(super) fn tolerate(&mut self, child: &Id, error: ApiError) -> Result<ChildOutcome, ApiError> {
-        // The kind must hear of a guard that was not written, even if that is for a webhook that hangs.
-        let is_cut_short = matches!(error, ApiError::Timeout) && child.kind.phase > Phase::Relax;
-        if matches!(error, ApiError::Closed) || is_cut_short || error.code() == 429 {
-            return Err(error);
-        }
-        tracing::warn!(%child, %error, "cannot write a child");
+    /// Gives what became of a write, or else the child's outcome. Fails if the pass should end here.
+    pub(super) fn take_in(&mut self, child: &Id, attempt: Attempt) -> Result<Result<Written, ChildOutcome>, ApiError> {
+        let error = match attempt {
+            Attempt::Ended(Ok(written)) => {
+                self.wrote |= matches!(written, Written::Stored);
+                return Ok(Ok(written));
+            }
+            Attempt::Unanswered => return Ok(Err(ChildOutcome::Waiting(UNANSWERED))),
+            Attempt::Ended(Err(error)) if matches!(error, ApiError::Closed) || error.code() == 429 => {
+                return Err(error);
+            }
+            Attempt::Ended(Err(error)) => {
+                tracing::warn!(%child, %error, "cannot write a child");
+                error
+            }
+            Attempt::Failing(error) => error,
+        };
         self.retry_after(error.retry_after());
-        Ok(ChildOutcome::Failed(error.into()))
+        Ok(Err(ChildOutcome::Failed(error.into())))
     }
 
     pub fn has_failure(&self) -> bool {

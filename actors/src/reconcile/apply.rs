@@ -1,22 +1,22 @@
 //! The write path: making a resource's children what its plan says.
 
-use std::time::Duration;
-
-use serde_json::Value;
+use std::{sync::Arc, time::Duration};
 
 use crate::{
-    cache::{notify::Source, view::View},
+    cache::view::View,
     client::{error::ApiError, metrics::Metrics},
-    model::{
-        child::Child, content::hash, id::Id, kind::Phase, merge::merge, record::Record, resource::Resource,
-        wanted::Wanted,
+    model::{child::Child, content::hash, id::Id, kind::Phase, resource::Resource, wanted::Wanted},
+    plan::{ChildError, ChildOutcome},
+    reconcile::{
+        applied::Applied,
+        child_write::{ChildWrite, FirstRequest, Written, obstacle, owns},
+        prune::prune,
+        repair_backoff::RepairBackoff,
+        slow_writes::SlowWrites,
+        writer::Writer,
     },
-    plan::{ChildError, ChildOutcome, Plan},
-    reconcile::{applied::Applied, prune::prune, repair_backoff::RepairBackoff, writer::Writer},
 };
 
-/// A controller that writes a child's status can win the race between our read and our write a few times in a row.
-const CONFLICT_RETRIES: usize = 4;
 /// The least wait before another look at a name whose holder no watch of ours sees.
 const TAKEN_RECHECK: Duration = Duration::from_secs(1);
 
@@ -27,11 +27,12 @@ pub(crate) struct WriteHistory {
     /// Names held by objects that no watch of ours sees. They are read before another create is tried.
     taken: Vec<Id>,
     pub repairs: RepairBackoff,
+    pub slow: SlowWrites,
 }
 
 impl WriteHistory {
-    pub fn new(repairs: RepairBackoff) -> Self {
-        Self { completed_plan: None, taken: Vec::new(), repairs }
+    pub fn new(repairs: RepairBackoff, slow: SlowWrites) -> Self {
+        Self { completed_plan: None, taken: Vec::new(), repairs, slow }
     }
 }
 
@@ -44,32 +45,13 @@ enum Purpose {
     Repair,
 }
 
-/// How the write of a child begins.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum FirstRequest {
-    Create,
-    /// Something is believed to have the name.
-    Read,
-}
-
-/// A child that the plan gives a body.
-struct Target<'a> {
-    child: &'a Child,
-    body: &'a Value,
-    wanted: Wanted,
-}
-
-impl<'a> Target<'a> {
-    fn of(child: &'a Child) -> Option<Self> {
-        let body = child.body.as_ref()?;
-        Some(Self { child, body, wanted: Wanted::new(child.id.kind, body) })
-    }
-}
+/// A planned child, with what it is compared by unless it is held.
+type Target = (Arc<Child>, Option<Arc<Wanted>>);
 
 pub(crate) struct Applier<'a> {
-    pub writer: &'a Writer,
+    pub writer: &'a Arc<Writer>,
     pub metrics: &'a Metrics,
-    pub owner: &'a Resource,
+    pub owner: &'a Arc<Resource>,
     pub view: &'a View<'a>,
     pub history: &'a mut WriteHistory,
     pub applied: Applied,
@@ -77,8 +59,12 @@ pub(crate) struct Applier<'a> {
 
 impl Applier<'_> {
     /// Fails only when no further request should be made now.
-    pub async fn run<F: Sync>(mut self, plan: &Plan<F>) -> Result<Applied, ApiError> {
-        let mut ordered: Vec<_> = plan.children.iter().map(|child| (child, Target::of(child))).collect();
+    pub async fn run(mut self, children: Vec<Child>, should_prune: bool) -> Result<Applied, ApiError> {
+        let target = |child: Child| {
+            let wanted = child.body.as_ref().map(|body| Arc::new(Wanted::new(child.id.kind, body)));
+            (Arc::new(child), wanted)
+        };
+        let mut ordered: Vec<Target> = children.into_iter().map(target).collect();
         // By phase, so that nothing is exposed before it is protected, and no pod starts before what it needs exists.
         ordered.sort_by_key(|(child, _)| child.phase);
         let plan_hash = hash_plan(&ordered);
@@ -86,17 +72,13 @@ impl Applier<'_> {
         // Cleared until the end, so that what is left over from a pass that is cut short does not count as repairs.
         self.history.completed_plan = None;
         self.history.repairs.expire();
-        self.history.taken.retain(|id| plan.children.iter().any(|child| child.id == *id));
+        self.history.taken.retain(|id| ordered.iter().any(|(child, _)| child.id == *id));
 
         let mut unfinished = Vec::new();
-        for (child, target) in &ordered {
-            let result = match target {
-                Some(target) => self.converge(target, &unfinished, purpose).await,
-                None => Ok(ChildOutcome::Held),
-            };
-            let outcome = match result {
-                Ok(outcome) => outcome,
-                Err(error) => self.applied.tolerate(&child.id, error)?,
+        for (child, wanted) in &ordered {
+            let outcome = match wanted {
+                Some(wanted) => self.converge(child, wanted, &unfinished, purpose).await?,
+                None => ChildOutcome::Held,
             };
             let is_unfinished = match outcome {
                 ChildOutcome::Failed(_) | ChildOutcome::Waiting(_) => true,
@@ -105,13 +87,15 @@ impl Applier<'_> {
                 ChildOutcome::Synced | ChildOutcome::Ignored => false,
             };
             if is_unfinished {
-                unfinished.push(*child);
+                unfinished.push(&**child);
             }
             self.applied.outcomes.push((child.id.clone(), outcome));
         }
         // Last, so that there is no moment at which neither a child nor its replacement exists.
-        if plan.prune {
-            prune(self.writer, &self.owner.id, &plan.children, &unfinished, &mut self.applied).await?;
+        if should_prune {
+            let planned = ordered.iter().map(|(child, _)| &child.id).collect();
+            let slow = &mut self.history.slow;
+            prune(self.writer, slow, &self.owner.id, &planned, &unfinished, &mut self.applied).await?;
         }
         if unfinished.is_empty() || purpose == Purpose::Repair {
             self.history.completed_plan = Some(plan_hash);
@@ -122,28 +106,30 @@ impl Applier<'_> {
     /// Compares a child with its record, and writes it if it differs and nothing stands in the way.
     async fn converge(
         &mut self,
-        target: &Target<'_>,
+        child: &Arc<Child>,
+        wanted: &Arc<Wanted>,
         unfinished: &[&Child],
         purpose: Purpose,
     ) -> Result<ChildOutcome, ApiError> {
-        let (child, id) = (target.child, &target.child.id);
+        let id = &child.id;
         if let Some(reason) = self.view.unavailable(id.kind) {
             return Ok(ChildOutcome::Failed(ChildError::Unavailable(reason)));
         }
         let mut record = self.writer.store.record(id);
-        if record.as_ref().is_some_and(|record| !self.owns(record)) {
+        if record.as_ref().is_some_and(|record| !owns(self.owner, record)) {
             // Subscribe, to be woken when the name is free, and read again, in case it has just become so.
             record = self.view.record(id);
         }
         if let Some(record) = &record {
-            if let Some(outcome) = self.obstacle(record) {
+            if let Some(outcome) = obstacle(self.owner, record) {
                 return Ok(outcome);
             }
             if child.disposable && record.controlled_by_other_than(self.owner) {
-                self.writer.delete(&self.owner.id, record).await?;
-                return Ok(ChildOutcome::Waiting("is being replaced"));
+                let attempt = self.history.slow.delete(self.writer, record).await;
+                let failure = self.applied.take_in(id, attempt)?.err();
+                return Ok(failure.unwrap_or(ChildOutcome::Waiting("is being replaced")));
             }
-            if target.wanted.is_met_by(record) {
+            if wanted.is_met_by(record) {
                 if !record.proven_ours {
                     self.writer.store.adopt(record);
                 }
@@ -161,7 +147,8 @@ impl Applier<'_> {
             return Ok(ChildOutcome::Synced);
         }
         let may_exist = record.is_some() || self.history.taken.contains(id);
-        let outcome = self.write(target, if may_exist { FirstRequest::Read } else { FirstRequest::Create }).await?;
+        let first = if may_exist { FirstRequest::Read } else { FirstRequest::Create };
+        let outcome = self.write(child, wanted, first).await?;
         if purpose == Purpose::Repair && matches!(outcome, ChildOutcome::Synced) {
             self.history.repairs.repaired(id);
             self.metrics.repairs.get_or_create(&[("kind", id.kind.kind)]).inc();
@@ -169,92 +156,46 @@ impl Applier<'_> {
         Ok(outcome)
     }
 
-    fn owns(&self, record: &Record) -> bool {
-        record.owner.as_ref() == Some(&self.owner.id) || record.controller == Some(hash(&*self.owner.uid))
-    }
-
-    /// Why an existing object cannot be written, if it cannot.
-    fn obstacle(&self, record: &Record) -> Option<ChildOutcome> {
-        if record.ignored && (self.owns(record) || record.owner.is_none()) {
-            Some(ChildOutcome::Ignored)
-        } else if !self.owns(record) {
-            let holder =
-                record.owner.as_ref().map_or("something that the operator does not manage".into(), Id::to_string);
-            Some(ChildOutcome::Failed(ChildError::Taken(holder)))
-        } else if record.too_intricate {
-            Some(ChildOutcome::Failed(ChildError::Unavailable("it is too large to be read; delete it".into())))
-        } else {
-            record.terminating.then_some(ChildOutcome::Waiting("is being deleted, and will be made again"))
-        }
-    }
-
-    /// Creates or updates a child, and reads it again after each race that is lost.
-    async fn write(&mut self, target: &Target<'_>, mut first: FirstRequest) -> Result<ChildOutcome, ApiError> {
-        let (writer, id, owner) = (self.writer, &target.child.id, &self.owner.id);
-        // Begun before any request, because the watch can echo a write before its reply arrives.
-        let _in_progress = writer.store.begin_write(id);
-        self.history.taken.retain(|taken| taken != id);
-        let mut retries = 0;
-        let stored = loop {
-            let live = match first {
-                FirstRequest::Create => None,
-                FirstRequest::Read => writer.api.get(id).await?,
-            };
-            let sent = match live {
-                None => writer.create(owner, id, target.body).await,
-                Some(live) => {
-                    // The store can lag, so ownership is judged again, on the very version that the update names.
-                    let record = writer.store.parse_record(id.kind, &live).map_err(ApiError::transport)?;
-                    if let Some(outcome) = self.obstacle(&record) {
-                        self.recheck_if_unwatched(id);
-                        return Ok(outcome);
-                    }
-                    if target.wanted.is_met_by(&record) {
-                        break live;
-                    }
-                    let live: Value = serde_json::from_str(&live).map_err(ApiError::transport)?;
-                    let merged = merge(target.child, target.body, &live, writer.store.conventions.manager);
-                    writer.update(owner, id, &merged).await
-                }
-            };
-            let error = match sent {
-                Ok(reply) => {
-                    self.applied.wrote = true;
-                    break reply;
-                }
-                Err(error) => error,
-            };
-            // Someone created, changed or deleted it between our look and our write.
-            let lost_race = error.code() == 409 || (first == FirstRequest::Read && error.code() == 404);
-            if !lost_race || retries == CONFLICT_RETRIES {
-                return Err(error);
+    async fn write(
+        &mut self,
+        child: &Arc<Child>,
+        wanted: &Arc<Wanted>,
+        first: FirstRequest,
+    ) -> Result<ChildOutcome, ApiError> {
+        let (writer, owner) = (self.writer.clone(), self.owner.clone());
+        self.history.taken.retain(|taken| *taken != child.id);
+        let write = ChildWrite { writer, owner, child: child.clone(), wanted: wanted.clone(), first };
+        let attempt = self.history.slow.write(write).await;
+        Ok(match self.applied.take_in(&child.id, attempt)? {
+            Ok(Written::Stored | Written::Unneeded) => ChildOutcome::Synced,
+            Ok(Written::Obstructed(outcome)) => {
+                self.recheck_unless_watched(&child.id);
+                outcome
             }
-            retries += 1;
-            first = FirstRequest::Read;
-        };
-        // Both before the deferred events are let in, or someone's later edit could be accepted as a webhook's.
-        writer.store.ingest(id.kind, &stored, Source::Reply(owner)).map_err(ApiError::transport)?;
-        // Our child may have been deleted, and another actor's made, ahead of our reply. No event would tell us.
-        if writer.store.record(id).is_some_and(|record| record.owner.is_some() && !self.owns(&record)) {
-            self.applied.retry_after(Duration::ZERO);
-            return Ok(ChildOutcome::Waiting("was replaced while it was being written"));
-        }
-        writer.store.accept_mutation(id, &target.wanted);
-        Ok(ChildOutcome::Synced)
+            Ok(Written::Replaced) => {
+                self.applied.retry_after(Duration::ZERO);
+                ChildOutcome::Waiting("was replaced while it was being written")
+            }
+            Err(outcome) => outcome,
+        })
     }
 
-    /// No event will say that the name is free if no watch sees its holder.
-    fn recheck_if_unwatched(&mut self, id: &Id) {
+    /// No event will say that an obstacle is gone if the store does not show it. Either no watch sees the name's
+    /// holder, or the write was slow and its finding is out of date.
+    fn recheck_unless_watched(&mut self, id: &Id) {
         // This subscribes, because `converge` has not if the record was missing or ours when it looked.
-        if self.view.record(id).is_none() {
+        let record = self.view.record(id);
+        if record.is_none() {
             self.history.taken.push(id.clone());
+        }
+        if record.is_none_or(|record| obstacle(self.owner, &record).is_none()) {
             self.applied.retry_after(TAKEN_RECHECK);
         }
     }
 }
 
-fn hash_plan(children: &[(&Child, Option<Target>)]) -> u64 {
-    children.iter().fold(1, |state, (child, target)| {
-        hash((state, &child.id, target.as_ref().map(|target| target.wanted.fingerprint())))
-    })
+fn hash_plan(children: &[Target]) -> u64 {
+    children
+        .iter()
+        .fold(1, |state, (child, wanted)| hash((state, &child.id, wanted.as_ref().map(|wanted| wanted.fingerprint()))))
 }

@@ -12,7 +12,7 @@ use crate::{
     cache::store::Store,
     client::error::ApiError,
     model::{id::Id, json::to_json, record::Record, resource::Resource},
-    reconcile::writer::Writer,
+    reconcile::{slow_writes::SlowWrites, writer::Writer},
 };
 
 /// The children that are ours to delete: none if the garbage collector has taken the owner reference off a local one.
@@ -31,7 +31,12 @@ pub(crate) enum Cleanup {
 }
 
 /// Deletes the remote children of a resource that is being deleted, and then removes our finalizers.
-pub(crate) async fn finalize(writer: &Writer, resource: &Resource, finalizers: &[&str]) -> Result<Cleanup, ApiError> {
+pub(crate) async fn finalize(
+    writer: &Arc<Writer>,
+    slow: &mut SlowWrites,
+    resource: &Arc<Resource>,
+    finalizers: &[&str],
+) -> Result<Cleanup, ApiError> {
     let others: Vec<_> =
         resource.finalizers.iter().filter(|name| !finalizers.contains(&name.as_str())).cloned().collect();
     if others.len() == resource.finalizers.len() {
@@ -40,26 +45,30 @@ pub(crate) async fn finalize(writer: &Writer, resource: &Resource, finalizers: &
     if !resource.orphaning {
         for child in remaining_children(&writer.store, &resource.id) {
             if child.id.namespace() != resource.namespace() {
-                writer.delete(&resource.id, &child).await?;
+                slow.delete(writer, &child).await.into_result()?;
             }
         }
     }
     // The finalizers go last: if a delete fails or the process dies, the resource is still there to try again for.
     let metadata = to_json(ObjectMeta { finalizers: Some(others), ..ObjectMeta::default() });
-    match writer.patch(resource, Value::from_iter([("metadata", metadata)])).await {
+    match slow.patch(writer, resource, Value::from_iter([("metadata", metadata)])).await.into_result() {
         Err(error) if error.code() != 404 => Err(error),
         _ => Ok(Cleanup::Done),
     }
 }
 
 /// Deletes what a deleted resource left behind, once the API server confirms that it is gone.
-pub(crate) async fn delete_remaining_children(writer: &Writer, owner: &Id) -> Result<Cleanup, ApiError> {
+pub(crate) async fn delete_remaining_children(
+    writer: &Arc<Writer>,
+    slow: &mut SlowWrites,
+    owner: &Id,
+) -> Result<Cleanup, ApiError> {
     // The store alone is no proof: the owner's watch can lag behind those of its children, or be blind.
     if writer.store.unavailable.contains_key(owner.kind) || writer.api.get(owner).await?.is_some() {
         return Ok(Cleanup::Skipped);
     }
     for child in remaining_children(&writer.store, owner) {
-        writer.delete(owner, &child).await?;
+        slow.delete(writer, &child).await.into_result()?;
     }
     Ok(Cleanup::Done)
 }

@@ -11,14 +11,19 @@ use crate::{
         kind::{ApiKind, Phase},
         record::Record,
     },
-    reconcile::{applied::Applied, writer::Writer},
+    reconcile::{
+        applied::Applied,
+        slow_writes::{Attempt, SlowWrites},
+        writer::Writer,
+    },
 };
 
 /// `unfinished` are the planned children that this pass could not bring to what the plan says.
 pub(super) async fn prune(
-    writer: &Writer,
+    writer: &Arc<Writer>,
+    slow: &mut SlowWrites,
     owner: &Id,
-    planned: &[Child],
+    planned: &HashSet<&Id>,
     unfinished: &[&Child],
     applied: &mut Applied,
 ) -> Result<(), ApiError> {
@@ -31,25 +36,21 @@ pub(super) async fn prune(
         if awaits_replacement || guards_exposure {
             continue;
         }
-        let Err(error) = writer.delete(owner, &record).await else {
-            applied.wrote = true;
-            continue;
-        };
-        is_still_exposed |= phase == Phase::Exposure;
-        if error.code() == 409 {
+        match slow.delete(writer, &record).await {
             // It has changed since its record was made, and may no longer be ours.
-            applied.retry_after(Duration::ZERO);
-        } else {
-            let outcome = applied.tolerate(&record.id, error)?;
-            applied.outcomes.push((record.id.clone(), outcome));
+            Attempt::Ended(Err(error)) if error.code() == 409 => applied.retry_after(Duration::ZERO),
+            attempt => match applied.take_in(&record.id, attempt)? {
+                Ok(_) => continue,
+                Err(outcome) => applied.outcomes.push((record.id.clone(), outcome)),
+            },
         }
+        is_still_exposed |= phase == Phase::Exposure;
     }
     Ok(())
 }
 
 /// In the reverse order of writes, so that exposure goes before what protects it.
-fn unplanned_children(store: &Store, owner: &Id, planned: &[Child]) -> Vec<Arc<Record>> {
-    let planned: HashSet<&Id> = planned.iter().map(|child| &child.id).collect();
+fn unplanned_children(store: &Store, owner: &Id, planned: &HashSet<&Id>) -> Vec<Arc<Record>> {
     let mut unplanned = store.children(owner);
     unplanned.retain(|record| !planned.contains(&record.id) && record.is_prunable());
     // A plan may have left it out only because its kind cannot be seen.

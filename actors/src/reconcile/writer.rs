@@ -8,7 +8,7 @@ use tracing::Instrument;
 use crate::{
     cache::{notify::Source, store::Store},
     client::{api::Api, error::ApiError},
-    control::fence::WriteFence,
+    control::{fence::WriteFence, slow_lane::SlowLane},
     model::{id::Id, record::Record, resource::Resource},
 };
 
@@ -17,6 +17,7 @@ pub(crate) struct Writer {
     pub api: Api,
     pub store: Arc<Store>,
     pub fence: Arc<WriteFence>,
+    pub slow_lane: Arc<SlowLane>,
 }
 
 impl Writer {

@@ -110,7 +110,8 @@ impl Operator {
     pub fn wait_idle(&self) {
         let (mut last, mut quiet) = (0.0, 0);
         crate::until("the operator to come to rest", || {
-            let busy = self.metric("skiperator_slots_in_use", "") + self.metric("skiperator_status_backlog", "");
+            let work = ["skiperator_slots_in_use", "skiperator_slow_requests", "skiperator_status_backlog"];
+            let busy: f64 = work.iter().map(|gauge| self.metric(gauge, "")).sum();
             let count = self.metric("skiperator_reconciles_total", "");
             quiet =
                 if busy == 0.0 && count > 0.0 && std::mem::replace(&mut last, count) == count { quiet + 1 } else { 0 };

@@ -1,10 +1,10 @@
 //! One write of a resource's status and events. Each is a task of its own, so that a slow one holds up no other.
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use opentelemetry::trace::TraceContextExt;
 use ractor::ActorRef;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 use tracing::{Instrument, field::Empty};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 
@@ -16,7 +16,11 @@ use crate::{
     },
     cache::{store::Store, wake::Urgency},
     client::{api::Api, error::ApiError},
-    control::{fence::WriteFence, scheduler::Scheduler},
+    control::{
+        fence::WriteFence,
+        scheduler::{Scheduler, Slot},
+        slow_lane::{Operation, Route, SlowLane},
+    },
     model::id::Id,
 };
 
@@ -25,6 +29,12 @@ pub(crate) struct StatusWriter {
     pub store: Arc<Store>,
     pub fence: Arc<WriteFence>,
     pub scheduler: Arc<Scheduler>,
+    pub slow_lane: Arc<SlowLane>,
+}
+
+enum Turn {
+    Ordinary { _slot: Slot },
+    Slow { _slot: Slot },
 }
 
 impl StatusWriter {
@@ -32,15 +42,44 @@ impl StatusWriter {
         if !delay.is_zero() {
             self.fence.draining.run_until_cancelled(sleep(delay)).await;
         }
-        let _slot = self.scheduler.acquire(id.tenant(), Urgency::Status).await;
+        let route = Route::new(Operation::Status, id.kind, &id);
+        let mut turn = self.wait_for_turn(&id, &route).await;
         // Asked for only now, so that all that was reported during the wait goes into this one patch.
         let batch = ask(&aggregator, |reply| StatusMessage::BeginWrite { id: id.clone(), reply }).await;
         let end = match batch.flatten() {
             // Boxed, because a write that waits for its turn would otherwise keep room for its requests.
-            Some(batch) => Box::pin(self.write(&id, &batch)).await,
+            Some(batch) => Box::pin(self.write_or_stall(&id, &batch, &route, &mut turn)).await,
             None => WriteEnd::Done,
         };
         let _ = aggregator.cast(StatusMessage::WriteEnded { id, end });
+    }
+
+    async fn wait_for_turn(&self, id: &Id, route: &Route) -> Turn {
+        loop {
+            let slot = self.scheduler.acquire(id.tenant(), Urgency::Status).await;
+            // Asked after the wait, in which the route may have stalled for another resource.
+            if !self.slow_lane.is_slow(route) {
+                return Turn::Ordinary { _slot: slot };
+            }
+            drop(slot);
+            if let Some(slot) = self.slow_lane.acquire_while_slow(route, Urgency::Status).await {
+                return Turn::Slow { _slot: slot };
+            }
+        }
+    }
+
+    /// A write that stalls gives its slot back. If the slow lane is full, it is tried again from there.
+    async fn write_or_stall(&self, id: &Id, batch: &Batch, route: &Route, turn: &mut Turn) -> WriteEnd {
+        let mut write = pin!(self.slow_lane.clone().timed(route.clone(), self.write(id, batch)));
+        if let Turn::Ordinary { .. } = turn {
+            if let Ok(end) = timeout(self.slow_lane.patience(), &mut write).await {
+                return end;
+            }
+            self.slow_lane.note_stall(route);
+            let Some(slot) = self.slow_lane.try_acquire(route) else { return WriteEnd::Failed(ApiError::Timeout) };
+            *turn = Turn::Slow { _slot: slot };
+        }
+        write.await
     }
 
     async fn write(&self, id: &Id, batch: &Batch) -> WriteEnd {
