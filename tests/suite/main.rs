@@ -3,6 +3,7 @@
 mod common;
 mod crowding;
 mod restore;
+mod waiting;
 
 mod boundary;
 mod check;

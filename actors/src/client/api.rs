@@ -52,7 +52,11 @@ impl Api {
         kind: &ApiKind,
         request: http::Result<Request<Body>>,
     ) -> Result<Response<Body>, ApiError> {
-        let sent = timeout(self.deadline, self.client.send(request.map_err(ApiError::transport)?)).await;
+        // The API server gives a write 34 s, of which a webhook may take 30. Only its own answer names that webhook, so
+        // a write outlasts the default deadline of 30 s.
+        let is_read = matches!(verb, "get" | "list" | "watch");
+        let deadline = if is_read { self.deadline } else { self.deadline * 7 / 6 };
+        let sent = timeout(deadline, self.client.send(request.map_err(ApiError::transport)?)).await;
         let response = sent.map_err(|_| ApiError::Timeout).and_then(|sent| sent.map_err(ApiError::transport));
         self.metrics.count_request(verb, kind, response.as_ref().map_or(0, |response| response.status().as_u16()));
         let response = response?;

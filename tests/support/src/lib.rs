@@ -14,6 +14,7 @@ mod process;
 mod proxy;
 mod registry;
 mod servers;
+mod webhook;
 
 use std::time::{Duration, Instant};
 
@@ -27,6 +28,7 @@ pub use process::Process;
 pub use proxy::{Fault, Proxy};
 pub use registry::Registry;
 pub use servers::{Certificate, free_port, serve, serve_tls};
+pub use webhook::HangingWebhook;
 
 /// Long enough for a loaded machine. Only a failing test ever waits it out.
 const PATIENCE: Duration = Duration::from_secs(120);
