@@ -65,3 +65,18 @@ fn nor_does_a_delete_a_status_or_a_patch_that_hangs() {
         ["a", "b"].into_iter().for_each(|name| edit_and_wait_for_the_deployment(&cluster, namespace, name));
     }
 }
+
+#[test]
+fn a_status_for_a_resource_that_is_not_found_is_tried_again_without_planning_again() {
+    let cluster = bare_cluster();
+    let proxy = Proxy::start(&cluster);
+    let operator = launch(&cluster).through(&proxy).start();
+    proxy.inject(|_, path| if path.contains("/status") { Fault::Refuse(404) } else { Fault::None });
+    cluster.namespace("x");
+    cluster.apply("x", &app("a", ""));
+    let refused = r#"verb="status",resource="applications",code="404""#;
+    until("several tries", || operator.metric("skiperator_api_requests_total", refused) >= 4.0);
+    assert_eq!(operator.metric("skiperator_reconciles_total", r#"kind="Application",cause="retry""#), 0.0);
+    proxy.heal();
+    cluster.wait_ready("x/applications/a");
+}

@@ -86,7 +86,10 @@ impl Aggregator {
                 next
             }
             WriteEnd::Failed(error) => {
-                tracing::warn!(resource = %id, %error, "cannot write the status; trying again");
+                // The next try finds a deleted resource gone from the store, and ends there.
+                if error.code() != 404 {
+                    tracing::warn!(resource = %id, %error, "cannot write the status; trying again");
+                }
                 queue.write_failed(id, error.retry_after())
             }
             WriteEnd::Abandoned => {

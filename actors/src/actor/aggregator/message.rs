@@ -40,7 +40,7 @@ pub(crate) enum WriteEnd {
     Done,
     /// It should be tried again.
     Failed(ApiError),
-    /// It should not: writes are closed, the process is stopping, or the API server does not know the resource.
+    /// It should not: writes are closed, or the process is stopping.
     Abandoned,
 }
 

@@ -95,7 +95,7 @@ impl StatusWriter {
                 // Noted before the aggregator drops the batch, or a pass in between would find the status in neither.
                 Ok(version) => self.store.status_stored(id, &batch.uid, status, version),
                 Err(ApiError::Closed) => return WriteEnd::Abandoned,
-                Err(error) if error.code() == 404 || self.fence.draining.is_cancelled() => return WriteEnd::Abandoned,
+                Err(_) if self.fence.draining.is_cancelled() => return WriteEnd::Abandoned,
                 Err(error) => return WriteEnd::Failed(error),
             }
         }
