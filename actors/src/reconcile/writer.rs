@@ -1,8 +1,9 @@
 //! The writes that an actor makes: each passes the fence, and has a span of its own.
 
-use std::sync::Arc;
+use std::{pin::pin, sync::Arc};
 
 use serde_json::Value;
+use tokio::time::timeout;
 use tracing::Instrument;
 
 use crate::{
@@ -47,9 +48,14 @@ impl Writer {
         // finalizers would drop one that was just added.
         patch["metadata"]["resourceVersion"] = resource.version.to_string().into();
         // Begun before the request, because the watch can echo it before the reply arrives.
-        let _in_progress = self.store.begin_write(id);
-        let reply = self.send(id, "patch", id, self.api.merge_patch(id, &patch)).await?;
-        self.store.ingest(id.kind, &reply, Source::Reply(id)).map_err(ApiError::transport)?;
+        let in_progress = self.store.begin_write(id);
+        let mut request = pin!(self.send(id, "patch", id, self.api.merge_patch(id, &patch)));
+        let Ok(reply) = timeout(self.slow_lane.patience(), &mut request).await else {
+            // The user's edits must not wait behind it. The reply could then be out of date, so the watch brings it.
+            drop(in_progress);
+            return request.await.map(drop);
+        };
+        self.store.ingest(id.kind, &reply?, Source::Reply(id)).map_err(ApiError::transport)?;
         Ok(())
     }
 
