@@ -14,6 +14,7 @@ use crate::{
     actor::{
         aggregator::{handle::AggregatorHandle, write::StatusWriter},
         context::ActorContext,
+        large_plans::LARGE_PLANS_AT_ONCE,
         supervisor::Supervisor,
     },
     cache::store::Store,
@@ -79,6 +80,7 @@ impl Engine {
             aggregator: AggregatorHandle::new(status_writer),
             metrics,
             scheduler,
+            large_plans: Scheduler::new(LARGE_PLANS_AT_ONCE),
             fence,
         });
         Arc::new(Self { store, api, options, context, stopped, tasks: Mutex::default() })

@@ -14,6 +14,8 @@ pub(crate) struct ActorContext {
     pub store: Arc<Store>,
     pub metrics: Arc<Metrics>,
     pub scheduler: Arc<Scheduler>,
+    /// Taken before a slot, so that those who wait for one of these hold nothing.
+    pub large_plans: Arc<Scheduler>,
     pub fence: Arc<WriteFence>,
     pub watchers: Watchers,
     pub on_demand: Arc<OnDemandWatches>,

@@ -10,6 +10,7 @@ use tracing::Instrument;
 use crate::{
     actor::{
         context::ActorContext,
+        large_plans::{PlanSize, on_a_thread_of_its_own},
         pass::{MAX_PASS_BACKOFF, PassEnd, PassRunner, PassState, Tenure},
         recorder::{PassOutcome, PassRecorder},
     },
@@ -62,13 +63,16 @@ impl<K: Kind> Actor for Instance<K> {
         state: &mut InstanceState,
     ) -> Result<(), ActorProcessingErr> {
         // The futures are boxed, because an idle actor would otherwise keep room for them.
+        let large_turn = Box::pin(self.wait_for_large_turn(state)).await;
         let Some(_slot) = Box::pin(self.wait_for_slot(&state.mailbox)).await else { return Ok(()) };
         // Taken after the wait, so that wake-ups during it merge into this pass, and before the store is read, so
         // that a change which the pass misses causes another.
         let Some((cause, woken_at)) = state.mailbox.take() else { return Ok(()) };
         let id = state.mailbox.id.clone();
         let tenure = if self.context.fence.may_begin_pass(&id) {
-            Box::pin(self.reconcile(state, cause, woken_at)).await
+            let is_large = large_turn.is_some();
+            let reconcile = Box::pin(self.reconcile(state, cause, woken_at, large_turn));
+            if is_large { on_a_thread_of_its_own(reconcile).await } else { reconcile.await }
         } else {
             state.pass.history.slow.leave_the_queue();
             // The wake-up can be dropped: every actor is woken when writing becomes possible.
@@ -88,6 +92,18 @@ impl<K: Kind> Actor for Instance<K> {
 }
 
 impl<K: Kind> Instance<K> {
+    /// `None` at once, unless the plan is expected to be large.
+    async fn wait_for_large_turn(&self, state: &mut InstanceState) -> Option<Slot> {
+        let (id, urgency) = (&state.mailbox.id, state.mailbox.peek()?.urgency());
+        let last = state.pass.last_plan;
+        if self.context.store.resource(id).map_or(last, |resource| last.expected(&resource)) == PlanSize::Ordinary {
+            return None;
+        }
+        // First, so that a kind that is out of sight does not keep the turn from the others.
+        self.context.watchers.doubts().wait_until_pass_is_allowed(K::API, K::USES).await;
+        Some(self.context.large_plans.acquire(id.tenant(), urgency).await)
+    }
+
     /// Moves to a faster queue if the cause becomes more urgent. `None` if no wake-up is pending.
     async fn wait_for_slot(&self, mailbox: &Mailbox) -> Option<Slot> {
         let doubts = self.context.watchers.doubts();
@@ -115,12 +131,18 @@ impl<K: Kind> Instance<K> {
     }
 
     /// Runs one pass as one trace.
-    async fn reconcile(&self, state: &mut InstanceState, cause: WakeCause, woken_at: Instant) -> Tenure {
+    async fn reconcile(
+        &self,
+        state: &mut InstanceState,
+        cause: WakeCause,
+        woken_at: Instant,
+        large_turn: Option<Slot>,
+    ) -> Tenure {
         let id = &state.mailbox.id;
         let recorder = PassRecorder::start(&self.context.metrics, id, cause, woken_at);
         state.timer = None;
         let runner = PassRunner { context: &self.context, kind: &*self.kind, id, trace_id: &recorder.trace_id };
-        let end = match runner.run(&mut state.pass).instrument(recorder.span.clone()).await {
+        let end = match runner.run(&mut state.pass, large_turn).instrument(recorder.span.clone()).await {
             Ok(end) => end,
             Err(error) => {
                 // Losing a race with an edit is routine, and so is a pause in the middle of a pass.
@@ -132,8 +154,12 @@ impl<K: Kind> Instance<K> {
             }
         };
         state.pass.subscriber.finish_pass();
-        state.pass.history.slow.finish_pass();
-        state.set_timer(&end);
+        if end.is_postponed {
+            state.mailbox.wake(cause);
+        } else {
+            state.pass.history.slow.finish_pass();
+            state.set_timer(&end);
+        }
 
         if end.wrote {
             recorder.span.in_scope(|| tracing::info!("reconciled"));

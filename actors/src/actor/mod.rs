@@ -3,6 +3,7 @@
 pub(crate) mod aggregator;
 pub(crate) mod context;
 pub(crate) mod instance;
+pub(crate) mod large_plans;
 pub(crate) mod pass;
 pub(crate) mod recorder;
 pub(crate) mod supervisor;

@@ -8,10 +8,10 @@ use tokio::time::Instant;
 use tracing::Span;
 
 use crate::{
-    actor::context::ActorContext,
+    actor::{context::ActorContext, large_plans::PlanSize},
     cache::{bulk::Account, subscriptions::Subscriber, view::View},
     client::error::ApiError,
-    control::on_demand::OnDemandWatch,
+    control::{on_demand::OnDemandWatch, scheduler::Slot},
     model::{content::hash, id::Id, kind::WatchScope, resource::Resource},
     plan::{Kind, Pass, Report},
     reconcile::{
@@ -33,6 +33,7 @@ const MAX_PLANS: usize = 4;
 pub(super) struct PassState {
     pub subscriber: Subscriber,
     pub history: WriteHistory,
+    pub last_plan: PlanSize,
     /// A hash of the events in the last report.
     last_events: u64,
     /// When a pass first found the resource gone, with children left.
@@ -42,7 +43,14 @@ pub(super) struct PassState {
 
 impl PassState {
     pub fn new(subscriber: Subscriber, history: WriteHistory) -> Self {
-        Self { subscriber, history, last_events: 0, gone_since: None, on_demand_watch: None }
+        Self {
+            subscriber,
+            history,
+            last_plan: PlanSize::Ordinary,
+            last_events: 0,
+            gone_since: None,
+            on_demand_watch: None,
+        }
     }
 }
 
@@ -64,6 +72,8 @@ pub(super) struct PassEnd {
     pub retry: Option<Duration>,
     pub wake_at: Option<Instant>,
     pub tenure: Tenure,
+    /// The plan is large, and must be made again when it is its turn.
+    pub is_postponed: bool,
 }
 
 /// What has become of the plan's patch for the resource itself. A pass sends at most one.
@@ -93,7 +103,8 @@ pub(super) struct PassRunner<'a, K> {
 }
 
 impl<K: Kind> PassRunner<'_, K> {
-    pub async fn run(&self, state: &mut PassState) -> Result<PassEnd, ApiError> {
+    /// `large_turn` allows a large plan.
+    pub async fn run(&self, state: &mut PassState, mut large_turn: Option<Slot>) -> Result<PassEnd, ApiError> {
         let ActorContext { store, writer, metrics, on_demand, aggregator, .. } = self.context;
         let mut patch = Patch::NotSent;
         for _ in 0..MAX_PLANS {
@@ -110,6 +121,10 @@ impl<K: Kind> PassRunner<'_, K> {
                 return Ok(PassEnd { wrote: cleanup == Cleanup::Done, ..PassEnd::default() });
             }
 
+            let postponed = PassEnd { wrote: patch == Patch::Stored, is_postponed: true, ..PassEnd::default() };
+            if large_turn.is_none() && state.last_plan.expected(&resource) == PlanSize::Large {
+                return Ok(postponed);
+            }
             let mut view = View::new(store, &state.subscriber);
             if let Some(bulk) = resource.shed_bulk {
                 view.subscribe(Account::of(self.id));
@@ -127,6 +142,12 @@ impl<K: Kind> PassRunner<'_, K> {
             {
                 patch = self.send_patch(&mut state.history.slow, &resource, body).await?;
                 continue;
+            }
+            state.last_plan = PlanSize::of(&plan.children, state.subscriber.facts_read());
+            match state.last_plan {
+                PlanSize::Large if large_turn.is_none() => return Ok(postponed),
+                PlanSize::Large => {}
+                PlanSize::Ordinary => large_turn = None,
             }
             // Another actor may have reserved what this plan counted on.
             if !self.kind.prepare(&resource, &plan) {
@@ -158,6 +179,7 @@ impl<K: Kind> PassRunner<'_, K> {
                 retry: applied.retry.or(patch.retry()),
                 wake_at,
                 tenure: if is_unused && store.children(self.id).is_empty() { Tenure::Retire } else { Tenure::Stay },
+                is_postponed: false,
             });
         }
         Ok(PassEnd { retry: Some(Duration::ZERO), ..PassEnd::default() })

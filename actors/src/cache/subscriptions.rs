@@ -54,6 +54,10 @@ impl Subscriber {
         }
     }
 
+    pub fn facts_read(&self) -> usize {
+        self.read.lock().len()
+    }
+
     /// Ends a pass, and with it the subscriptions that the pass did not renew. Ending them as the pass began would
     /// leave a gap in which a change woke nobody.
     pub fn finish_pass(&mut self) {
