@@ -1,8 +1,17 @@
 //! An image registry that knows every tag.
 //!
-//! A repository under `private/` needs the login `user:password`, and one under `slow/` never answers.
+//! The start of a repository's name chooses how it behaves, so that one registry can do all of this at once:
+//!
+//! | Under | It |
+//! |---|---|
+//! | `private/` | Needs the login `user:password` |
+//! | `slow/` | Never answers |
+//! | `huge/` | Gives no digest, and streams a manifest of 768 MiB |
+//! | `limited/` | Needs that login, and answers it 429 with `Retry-After`. Others are refused, and so are not paused |
+//! | `newline/` | Gets a token that ends in a newline, if the registry hands out tokens |
 
 use std::{
+    convert::Infallible,
     path::{Path, PathBuf},
     sync::{
         Arc,
@@ -12,10 +21,12 @@ use std::{
 
 use axum::{
     Json, Router,
-    extract::{Path as Segments, State},
+    body::{Body, Bytes},
+    extract::{Path as Segments, Query, State},
     response::{IntoResponse, Response},
     routing::get,
 };
+use futures::{StreamExt, stream};
 use http::{HeaderMap, StatusCode, header};
 use parking_lot::Mutex;
 use serde_json::json;
@@ -24,6 +35,8 @@ use sha2::{Digest, Sha256};
 use crate::Certificate;
 
 const LOGIN: &str = "Basic dXNlcjpwYXNzd29yZA==";
+const HUGE_MANIFEST_BYTES: usize = 768 * 1024 * 1024;
+static CHUNK: [u8; 64 * 1024] = [b' '; _];
 
 #[derive(Default)]
 struct Shared {
@@ -32,6 +45,8 @@ struct Shared {
     lookups: AtomicU32,
     down: AtomicBool,
     realm: Mutex<Option<String>>,
+    retry_after: Mutex<Option<String>>,
+    throttled: AtomicU32,
 }
 
 pub struct Registry {
@@ -44,7 +59,10 @@ pub struct Registry {
 impl Registry {
     /// Over TLS. It hands out tokens, or with `basic` takes the login itself.
     pub fn start(basic: bool) -> Self {
-        let (shared, certificate) = (Arc::new(Shared { basic, ..Shared::default() }), Certificate::generate());
+        let (shared, certificate) = (
+            Arc::new(Shared { basic, retry_after: Mutex::new(Some("60".into())), ..Shared::default() }),
+            Certificate::generate(),
+        );
         let routes =
             Router::new().route("/v2/", get(challenge)).route("/token", get(token)).route("/v2/{*path}", get(manifest));
         Self {
@@ -81,6 +99,21 @@ impl Registry {
         *self.shared.realm.lock() = Some(url.into());
     }
 
+    /// The `Retry-After` of `limited/`, which is 60 at first. With `None`, those repositories are served.
+    pub fn set_retry_after(&self, value: Option<&str>) {
+        *self.shared.retry_after.lock() = value.map(Into::into);
+    }
+
+    /// A Docker config with the login that `private/` and `limited/` need.
+    pub fn docker_config(&self) -> String {
+        json!({"auths": {&self.host: {"username": "user", "password": "password"}}}).to_string()
+    }
+
+    /// How many requests have been answered 429.
+    pub fn throttled(&self) -> u32 {
+        self.shared.throttled.load(SeqCst)
+    }
+
     pub fn lookups(&self) -> u32 {
         self.shared.lookups.load(SeqCst)
     }
@@ -101,22 +134,30 @@ async fn challenge(State(shared): State<Arc<Shared>>, headers: HeaderMap) -> Res
     (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, scheme)]).into_response()
 }
 
-async fn token(headers: HeaderMap) -> Json<serde_json::Value> {
-    Json(
-        json!({"token": if headers.get(header::AUTHORIZATION).is_some_and(|it| it == LOGIN) { "member" } else { "guest" }}),
-    )
+async fn token(Query(parameters): Query<Vec<(String, String)>>, headers: HeaderMap) -> Json<serde_json::Value> {
+    let holder = if headers.get(header::AUTHORIZATION).is_some_and(|it| it == LOGIN) { "member" } else { "guest" };
+    let has_newline = parameters.iter().any(|(_, value)| value.starts_with("repository:newline/"));
+    Json(json!({"token": if has_newline { format!("{holder}\n") } else { holder.into() }}))
 }
 
 async fn manifest(State(shared): State<Arc<Shared>>, Segments(path): Segments<String>, headers: HeaderMap) -> Response {
     shared.lookups.fetch_add(1, SeqCst);
     let image = path.replace("/manifests/", ":");
     let wanted = if shared.basic { LOGIN } else { "Bearer member" };
+    let needs_login = image.starts_with("private/") || image.starts_with("limited/");
+    let retry_after = shared.retry_after.lock().clone().filter(|_| image.starts_with("limited/"));
     if image.starts_with("slow/") {
         std::future::pending().await
     } else if shared.down.load(SeqCst) {
         StatusCode::SERVICE_UNAVAILABLE.into_response()
-    } else if image.starts_with("private/") && headers.get(header::AUTHORIZATION).is_none_or(|given| given != wanted) {
+    } else if needs_login && headers.get(header::AUTHORIZATION).is_none_or(|given| given != wanted) {
         StatusCode::UNAUTHORIZED.into_response()
+    } else if let Some(retry_after) = retry_after {
+        shared.throttled.fetch_add(1, SeqCst);
+        (StatusCode::TOO_MANY_REQUESTS, [(header::RETRY_AFTER, retry_after)]).into_response()
+    } else if image.starts_with("huge/") {
+        let chunks = stream::repeat(Ok::<_, Infallible>(Bytes::from_static(&CHUNK)));
+        Body::from_stream(chunks.take(HUGE_MANIFEST_BYTES / CHUNK.len())).into_response()
     } else {
         [("docker-content-digest", shared.digest(&image))].into_response()
     }
