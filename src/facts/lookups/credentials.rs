@@ -1,13 +1,14 @@
 //! Logins for a registry: from pull secrets, and from the operator's own Docker config.
 
-use std::{env, path::PathBuf};
+use std::{collections::BTreeMap, env, path::PathBuf};
 
 use base64::{
     Engine, alphabet,
     engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
 };
 use docker_credential::DockerCredential;
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
+use sha2::{Digest, Sha256};
 
 use crate::syntax::image::{Image, canonical_registry};
 
@@ -23,6 +24,27 @@ pub enum Login {
     /// A token that the registry takes as it is.
     RegistryToken(String),
 }
+
+impl Login {
+    /// Its kind, and its texts.
+    fn parts(&self) -> (u8, [&str; 2]) {
+        match self {
+            Self::Anonymous => (0, ["", ""]),
+            Self::Password(user, password) => (1, [user, password]),
+            Self::IdentityToken(token) => (2, [token, ""]),
+            Self::RegistryToken(token) => (3, [token, ""]),
+        }
+    }
+
+    /// Stands for it in caches, at a fixed size. A collision would give one tenant another's token.
+    pub fn fingerprint(&self) -> Fingerprint {
+        let (kind, [first, second]) = self.parts();
+        let header = Sha256::new().chain_update([kind]).chain_update(first.len().to_be_bytes());
+        header.chain_update(first).chain_update(second).finalize().into()
+    }
+}
+
+pub type Fingerprint = [u8; 32];
 
 /// The kubelet decodes with Go, which needs no padding and ignores spare bits.
 const LENIENT_BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -46,21 +68,29 @@ pub fn from_token(token: &str) -> Option<Login> {
 /// The entries of a pull secret that cover an image, most specific first, as the kubelet matches them. A tenant's
 /// config is only data here: its credential helpers are never run.
 pub fn from_docker_config(text: &str, image: &Image) -> Vec<Login> {
-    let config: Value = serde_json::from_str(text).unwrap_or_default();
-    let entries = config.get("auths").unwrap_or(&config).as_object().into_iter().flatten();
-    let mut covering: Vec<_> = entries.filter(|(key, _)| covers(key, image)).collect();
+    let mut entries = members(text);
+    if let Some(auths) = entries.remove("auths") {
+        entries = members(auths.get());
+    }
+    let mut covering: Vec<_> = entries.into_iter().filter(|(key, _)| covers(key, image)).collect();
     covering.sort_by_key(|(key, _)| std::cmp::Reverse(key.len()));
-    let logins = |entry: &Value| {
-        let pair = || Some(Login::Password(entry["username"].as_str()?.into(), entry["password"].as_str()?.into()));
-        let bearer = || entry["registrytoken"].as_str().map(|token| Login::RegistryToken(token.into()));
-        let identity = entry["identitytoken"].as_str().filter(|token| !token.is_empty());
+    let logins = |entry: &RawValue| {
+        let entry = members(entry.get());
+        let field = |name: &str| serde_json::from_str::<String>(entry.get(name)?.get()).ok();
+        let pair = || Some(Login::Password(field("username")?, field("password")?));
+        let bearer = || field("registrytoken").map(Login::RegistryToken);
         // Beside an identity token, `auth` often holds a user name and no password, so it is tried second.
         [
-            identity.map(|token| Login::IdentityToken(token.into())),
-            entry["auth"].as_str().and_then(from_token).or_else(pair).or_else(bearer),
+            field("identitytoken").filter(|token| !token.is_empty()).map(Login::IdentityToken),
+            field("auth").as_deref().and_then(from_token).or_else(pair).or_else(bearer),
         ]
     };
     covering.into_iter().flat_map(|(_, entry)| logins(entry)).flatten().collect()
+}
+
+/// One level of a JSON object; nothing if it is none. Parsed whole, a tenant's text can take a hundred times its size.
+pub fn members(json: &str) -> BTreeMap<String, &RawValue> {
+    serde_json::from_str(json).unwrap_or_default()
 }
 
 /// Whether a login under this key of a Docker config is for the image.
@@ -123,6 +153,14 @@ mod tests {
         assert_eq!(users("eu.wild.example/app"), ["wild"]);
         assert_eq!(users("nginx"), ["hub"]);
         assert!(users("r.example.evil.test/app").is_empty());
+    }
+
+    #[test]
+    fn logins_with_the_same_letters_have_different_fingerprints() {
+        let password = |user: &str, password: &str| Login::Password(user.into(), password.into()).fingerprint();
+        assert_ne!(password("ab", "c"), password("a", "bc"));
+        assert_ne!(password("a", ""), Login::IdentityToken("a".into()).fingerprint());
+        assert_ne!(password("", ""), Login::Anonymous.fingerprint());
     }
 
     #[test]

@@ -5,7 +5,6 @@ use std::time::Duration;
 use base64::prelude::*;
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use reqwest::{Request, Response};
-use serde_json::Value;
 use url::{Url, form_urlencoded};
 
 use super::{
@@ -13,7 +12,7 @@ use super::{
     failure::Failure,
     session::Session,
 };
-use crate::facts::lookups::credentials::Login;
+use crate::facts::lookups::credentials::{Login, members};
 
 /// A token has to fit in a header, and the answer may hold it twice.
 pub const MAX_TOKEN_BYTES: usize = 128 * 1024;
@@ -125,10 +124,11 @@ async fn read_token(response: Response) -> Result<Authorization, Failure> {
         status => return Err(Failure::TokenServiceStatus(status.as_u16())),
     }
     let body = read_body(response, MAX_TOKEN_BYTES).await?;
-    let answer: Value = serde_json::from_slice(&body).map_err(|_| Failure::Malformed)?;
-    let field = |name: &str| answer[name].as_str().filter(|token| !token.is_empty());
-    let token = field("token").or_else(|| field("access_token")).ok_or(Failure::Malformed)?;
-    let lifetime = answer["expires_in"].as_u64().map_or(DEFAULT_LIFETIME, Duration::from_secs).min(MAX_LIFETIME);
+    let answer = members(str::from_utf8(&body).map_err(|_| Failure::Malformed)?);
+    let field = |name: &str| serde_json::from_str::<String>(answer.get(name)?.get()).ok().filter(|it| !it.is_empty());
+    let token = &field("token").or_else(|| field("access_token")).ok_or(Failure::Malformed)?;
+    let seconds = answer.get("expires_in").and_then(|seconds| seconds.get().parse().ok());
+    let lifetime = seconds.map_or(DEFAULT_LIFETIME, Duration::from_secs).min(MAX_LIFETIME);
     Ok(Authorization { header: secret_header("Bearer", token)?, lifetime })
 }
 

@@ -8,15 +8,21 @@ use super::{
     RegistryOptions, auth, connections::Connections, expiring::ExpiringMap, failure::Failure, manifest, policy::Policy,
     session::Session, zone::Zone,
 };
-use crate::{facts::lookups::credentials::Login, syntax::image::Image};
+use crate::{
+    facts::lookups::credentials::{Fingerprint, Login},
+    syntax::image::Image,
+};
+
+/// Real tokens take a few KiB. A larger one is used and not kept, so the cache holds 2 MiB at most.
+pub const MAX_KEPT_TOKEN_BYTES: usize = 8 * 1024;
 
 pub struct RegistryClient {
     options: RegistryOptions,
     connections: Connections,
     /// By registry, repository and login.
-    authorizations: ExpiringMap<(String, String, Login), HeaderValue>,
+    authorizations: ExpiringMap<(String, String, Fingerprint), HeaderValue>,
     /// By registry and login. Quotas are per account, and a tenant that spends its own must not stop the others.
-    rate_limits: ExpiringMap<(String, Login), Failure>,
+    rate_limits: ExpiringMap<(String, Fingerprint), Failure>,
 }
 
 impl RegistryClient {
@@ -30,13 +36,15 @@ impl RegistryClient {
     }
 
     pub async fn digest(&self, image: &Image, login: &Login) -> Result<String, Failure> {
-        let account = (image.registry.clone(), login.clone());
+        let account = (image.registry.clone(), login.fingerprint());
         if let Some(failure) = self.rate_limits.get(&account) {
             return Err(failure);
         }
         let result = self.authorize_and_fetch(image, login).await;
-        if let Err(failure @ Failure::RateLimited { retry_after: Some(wait) }) = &result {
-            self.rate_limits.insert(account, failure.clone(), *wait);
+        if let Err(failure) = &result
+            && let Some(pause) = failure.pause()
+        {
+            self.rate_limits.insert(account, failure.clone(), pause);
         }
         result
     }
@@ -48,7 +56,7 @@ impl RegistryClient {
             private_hosts: &self.options.private_token_services,
         };
         let mut session = Session { connections: &self.connections, policy };
-        let key = (image.registry.clone(), image.repository.clone(), login.clone());
+        let key = (image.registry.clone(), image.repository.clone(), login.fingerprint());
         if let Some(header) = self.authorizations.get(&key) {
             match manifest::fetch_digest(&mut session, image, Some(header)).await {
                 // The token may have expired early, or be from before the login was given access.
@@ -59,7 +67,7 @@ impl RegistryClient {
         let authorization = auth::authorize(&mut session, &image.repository, login).await?;
         let header = authorization.as_ref().map(|authorization| authorization.header.clone());
         let digest = manifest::fetch_digest(&mut session, image, header).await?;
-        if let Some(authorization) = authorization {
+        if let Some(authorization) = authorization.filter(|it| it.header.len() <= MAX_KEPT_TOKEN_BYTES) {
             self.authorizations.insert(key, authorization.header, authorization.lifetime);
         }
         Ok(digest)

@@ -1,6 +1,6 @@
 //! HTTP clients that connect no further inside the network than they are told.
 
-use std::{collections::HashMap, net::SocketAddr};
+use std::{collections::HashMap, net::SocketAddr, time::Duration};
 
 use hyper_util::client::proxy::matcher::Matcher;
 use parking_lot::Mutex;
@@ -9,10 +9,10 @@ use reqwest::{
     dns::{Addrs, Name, Resolve, Resolving},
     redirect,
 };
-use tokio::net::lookup_host;
-use url::Url;
+use tokio::{net::lookup_host, time::Instant};
+use url::{Origin, Url};
 
-use super::{failure::Failure, policy::literal_address, zone::Zone};
+use super::{DEADLINE, failure::Failure, policy::literal_address, zone::Zone};
 
 pub const USER_AGENT: &str = concat!("skiperator/", env!("CARGO_PKG_VERSION"));
 
@@ -22,15 +22,29 @@ enum Route {
     Proxy,
 }
 
+/// Tenants choose the servers, and the HTTP client bounds its idle connections only for each. Connections to further
+/// servers are closed after one request.
+const MAX_POOLED_SERVERS: usize = 8;
+const MAX_IDLE_PER_SERVER: usize = 4;
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Reuse {
+    Pooled,
+    Never,
+}
+
 pub struct Connections {
     proxies: Matcher,
     /// Each route has its own pool, so a connection made under one limit is never reused under a stricter one.
-    clients: Mutex<HashMap<Route, Client>>,
+    clients: Mutex<HashMap<(Route, Reuse), Client>>,
+    /// The servers that may have idle connections, each with the time of its last request.
+    pooled: Mutex<HashMap<(Route, Origin), Instant>>,
 }
 
 impl Connections {
     pub fn new(proxies: Matcher) -> Self {
-        Self { proxies, clients: Mutex::default() }
+        Self { proxies, clients: Mutex::default(), pooled: Mutex::default() }
     }
 
     /// Follows no redirect. Also gives the zone that the answer is known to have come from.
@@ -41,27 +55,44 @@ impl Connections {
             check_name_for_proxy(url, limit).await?;
             // The connection's address is the proxy's, which would make every registry look private.
             let peer = literal_address(url);
-            (self.client(Route::Proxy)?.execute(request).await?, peer)
+            (self.client(Route::Proxy, url)?.execute(request).await?, peer)
         } else {
-            let response = self.client(Route::Direct { limit })?.execute(request).await?;
+            let response = self.client(Route::Direct { limit }, url)?.execute(request).await?;
             let peer = response.remote_addr().map(|address| address.ip());
             (response, peer)
         };
         Ok((response, peer.map_or(Zone::Public, Zone::of)))
     }
 
-    fn client(&self, route: Route) -> Result<Client, Failure> {
+    fn reuse(&self, route: Route, url: &Url) -> Reuse {
+        let (mut pooled, server) = (self.pooled.lock(), (route, url.origin()));
+        pooled.retain(|_, last_request| last_request.elapsed() < DEADLINE + IDLE_TIMEOUT);
+        if pooled.len() >= MAX_POOLED_SERVERS && !pooled.contains_key(&server) {
+            return Reuse::Never;
+        }
+        pooled.insert(server, Instant::now());
+        Reuse::Pooled
+    }
+
+    fn client(&self, route: Route, url: &Url) -> Result<Client, Failure> {
+        let reuse = self.reuse(route, url);
         let mut clients = self.clients.lock();
-        if let Some(client) = clients.get(&route) {
+        if let Some(client) = clients.get(&(route, reuse)) {
             return Ok(client.clone());
         }
-        let builder = Client::builder().user_agent(USER_AGENT).redirect(redirect::Policy::none());
+        let builder = Client::builder()
+            .user_agent(USER_AGENT)
+            .redirect(redirect::Policy::none())
+            // A connection that loses the race against an idle one goes on being made after its lookup has ended.
+            .connect_timeout(DEADLINE)
+            .pool_idle_timeout(IDLE_TIMEOUT)
+            .pool_max_idle_per_host(if reuse == Reuse::Pooled { MAX_IDLE_PER_SERVER } else { 0 });
         let builder = match route {
             Route::Direct { limit } => builder.no_proxy().dns_resolver(LimitedResolver { limit }),
             Route::Proxy => builder,
         };
         let client = builder.build().map_err(|error| Failure::Tls(error.to_string()))?;
-        clients.insert(route, client.clone());
+        clients.insert((route, reuse), client.clone());
         Ok(client)
     }
 }
@@ -100,20 +131,37 @@ fn addresses_within(limit: Zone, addresses: impl Iterator<Item = SocketAddr>) ->
 }
 
 /// Stops reading at `max_bytes`, whatever length the server announced.
-pub async fn read_body(mut response: Response, max_bytes: usize) -> Result<Vec<u8>, Failure> {
-    let mut body = Vec::new();
+pub async fn read_chunks(mut response: Response, max_bytes: usize, mut take: impl FnMut(&[u8])) -> Result<(), Failure> {
+    let mut bytes = 0;
     while let Some(chunk) = response.chunk().await? {
-        if body.len() + chunk.len() > max_bytes {
-            return Err(Failure::TooLarge);
+        bytes += chunk.len();
+        if bytes > max_bytes {
+            return Err(Failure::TooLarge { max_bytes });
         }
-        body.extend_from_slice(&chunk);
+        take(&chunk);
     }
+    Ok(())
+}
+
+pub async fn read_body(response: Response, max_bytes: usize) -> Result<Vec<u8>, Failure> {
+    let mut body = Vec::new();
+    read_chunks(response, max_bytes, |chunk| body.extend_from_slice(chunk)).await?;
     Ok(body)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn connections_are_kept_to_a_few_servers_at_a_time() {
+        let connections = Connections::new(Matcher::builder().build());
+        let reuse = |host: usize| connections.reuse(Route::Proxy, &format!("https://r{host}.example").parse().unwrap());
+        assert!((0..MAX_POOLED_SERVERS).all(|host| reuse(host) == Reuse::Pooled));
+        assert_eq!([reuse(MAX_POOLED_SERVERS), reuse(0)], [Reuse::Never, Reuse::Pooled]);
+        tokio::time::advance(DEADLINE + IDLE_TIMEOUT).await;
+        assert_eq!(reuse(MAX_POOLED_SERVERS), Reuse::Pooled);
+    }
 
     #[test]
     fn a_public_address_does_not_carry_a_private_one_of_the_same_name_through() {

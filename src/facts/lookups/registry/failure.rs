@@ -2,6 +2,8 @@
 
 use std::{error::Error, time::Duration};
 
+use http::StatusCode;
+
 /// A tenant chooses the host, so what it answers is never quoted: the status would show them any page in the cluster.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Failure {
@@ -13,9 +15,11 @@ pub enum Failure {
     RegistryStatus(u16),
     #[error("the registry's token service answered {0}")]
     TokenServiceStatus(u16),
-    /// The text leaves the time out, so that the status does not change with every attempt.
     #[error("the registry answered 429: too many requests")]
-    RateLimited { retry_after: Option<Duration> },
+    RateLimited,
+    /// The text has the whole pause and not what is left of it, so that the status does not change with every attempt.
+    #[error("the registry answered {status} and asked for a pause, so this login waits {} s", .pause.as_secs())]
+    Paused { status: StatusCode, pause: Duration },
     #[error("the registry cannot be reached: {0}")]
     Unreachable(String),
     #[error("the registry's token service cannot be reached: {0}")]
@@ -28,8 +32,8 @@ pub enum Failure {
     IdentityTokenRedirected,
     #[error("the registry redirects too many times")]
     TooManyRedirects,
-    #[error("the registry's answer is too large")]
-    TooLarge,
+    #[error("the registry's answer is too large: the limit is {max_bytes} bytes")]
+    TooLarge { max_bytes: usize },
     #[error("the registry's answer cannot be understood")]
     Malformed,
     #[error("the registry answered with a malformed digest")]
@@ -40,6 +44,13 @@ pub enum Failure {
     MalformedToken,
     #[error("cannot set up TLS: {0}")]
     Tls(String),
+}
+
+impl Failure {
+    /// For how long the login must not be used.
+    pub fn pause(&self) -> Option<Duration> {
+        if let Self::Paused { pause, .. } = self { Some(*pause) } else { None }
+    }
 }
 
 impl From<reqwest::Error> for Failure {

@@ -5,13 +5,17 @@ use reqwest::{Request, Response};
 use serde_json::Value;
 use sha2::{Digest, Sha256, Sha384, Sha512};
 
-use super::{connections::read_body, failure::Failure, session::Session};
+use super::{
+    connections::{read_body, read_chunks},
+    failure::Failure,
+    session::Session,
+};
 use crate::syntax::image::{Image, is_digest};
 
 /// The size that the distribution specification expects registries and clients to handle.
 const MAX_MANIFEST_BYTES: usize = 4 * 1024 * 1024;
 /// Only an error's code is wanted, and real errors take a few hundred bytes.
-const MAX_ERROR_BYTES: usize = 64 * 1024;
+const MAX_ERROR_BYTES: usize = 8 * 1024;
 const MANIFEST_TYPES: &str = "application/vnd.docker.distribution.manifest.v2+json, \
     application/vnd.docker.distribution.manifest.list.v2+json, \
     application/vnd.oci.image.manifest.v1+json, \
@@ -36,12 +40,19 @@ pub async fn fetch_digest(
     {
         return Ok(digest);
     }
+    // Its headers would keep the connection's buffer alive.
+    drop(head);
     let response = session.send(request(Method::GET)).await?;
     if response.status() != StatusCode::OK {
         return Err(read_failure(response).await);
     }
     let announced = announced_digest(&response)?;
-    checked_digest(&read_body(response, MAX_MANIFEST_BYTES).await?, announced.as_deref())
+    let digest = match announced.as_deref().and_then(|digest| digest.split_once(':')) {
+        Some(("sha384", _)) => format!("sha384:{}", hash_body::<Sha384>(response).await?),
+        Some(("sha512", _)) => format!("sha512:{}", hash_body::<Sha512>(response).await?),
+        _ => format!("sha256:{}", hash_body::<Sha256>(response).await?),
+    };
+    if announced.is_none_or(|announced| announced == digest) { Ok(digest) } else { Err(Failure::WrongDigest) }
 }
 
 fn announced_digest(response: &Response) -> Result<Option<String>, Failure> {
@@ -53,14 +64,11 @@ fn announced_digest(response: &Response) -> Result<Option<String>, Failure> {
     }
 }
 
-fn checked_digest(manifest: &[u8], announced: Option<&str>) -> Result<String, Failure> {
-    let (algorithm, hash) = match announced.and_then(|digest| digest.split_once(':')) {
-        Some(("sha384", _)) => ("sha384", Sha384::digest(manifest).to_vec()),
-        Some(("sha512", _)) => ("sha512", Sha512::digest(manifest).to_vec()),
-        _ => ("sha256", Sha256::digest(manifest).to_vec()),
-    };
-    let digest = format!("{algorithm}:{}", hash.iter().map(|byte| format!("{byte:02x}")).collect::<String>());
-    if announced.is_none_or(|announced| announced == digest) { Ok(digest) } else { Err(Failure::WrongDigest) }
+/// Hashes the manifest as it arrives, so that none is ever held.
+async fn hash_body<H: Digest>(response: Response) -> Result<String, Failure> {
+    let mut hasher = H::new();
+    read_chunks(response, MAX_MANIFEST_BYTES, |chunk| hasher.update(chunk)).await?;
+    Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
 async fn read_failure(response: Response) -> Failure {

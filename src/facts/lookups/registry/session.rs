@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use http::{HeaderMap, StatusCode, header};
+use http::{HeaderMap, header};
 use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
 use reqwest::{Request, Response};
 use url::Url;
@@ -38,13 +38,11 @@ impl Session<'_> {
                     tracing::warn!(registry = %self.policy.registry, destination, "refused to follow a registry");
                 }
             })?;
-            match response.status().as_u16() {
-                301..=303 | 307 | 308 => redirect(&mut request, response.headers())?,
-                _ if response.status() == StatusCode::TOO_MANY_REQUESTS => {
-                    return Err(Failure::RateLimited {
-                        retry_after: retry_after(response.headers(), Timestamp::now()),
-                    });
-                }
+            let status = response.status();
+            match (status.as_u16(), retry_after(response.headers(), Timestamp::now())) {
+                (301..=303 | 307 | 308, _) => redirect(&mut request, response.headers())?,
+                (429 | 503, Some(pause)) => return Err(Failure::Paused { status, pause }),
+                (429, None) => return Err(Failure::RateLimited),
                 _ => return Ok(response),
             }
         }
@@ -81,7 +79,7 @@ fn retry_after(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {
     let text = headers.get(header::RETRY_AFTER)?.to_str().ok()?;
     let until_date = || DateTimeParser::new().parse_timestamp(text).ok()?.duration_since(now).try_into().ok();
     let wait = text.parse().ok().map(Duration::from_secs).or_else(until_date)?;
-    Some(wait.min(MAX_RETRY_AFTER))
+    Some(wait.min(MAX_RETRY_AFTER)).filter(|wait| !wait.is_zero())
 }
 
 #[cfg(test)]

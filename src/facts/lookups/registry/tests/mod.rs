@@ -16,7 +16,12 @@ use hyper_util::client::proxy::matcher::Matcher;
 use parking_lot::Mutex;
 use serde_json::json;
 
-use super::{RegistryOptions, client::RegistryClient, failure::Failure, session::MAX_REDIRECTS};
+use super::{
+    RegistryOptions,
+    client::{MAX_KEPT_TOKEN_BYTES, RegistryClient},
+    failure::Failure,
+    session::MAX_REDIRECTS,
+};
 use crate::{facts::lookups::credentials::Login, syntax::image::Image};
 
 /// Of the manifest `{}`.

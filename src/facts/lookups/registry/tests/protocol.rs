@@ -58,6 +58,7 @@ async fn only_a_refusal_by_the_token_service_is_a_refused_login() {
 #[tokio::test]
 async fn a_token_that_is_no_header_value_is_a_failure() {
     assert_eq!(digest_with_token_service(password(), || token("a\nb")).await, Err(Failure::MalformedToken));
+    assert_eq!(digest_with_token_service(password(), || token("a\n")).await, Err(Failure::MalformedToken));
     assert_eq!(digest_with_token_service(password(), || token("")).await, Err(Failure::Malformed));
     let from_secret = Login::RegistryToken("a\nb".into());
     assert_eq!(digest_with_token_service(from_secret, || token("t")).await, Err(Failure::MalformedToken));
@@ -65,8 +66,9 @@ async fn a_token_that_is_no_header_value_is_a_failure() {
 
 #[tokio::test]
 async fn no_body_is_read_without_end() {
-    assert_eq!(digest_with_token_service(password(), || endless(StatusCode::OK)).await, Err(Failure::TooLarge));
-    for (status, failure) in [(StatusCode::OK, Failure::TooLarge), (StatusCode::NOT_FOUND, Failure::Missing)] {
+    let too_large = |kib: usize| Failure::TooLarge { max_bytes: kib * 1024 };
+    assert_eq!(digest_with_token_service(password(), || endless(StatusCode::OK)).await, Err(too_large(128)));
+    for (status, failure) in [(StatusCode::OK, too_large(4096)), (StatusCode::NOT_FOUND, Failure::Missing)] {
         let registry = Mock::start(move |_, _| endless(status)).await;
         assert_eq!(registry.digest(&Login::Anonymous).await, Err(failure));
     }
@@ -95,20 +97,32 @@ async fn the_answer_to_a_get_decides_where_head_is_not_served() {
 }
 
 #[tokio::test]
-async fn a_login_that_is_told_to_wait_sends_nothing_until_then() {
-    let registry =
-        Mock::start(|_, _| (StatusCode::TOO_MANY_REQUESTS, [(header::RETRY_AFTER, "60")]).into_response()).await;
+async fn a_huge_token_is_used_but_not_kept() {
+    let service = Mock::start(|_, _| token(&"t".repeat(MAX_KEPT_TOKEN_BYTES))).await;
+    let registry = Mock::registry(service.url("127.0.0.1")).await;
     let (client, image) = registry.client("127.0.0.1", &["127.0.0.1"]);
-    let wait = Duration::from_secs(60);
-    let requests_for = async |login: Login| {
-        assert_eq!(client.digest(&image, &login).await, Err(Failure::RateLimited { retry_after: Some(wait) }));
-        registry.take_requests().len()
-    };
-    assert_eq!(requests_for(password()).await, 1);
-    assert_eq!(requests_for(password()).await, 0);
-    assert_eq!(requests_for(Login::Anonymous).await, 1);
-    tokio::time::pause();
-    tokio::time::advance(wait).await;
-    tokio::time::resume();
-    assert_eq!(requests_for(password()).await, 1);
+    for _ in 0..2 {
+        assert_eq!(client.digest(&image, &password()).await.unwrap(), DIGEST);
+        assert_eq!(service.take_requests().len(), 1);
+    }
+}
+
+#[tokio::test]
+async fn a_login_that_is_told_to_wait_sends_nothing_until_then() {
+    for status in [StatusCode::TOO_MANY_REQUESTS, StatusCode::SERVICE_UNAVAILABLE] {
+        let registry = Mock::start(move |_, _| (status, [(header::RETRY_AFTER, "60")]).into_response()).await;
+        let (client, image) = registry.client("127.0.0.1", &["127.0.0.1"]);
+        let pause = Duration::from_secs(60);
+        let requests_for = async |login: Login| {
+            assert_eq!(client.digest(&image, &login).await, Err(Failure::Paused { status, pause }));
+            registry.take_requests().len()
+        };
+        assert_eq!(requests_for(password()).await, 1);
+        assert_eq!(requests_for(password()).await, 0);
+        assert_eq!(requests_for(Login::Anonymous).await, 1);
+        tokio::time::pause();
+        tokio::time::advance(pause).await;
+        tokio::time::resume();
+        assert_eq!(requests_for(password()).await, 1);
+    }
 }
