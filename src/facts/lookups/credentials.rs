@@ -36,6 +36,10 @@ impl Login {
         }
     }
 
+    fn bytes(&self) -> usize {
+        self.parts().1.iter().map(|text| text.len()).sum()
+    }
+
     /// Stands for it in caches, at a fixed size. A collision would give one tenant another's token.
     pub fn fingerprint(&self) -> Fingerprint {
         let (kind, [first, second]) = self.parts();
@@ -45,6 +49,22 @@ impl Login {
 }
 
 pub type Fingerprint = [u8; 32];
+
+/// For one image. Real pods have one or two, and each costs up to four requests.
+const MAX_LOGINS: usize = 16;
+/// Of those together. The largest real ones, a cloud's key file or session token, take about 3 KiB.
+const MAX_LOGIN_BYTES: usize = 64 * 1024;
+
+/// Adds a login to those that a lookup will try, unless it is among them. Fails if that makes them too many.
+pub fn add(logins: &mut Vec<Login>, login: Login) -> Result<(), String> {
+    if !logins.contains(&login) {
+        logins.push(login);
+    }
+    if logins.len() > MAX_LOGINS || logins.iter().map(Login::bytes).sum::<usize>() > MAX_LOGIN_BYTES {
+        return Err(format!("the logins for it are more than {MAX_LOGINS}, or more than {MAX_LOGIN_BYTES} bytes"));
+    }
+    Ok(())
+}
 
 /// The kubelet decodes with Go, which needs no padding and ignores spare bits.
 const LENIENT_BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -153,6 +173,16 @@ mod tests {
         assert_eq!(users("eu.wild.example/app"), ["wild"]);
         assert_eq!(users("nginx"), ["hub"]);
         assert!(users("r.example.evil.test/app").is_empty());
+    }
+
+    #[test]
+    fn a_lookup_holds_few_logins_and_no_huge_one() {
+        let (mut logins, login) = (Vec::new(), |user: usize| Login::Password(user.to_string(), "p".into()));
+        for user in (0..MAX_LOGINS).chain(0..MAX_LOGINS) {
+            assert_eq!(add(&mut logins, login(user)), Ok(()));
+        }
+        assert!(add(&mut logins, login(MAX_LOGINS)).is_err());
+        assert!(add(&mut Vec::new(), Login::RegistryToken("t".repeat(MAX_LOGIN_BYTES + 1))).is_err());
     }
 
     #[test]

@@ -4,26 +4,31 @@
 //! it, outside any reconcile, and they are woken when the result changes.
 
 mod credentials;
+mod lanes;
 mod registry;
 mod resolver;
+mod retry;
+mod secret;
+mod turns;
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
-    sync::Arc,
-    time::Duration,
-};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 pub use credentials::covers;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 pub use registry::RegistryOptions;
 pub use resolver::Resolver;
-use skiperator_actors::{Id, Store, View, backoff};
+pub use secret::SecretFacts;
+use skiperator_actors::{Id, Store, View};
+use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
-const MAX_BACKOFF: Duration = Duration::from_secs(60);
+use self::turns::{AskerCounts, Askers};
+
 /// How long a digest that nobody asks for is kept, for resources that are still waiting their turn.
 const LINGER: Duration = Duration::from_secs(600);
+/// Every edit of an image leaves such a digest. They are all dropped when the entries have grown by this many.
+const MAX_LINGERING: usize = 4096;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum LookupKey {
@@ -52,22 +57,6 @@ pub enum LookupResult {
     Failed(String),
 }
 
-/// What is held of a Secret.
-#[derive(Default, PartialEq)]
-pub struct SecretFacts {
-    pub kind: String,
-    /// The keys that are not empty.
-    pub filled: BTreeSet<String>,
-    /// Only those that were asked for.
-    pub values: BTreeMap<String, String>,
-}
-
-impl std::fmt::Debug for SecretFacts {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("SecretFacts").field("filled", &self.filled).finish_non_exhaustive()
-    }
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct LookupRequest {
     pub key: LookupKey,
@@ -81,7 +70,33 @@ struct Entry {
     answer: Option<(LookupResult, Timestamp)>,
     /// With the time at which it began.
     lookup: Option<(AbortOnDropHandle<()>, Timestamp)>,
-    askers: usize,
+    askers: watch::Sender<AskerCounts>,
+}
+
+impl Entry {
+    fn answer_for(&self, request: &LookupRequest) -> Option<&LookupResult> {
+        self.answer.as_ref().filter(|(_, time)| *time >= request.since).map(|(answer, _)| answer)
+    }
+
+    fn add_asker(&self, namespace: &str) {
+        self.askers.send_if_modified(|counts| {
+            let count = counts.entry(namespace.into()).or_default();
+            *count += 1;
+            *count == 1
+        });
+    }
+
+    fn remove_asker(&self, namespace: &str) {
+        self.askers.send_if_modified(|counts| {
+            let Some(count) = counts.get_mut(namespace) else { return false };
+            *count -= 1;
+            *count == 0 && counts.remove(namespace).is_some()
+        });
+    }
+
+    fn is_asked_for(&self) -> bool {
+        !self.askers.borrow().is_empty()
+    }
 }
 
 #[derive(Default)]
@@ -89,6 +104,19 @@ struct State {
     entries: HashMap<LookupKey, Entry>,
     requested: HashMap<Id, Vec<LookupRequest>>,
     swept: Timestamp,
+    entries_after_sweep: usize,
+}
+
+impl State {
+    fn sweep(&mut self, now: Timestamp) {
+        let is_crowded = self.entries.len() > self.entries_after_sweep + MAX_LINGERING;
+        if !is_crowded && now <= self.swept + LINGER {
+            return;
+        }
+        let is_recent = |entry: &Entry| entry.answer.as_ref().is_some_and(|(_, time)| *time > now - LINGER);
+        self.entries.retain(|_, entry| entry.is_asked_for() || (!is_crowded && is_recent(entry)));
+        (self.swept, self.entries_after_sweep) = (now, self.entries.len());
+    }
 }
 
 pub struct Lookups {
@@ -104,9 +132,15 @@ impl Lookups {
 
     pub fn read(&self, view: &View, request: &LookupRequest) -> Option<LookupResult> {
         view.subscribe(&request.key);
+        self.state.lock().entries.get(&request.key)?.answer_for(request).cloned()
+    }
+
+    /// Since when the request has gone unanswered, or `now` if its lookup has yet to begin. Unset once it is answered.
+    pub fn unanswered_since(&self, request: &LookupRequest, now: Timestamp) -> Option<Timestamp> {
         let state = self.state.lock();
-        let (answer, time) = state.entries.get(&request.key)?.answer.as_ref()?;
-        (*time >= request.since).then(|| answer.clone())
+        let Some(entry) = state.entries.get(&request.key) else { return Some(now) };
+        let begun = entry.lookup.as_ref().map(|(_, time)| *time).filter(|time| *time >= request.since);
+        entry.answer_for(request).is_none().then(|| begun.unwrap_or(now))
     }
 
     /// Gives a key its result for good, where there is no resolver.
@@ -119,10 +153,10 @@ impl Lookups {
         let (state, now) = (&mut *self.state.lock(), Timestamp::now());
         for request in requests {
             let entry = state.entries.entry(request.key.clone()).or_default();
-            entry.askers += 1;
+            entry.add_asker(asker.tenant());
             let begun = entry.lookup.as_ref().map(|(_, time)| *time).max(entry.answer.as_ref().map(|(_, time)| *time));
             if begun.is_none_or(|begun| begun < request.since) && self.resolver.is_some() {
-                let lookup = tokio::spawn(self.clone().look_up(request.key.clone()));
+                let lookup = tokio::spawn(self.clone().look_up(request.key.clone(), entry.askers.subscribe()));
                 entry.lookup = Some((AbortOnDropHandle::new(lookup), now.max(request.since)));
             }
         }
@@ -133,35 +167,42 @@ impl Lookups {
         };
         for LookupRequest { key, .. } in old.into_iter().flatten() {
             let Some(entry) = state.entries.get_mut(&key) else { continue };
-            entry.askers -= 1;
-            if entry.askers == 0 && !matches!(entry.answer, Some((LookupResult::Digest(_), _))) {
+            entry.remove_asker(asker.tenant());
+            if !entry.is_asked_for() && !matches!(entry.answer, Some((LookupResult::Digest(_), _))) {
                 state.entries.remove(&key);
             }
         }
-        if state.swept + LINGER < now {
-            state.swept = now;
-            state.entries.retain(|_, entry| {
-                entry.askers > 0 || entry.answer.as_ref().is_some_and(|(_, time)| *time > now - LINGER)
-            });
-        }
+        state.sweep(now);
     }
 
     /// Tries until it succeeds, or until nobody asks any more and it is dropped.
-    async fn look_up(self: Arc<Self>, key: LookupKey) {
+    async fn look_up(self: Arc<Self>, key: LookupKey, askers: Askers) {
         let Some(resolver) = &self.resolver else { return };
-        for attempt in 3.. {
-            let began = Timestamp::now();
-            let answer = resolver.resolve(&key).await;
-            let failed = matches!(answer, LookupResult::Failed(_));
+        let publish = |answer, began: Timestamp| {
             if let Some(entry) = self.state.lock().entries.get_mut(&key) {
                 let began = entry.lookup.as_ref().map_or(began, |(_, requested)| began.max(*requested));
                 entry.answer = Some((answer, began));
             }
             self.store.announce(&key);
-            if !failed {
-                return;
-            }
-            tokio::time::sleep(backoff(attempt, MAX_BACKOFF)).await;
+        };
+        retry::until_answered(|| resolver.resolve_for(&askers, &key), publish).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn digests_that_nobody_asks_for_do_not_pile_up() {
+        let (mut state, now) = (State::default(), Timestamp::now());
+        let key = |tag: usize| LookupKey::Digest { image: format!("app:{tag}"), credentials: Vec::new() };
+        state.entries.entry(key(0)).or_default().add_asker("a");
+        for tag in 1..3 * MAX_LINGERING {
+            state.entries.entry(key(tag)).or_default().answer = Some((LookupResult::Digest(None), now));
+            state.sweep(now);
+            assert!(state.entries.len() <= MAX_LINGERING + 2);
         }
+        assert!(state.entries.contains_key(&key(0)));
     }
 }

@@ -13,24 +13,17 @@ mod session;
 mod tests;
 mod zone;
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Weak},
-    time::Duration,
-};
+use std::time::Duration;
 
 use clap::Args;
 use hyper_util::client::proxy::matcher::Matcher;
-use parking_lot::Mutex;
-use tokio::{sync::Semaphore, time::timeout};
+use tokio::time::timeout;
 
 use self::{client::RegistryClient, failure::Failure};
 use super::credentials::{self, Login};
 use crate::syntax::image::Image;
 
 const DEADLINE: Duration = Duration::from_secs(20);
-/// Lookups in flight to one registry. A slow one holds up no other.
-const PER_REGISTRY: usize = 8;
 
 #[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "Registries")]
@@ -63,29 +56,28 @@ pub struct RegistryOptions {
 pub(super) struct Registries {
     options: RegistryOptions,
     client: RegistryClient,
-    permits: Mutex<HashMap<String, Weak<Semaphore>>>,
 }
 
 impl Registries {
     pub fn new(options: RegistryOptions) -> Self {
         let client = RegistryClient::new(options.clone(), Matcher::from_system());
-        Self { options, client, permits: Mutex::default() }
+        Self { options, client }
     }
 
     /// Tries the pod's logins, then the operator's own, then none.
     pub async fn digest(&self, image: &Image, logins: Vec<Login>) -> Result<String, String> {
         let registry = &image.registry;
-        let permits = self.permits(registry);
-        let _permit = permits.acquire().await;
         let attempts = async {
-            let mut first_failure = None;
+            let mut failures = Vec::new();
             for login in logins.into_iter().chain(self.own_logins(registry).await).chain([Login::Anonymous]) {
                 match self.client.digest(image, &login).await {
                     Ok(digest) => return Ok(digest),
-                    Err(failure) => first_failure = first_failure.or(Some(failure)),
+                    Err(failure) => failures.push(failure),
                 }
             }
-            Err(first_failure.unwrap_or(Failure::Refused).to_string())
+            // A login that has to wait may be the very one that works.
+            let pause = failures.iter().find(|failure| failure.pause().is_some());
+            Err(pause.or(failures.first()).unwrap_or(&Failure::Refused).to_string())
         };
         timeout(DEADLINE, attempts).await.unwrap_or_else(|_| Err(format!("{registry} did not answer in {DEADLINE:?}")))
     }
@@ -98,15 +90,5 @@ impl Registries {
                 .extend(login.inspect_err(|error| tracing::warn!(%error, "cannot get the workload identity's token")));
         }
         logins
-    }
-
-    fn permits(&self, registry: &str) -> Arc<Semaphore> {
-        let mut all = self.permits.lock();
-        all.get(registry).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let permits = Arc::new(Semaphore::new(PER_REGISTRY));
-            all.retain(|_, permits| permits.strong_count() > 0);
-            all.insert(registry.into(), Arc::downgrade(&permits));
-            permits
-        })
     }
 }
