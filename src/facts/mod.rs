@@ -6,6 +6,7 @@ pub mod lookups;
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use skiperator_actors::{ApiKind, Id, Record, Resource, Store, View};
 
 use self::{
@@ -34,7 +35,12 @@ impl Tables {
     /// Without a resolver, whoever plans must supply the lookups' results.
     pub fn new(store: Arc<Store>, resolver: Option<Resolver>) -> Self {
         let lookups = Lookups::new(store.clone(), resolver);
-        Self { store, lookups, claims: Claims::default(), failures: FailureTable::default() }
+        Self {
+            store,
+            lookups,
+            claims: Claims::default(),
+            failures: FailureTable::default(),
+        }
     }
 }
 
@@ -105,6 +111,11 @@ impl<'a> Facts<'a> {
     /// Unset while the lookup is under way, or until a plan has requested it.
     pub fn lookup_result(&self, request: &LookupRequest) -> Option<LookupResult> {
         self.tables.lookups.read(self.view, request)
+    }
+
+    /// Unset if the request has been answered.
+    pub fn unanswered_since(&self, request: &LookupRequest) -> Option<Timestamp> {
+        self.tables.lookups.unanswered_since(request, self.view.now())
     }
 
     /// The one way to read without subscribing. It is for evidence that a subscribing read then confirms.

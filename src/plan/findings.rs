@@ -2,14 +2,22 @@
 
 use std::fmt;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use skiperator_actors::{ApiKind, Event, Id};
 
 use super::{Reason, progress::Progress};
 use crate::{
     cluster::kinds::{APPLICATION, ROUTING, SKIPJOB},
-    facts::{claims::Claim, lookups::LookupRequest},
+    facts::{
+        Facts,
+        claims::Claim,
+        lookups::{LookupKey, LookupRequest},
+    },
+    syntax::image::Image,
 };
+
+/// Most lookups end well within this, and a status about each would add a write to every rollout.
+const UNREPORTED_WAIT: SignedDuration = SignedDuration::from_secs(2);
 
 /// Something wrong, with the field that causes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,6 +86,8 @@ pub struct Findings {
     pub warnings: Vec<Finding>,
     /// A part that has been left out for now, and is expected to follow by itself.
     pub pending: Option<String>,
+    /// The lookup that has held the status back for too long, in words.
+    pub awaited: Option<String>,
     pub rules: Rules,
     /// Sent whenever the status changes.
     pub events: Vec<Event>,
@@ -122,6 +132,33 @@ impl Findings {
     /// Writes no status for this plan, whatever becomes of its children.
     pub fn postpone_report(&mut self) {
         self.disposition = if self.is_halted() { Disposition::Waiting } else { Disposition::ApplyUnreported };
+    }
+
+    pub fn is_reported(&self) -> bool {
+        self.disposition.is_reported() || self.awaited.is_some()
+    }
+
+    /// If the status waits for lookups, names the oldest, or arranges to look again once that is worth telling.
+    pub fn note_slow_lookup(&mut self, facts: &Facts) {
+        if self.disposition.is_reported() {
+            return;
+        }
+        let unanswered = self.lookups.iter().filter_map(|it| Some((facts.unanswered_since(it)?, &it.key)));
+        let Some((since, key)) = unanswered.min_by_key(|(since, _)| *since) else { return };
+        let due = since.saturating_add(UNREPORTED_WAIT).unwrap_or(Timestamp::MAX);
+        if facts.view.now() < due {
+            self.wake_at = self.wake_at.into_iter().chain([due]).min();
+            return;
+        }
+        self.awaited = Some(match key {
+            LookupKey::Digest { image, .. } => {
+                let registry = Image::parse(image).unwrap_or_default().registry;
+                format!("Waiting for the registry {registry} to give the digest of {image}")
+            }
+            LookupKey::Secret { id, .. } | LookupKey::Object { id, .. } => {
+                format!("Waiting for the API server to give the contents of {id}")
+            }
+        });
     }
 
     /// Refuses the whole resource.

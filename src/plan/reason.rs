@@ -9,6 +9,7 @@ pub enum Reason {
     // Why a resource is or is not Ready.
     Reconciled,
     Reconciling,
+    LookupPending,
     InvalidApplication,
     InvalidSKIPJob,
     InvalidRouting,

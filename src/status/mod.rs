@@ -10,7 +10,11 @@ use skiperator_crds::{Condition, Status, StatusEntry, Truth, Warning};
 
 use crate::{
     compat::status_schema::{self, StatusSchema},
-    plan::{Reason, SyncState, findings::Findings, subresource_key},
+    plan::{
+        Reason, SyncState,
+        findings::{Disposition, Findings},
+        subresource_key,
+    },
     settings::GATEWAYS,
 };
 pub use access_rules::BadRules;
@@ -101,6 +105,8 @@ impl<'a> Composer<'a> {
             let kind = kind.to_lowercase();
             let message = format!("failed to process {kind} resources, see subresource status: found {failed} errors");
             self.fail(Reason::ProcessorFailure, &message);
+        } else if let Some(awaited) = &self.findings.awaited {
+            self.set_awaited(awaited);
         } else if waiting > 0 || self.findings.pending.is_some() {
             let cause = self.findings.pending.as_deref().unwrap_or("Waiting for a subresource");
             self.set_summary(SyncState::Progressing, "Resource is progressing");
@@ -109,6 +115,28 @@ impl<'a> Composer<'a> {
             self.set_summary(SyncState::Synced, "All subresources synced");
             self.set_ready(Truth::True, Reason::Reconciled, &format!("{kind} has been reconciled"));
         }
+    }
+
+    fn set_awaited(&mut self, awaited: &str) {
+        self.set_summary(SyncState::Progressing, awaited);
+        self.set_ready(Truth::Unknown, Reason::LookupPending, awaited);
+    }
+
+    /// A plan that waits has judged nothing, so all else stays as it was last reported. Later plans read some of it.
+    fn only_tell_of_waiting(mut self, awaited: &str) -> Report {
+        self.status = self.previous.clone();
+        if self.status.access_policies.is_empty() {
+            self.status.access_policies = "Pending".into();
+        }
+        self.report = Report::default();
+        self.notes.clear();
+        self.set_awaited(awaited);
+        self.stamp();
+        self.schema.trim(&mut self.status);
+        if self.status != self.previous {
+            self.report.status = Some(self.schema.fold(self.status));
+        }
+        self.report
     }
 
     fn fail(&mut self, reason: Reason, message: &str) {
@@ -205,6 +233,10 @@ impl<'a> Composer<'a> {
     }
 
     pub fn finish(mut self) -> Report {
+        let findings = self.findings;
+        if let Some(awaited) = findings.awaited.as_ref().filter(|_| findings.disposition == Disposition::Waiting) {
+            return self.only_tell_of_waiting(awaited);
+        }
         self.fail_if_shadowed();
         self.add_warnings();
         self.stamp();

@@ -1,6 +1,7 @@
 //! An Application's status.
 
 use skiperator_actors::{ChildOutcome, Pass, Report, Resource};
+use skiperator_crds::RolloutPhase;
 
 use super::rollout::rollout;
 use crate::{
@@ -13,7 +14,7 @@ use crate::{
         Reason,
         findings::{Findings, WorkloadRef},
     },
-    status::{BadRules, Composer},
+    status::{BadRules, Composer, bounded},
 };
 
 pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass, schema: StatusSchema) -> Report {
@@ -37,6 +38,14 @@ pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass, sche
     };
     let written = matches!(outcome, Some(ChildOutcome::Synced)).then(|| workload.kind.kind.to_owned());
     composer.status.application_kind = composer.previous.application_kind.clone().or(written);
-    composer.status.rollout = Some(rollout(resource, pass.view, &workload, held_back, obstacle));
+    let awaited = findings.awaited.as_ref().filter(|_| obstacle.is_none());
+    let mut rollout = rollout(resource, pass.view, &workload, held_back, obstacle);
+    // The pods that run are those of an earlier spec, however well they do.
+    if let Some(awaited) = awaited {
+        rollout.phase = RolloutPhase::Progressing;
+        rollout.reason = Some(Reason::LookupPending.as_str().into());
+        rollout.message = Some(bounded(awaited.clone()));
+    }
+    composer.status.rollout = Some(rollout);
     composer.finish()
 }
