@@ -60,6 +60,7 @@ impl Planner {
             plan.findings.events.extend(network_policy::announce_corrections(&facts, &plan.children));
         }
         revocation::narrow_refused_policies(&mut plan);
+        plan.findings.note_slow_lookup(&facts);
         plan.finish()
     }
 
@@ -109,8 +110,8 @@ impl<K: KindPlanner> Kind for Actors<K> {
 
     fn report(&self, resource: &Resource, findings: &Findings, pass: &Pass) -> Report {
         last_pass::record_failures(&self.planner.tables, resource, findings, pass.outcomes);
-        if !findings.disposition.is_reported() {
-            return Report::default();
+        if !findings.is_reported() {
+            return Report { wake_at: findings.wake_at, ..Report::default() };
         }
         let schema = self.planner.schemas.get(resource.id.kind).map(|schema| *schema).unwrap_or_default();
         K::report(resource, findings, pass, schema)
