@@ -1,5 +1,7 @@
 //! Pinning images to digests.
 
+mod tenants;
+
 use std::{
     io::{BufRead, BufReader, Write},
     net::{TcpListener, TcpStream},
