@@ -3,6 +3,7 @@
 pub mod claims;
 pub mod failures;
 pub mod lookups;
+pub mod pins;
 
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use self::{
     claims::Claims,
     failures::{FailureTable, Failures},
     lookups::{LookupRequest, LookupResult, Lookups, Resolver},
+    pins::{HiddenPins, Pins},
 };
 use crate::{
     cluster::{
@@ -29,6 +31,7 @@ pub struct Tables {
     pub lookups: Arc<Lookups>,
     pub claims: Claims,
     pub failures: FailureTable,
+    pub hidden_pins: HiddenPins,
 }
 
 impl Tables {
@@ -40,6 +43,7 @@ impl Tables {
             lookups,
             claims: Claims::default(),
             failures: FailureTable::default(),
+            hidden_pins: HiddenPins::default(),
         }
     }
 }
@@ -106,6 +110,11 @@ impl<'a> Facts<'a> {
     /// Unset if this process has seen no pass of the resource fail.
     pub fn recorded_failures(&self, resource: &Id) -> Option<Failures> {
         self.tables.failures.read(self.view, resource)
+    }
+
+    /// Unset until this process has seen to the resource's workload.
+    pub fn hidden_pins(&self) -> Option<Pins> {
+        self.tables.hidden_pins.read(self.view, &self.resource.id)
     }
 
     /// Unset while the lookup is under way, or until a plan has requested it.

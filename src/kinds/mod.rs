@@ -110,6 +110,7 @@ impl<K: KindPlanner> Kind for Actors<K> {
 
     fn report(&self, resource: &Resource, findings: &Findings, pass: &Pass) -> Report {
         last_pass::record_failures(&self.planner.tables, resource, findings, pass.outcomes);
+        application::record_hidden_pins(&self.planner.tables, resource, findings, pass);
         if !findings.is_reported() {
             return Report { wake_at: findings.wake_at, ..Report::default() };
         }
@@ -120,6 +121,7 @@ impl<K: KindPlanner> Kind for Actors<K> {
     fn forget(&self, id: &Id) {
         self.planner.tables.lookups.request(id, &[]);
         self.planner.tables.failures.forget(id);
+        self.planner.tables.hidden_pins.forget(id);
         self.planner.tables.claims.reserve(&self.planner.tables.store, id, &[]);
     }
 }

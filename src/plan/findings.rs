@@ -12,6 +12,7 @@ use crate::{
         Facts,
         claims::Claim,
         lookups::{LookupKey, LookupRequest},
+        pins::Pins,
     },
     syntax::image::Image,
 };
@@ -98,6 +99,10 @@ pub struct Findings {
     /// Set under Standard routing.
     pub routing: Option<Progress>,
     pub workload: Option<WorkloadRef>,
+    /// The digests that the workload is planned with.
+    pub pins: Pins,
+    /// Those of them that it runs already, under a rewritten name.
+    pub kept_hidden_pins: Pins,
     /// A kind to watch in the namespace until the next plan.
     pub watch: Option<&'static ApiKind>,
     /// Objects of a shared hostname, which the status lists although they are not the resource's own.

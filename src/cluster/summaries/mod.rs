@@ -3,6 +3,8 @@
 pub mod egress;
 pub mod routing;
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -14,6 +16,10 @@ use crate::syntax::to_json;
 
 /// On a TLS Secret: the namespaces that may use it besides the one it was issued for, or `*`.
 pub const SHARED_WITH: &str = "skiperator.kartverket.no/shared-with";
+
+/// On a workload whose images an admission policy has rewritten: the images as the operator wrote them, as a JSON
+/// object by container.
+pub const PINNED_IMAGES: &str = "skiperator.kartverket.no/pinned-images";
 
 /// The elements of a JSON list; none if it is something else.
 pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
@@ -57,6 +63,9 @@ pub struct Workload {
     pub template: u64,
     /// Container name and image.
     pub images: Vec<(String, String)>,
+    /// From [`PINNED_IMAGES`].
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub pins: BTreeMap<String, String>,
     /// The pause before its containers are stopped.
     pub drain_seconds: i64,
     /// The template was made for a namespace with sidecars.
@@ -69,6 +78,12 @@ pub struct Workload {
     pub failure: Option<Trouble>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fixed: Option<Fixed>,
+}
+
+impl Workload {
+    pub fn image(&self, container: &str) -> Option<&str> {
+        self.images.iter().find(|(name, _)| name == container).map(|(_, image)| image.as_str())
+    }
 }
 
 /// The parts of a StatefulSet that cannot be edited.
@@ -100,6 +115,7 @@ pub(super) fn workload(meta: &Meta, object: &Value) -> Value {
         replicas: spec["replicas"].as_i64().unwrap_or(1),
         template: template_digest(&spec["template"]),
         images: containers.map(|container| (text(&container["name"]), text(&container["image"]))).collect(),
+        pins: meta.annotations.get(PINNED_IMAGES).and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default(),
         drain_seconds: pod["containers"][0]["lifecycle"]["preStop"]["sleep"]["seconds"].as_i64().unwrap_or(0),
         meshed: items(&pod["containers"][0]["ports"]).any(|port| port["name"] == METRICS_PORT.0),
         observed: status["observedGeneration"].as_i64().is_some_and(|seen| seen >= meta.generation),

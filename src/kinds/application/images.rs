@@ -1,25 +1,34 @@
 //! Pinning images to digests. A tag is resolved when the image's text changes, and at no other time.
 
-use std::collections::BTreeMap;
-
 use jiff::SignedDuration;
+use skiperator_actors::Id;
 use skiperator_crds::ApplicationSpec;
 
+use super::mirrors::{self, Kept};
 use crate::{
     builders::{identity::gcp, pod::PULL_SECRET},
     cluster::{kinds::*, summaries::Workload},
     facts::{
         Facts,
         lookups::{Credential, LookupKey, LookupResult, covers},
+        pins::Pins,
     },
     plan::{Reason, findings::Findings},
     settings::SYSTEM,
     syntax::image::Image,
 };
 
-/// `<image as typed>@<digest>`, by container.
-pub(super) type Pins = BTreeMap<String, String>;
+/// The images to write, by container.
+#[derive(Default)]
+pub(super) struct Images {
+    /// Of every container, with a digest or as typed.
+    pub all: Pins,
+    /// Those that the workload will not show, so that its annotation must.
+    pub hidden: Pins,
+}
 
+/// Each is read for every lookup, and a ServiceAccount can list any number.
+const MAX_PULL_SECRETS: usize = 64;
 /// An answer this much older than an edit still serves it, so that one `kubectl apply` of many resources shares one.
 const SAME_APPLY: SignedDuration = SignedDuration::from_secs(5);
 
@@ -28,8 +37,8 @@ pub(super) fn pin(
     facts: &Facts,
     findings: &mut Findings,
     spec: &ApplicationSpec,
-    live: Option<&Workload>,
-) -> Option<Pins> {
+    live: Option<(&Id, &Workload)>,
+) -> Option<Images> {
     let mut images = vec![(facts.name.to_owned(), spec.image.clone(), "spec.image".to_owned())];
     if let Some(proxy) = gcp::cloud_sql(spec.gcp.as_ref()) {
         let image = gcp::proxy_image(&facts.settings.cloud_sql_proxy_image, proxy);
@@ -38,39 +47,58 @@ pub(super) fn pin(
     for (index, extra) in spec.extra_containers.iter().enumerate() {
         images.push((extra.name.clone(), extra.image.clone(), format!("spec.extraContainers[{index}].image")));
     }
-    let settings = facts.settings;
+    let all = images.iter().map(|(container, image, _)| (container.clone(), image.clone())).collect();
+    let (settings, mut planned) = (facts.settings, Images { all, ..Images::default() });
     if settings.config.enable_locally_built_images
         || images.iter().any(|(_, image, _)| settings.unpinned_images.contains(image))
     {
-        return Some(Pins::new());
+        return Some(planned);
     }
 
-    let (mut pins, mut complete) = (Pins::new(), true);
+    let (hidden, mut complete) = (facts.hidden_pins(), true);
     for (container, image, field) in images.into_iter().filter(|(_, image, _)| !image.contains('@')) {
-        let mut running = live.iter().flat_map(|live| &live.images).filter(|(name, _)| *name == container);
-        if let Some((_, kept)) = running.find(|(_, live)| live.split_once('@').is_some_and(|(typed, _)| typed == image))
-        {
-            pins.insert(container, kept.clone());
-            continue;
+        let kept = live.map_or(Kept::Unknown, |live| mirrors::kept(facts, live, hidden.as_ref(), &container, &image));
+        let is_hidden = matches!(kept, Kept::Hidden(_) | Kept::Superseded);
+        let pin = match kept {
+            Kept::Shown(pin) => pin,
+            Kept::Hidden(pin) => {
+                findings.kept_hidden_pins.insert(container.clone(), pin.clone());
+                pin
+            }
+            Kept::Superseded | Kept::Unknown => match resolve(facts, findings, &image) {
+                Some(LookupResult::Digest(Some(digest))) => format!("{image}@{digest}"),
+                Some(LookupResult::Digest(None)) => continue,
+                Some(LookupResult::Failed(cause)) => {
+                    let message =
+                        format!("cannot resolve {image}: {cause}. The workload stays as it is, and this is retried");
+                    findings.fail(Reason::ContainerImageNotFound, field, message);
+                    complete = false;
+                    continue;
+                }
+                _ => {
+                    findings.postpone_report();
+                    complete = false;
+                    continue;
+                }
+            },
+        };
+        if is_hidden {
+            planned.hidden.insert(container.clone(), pin.clone());
         }
-        let question = LookupKey::Digest { credentials: credentials(facts, &image), image: image.clone() };
-        match findings.look_up(facts, question, facts.resource.seen.saturating_sub(SAME_APPLY).unwrap_or_default()) {
-            Some(LookupResult::Digest(digest)) => {
-                pins.extend(digest.map(|digest| (container, format!("{image}@{digest}"))))
-            }
-            Some(LookupResult::Failed(cause)) => {
-                let message =
-                    format!("cannot resolve {image}: {cause}. The workload stays as it is, and this is retried");
-                findings.fail(Reason::ContainerImageNotFound, field, message);
-                complete = false;
-            }
-            _ => {
-                findings.postpone_report();
-                complete = false;
-            }
-        }
+        findings.pins.insert(container.clone(), pin.clone());
+        planned.all.insert(container, pin);
     }
-    complete.then_some(pins)
+    complete.then_some(planned)
+}
+
+fn resolve(facts: &Facts, findings: &mut Findings, image: &str) -> Option<LookupResult> {
+    let credentials = credentials(facts, image);
+    if credentials.len() > MAX_PULL_SECRETS {
+        let cause = format!("the ServiceAccount's imagePullSecrets make more than {MAX_PULL_SECRETS} Secrets to try");
+        return Some(LookupResult::Failed(cause));
+    }
+    let since = facts.resource.seen.saturating_sub(SAME_APPLY).unwrap_or_default();
+    findings.look_up(facts, LookupKey::Digest { credentials, image: image.into() }, since)
 }
 
 /// The Secrets that the kubelet would try, in order.
@@ -98,7 +126,7 @@ fn credentials(facts: &Facts, image: &str) -> Vec<Credential> {
     } else {
         names.insert(0, PULL_SECRET.into());
     }
-    let own = names.iter().filter_map(|name| secret(facts.namespace, name));
+    let own = names.iter().filter_map(|name| secret(facts.namespace, name)).take(MAX_PULL_SECRETS + 1);
     credentials.extend(own.map(|record| Credential {
         secret: record.id.clone(),
         version: record.version,

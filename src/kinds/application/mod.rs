@@ -4,6 +4,7 @@ mod check;
 mod drain;
 mod hosts;
 mod images;
+mod mirrors;
 mod refused_edit;
 mod replicas;
 mod report;
@@ -17,6 +18,7 @@ mod workload;
 use skiperator_actors::{ApiKind, Id, Pass, Report, Resource};
 use skiperator_crds::{AppProtocol, ApplicationSpec};
 
+pub(super) use self::mirrors::record_hidden_pins;
 use self::{check::App, hosts::Hosts};
 use super::{KindPlanner, planner::children};
 use crate::{

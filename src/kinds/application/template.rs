@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::{Container, PodTemplateSpec, VolumeMount};
 use skiperator_actors::Labels;
 use skiperator_crds::{ApplicationSpec, ContainerType, ExtraContainer};
 
-use super::{check::App, images::Pins};
+use super::check::App;
 use crate::{
     builders::{
         identity::{gcp, provider::Provider},
@@ -16,7 +16,7 @@ use crate::{
     },
     cluster::labels,
     compat::template::Compat,
-    facts::Facts,
+    facts::{Facts, pins::Pins},
     plan::labelling::{self, Labelling},
     syntax::names::given,
 };
@@ -61,11 +61,6 @@ pub(super) fn template(app: &App, inputs: &Inputs, compat: Compat) -> PodTemplat
             }
         }
     }
-    for container in containers.iter_mut().chain(&mut init_containers) {
-        if let Some(pinned) = inputs.pins.get(&container.name) {
-            container.image = Some(pinned.clone());
-        }
-    }
 
     let own_labels = labelling::own_pod_labels(name, &spec.image, app.team.as_deref());
     let contents = PodContents {
@@ -80,7 +75,17 @@ pub(super) fn template(app: &App, inputs: &Inputs, compat: Compat) -> PodTemplat
         settings: spec.pod_settings.as_ref(),
         spread_from: name,
     };
-    pod::template(contents, &settings.config.topology_keys)
+    with_images(pod::template(contents, &settings.config.topology_keys), inputs.pins)
+}
+
+pub(super) fn with_images(mut template: PodTemplateSpec, images: &Pins) -> PodTemplateSpec {
+    let Some(pod) = &mut template.spec else { return template };
+    for container in pod.containers.iter_mut().chain(pod.init_containers.iter_mut().flatten()) {
+        if let Some(image) = images.get(&container.name) {
+            container.image = Some(image.clone());
+        }
+    }
+    template
 }
 
 fn claim_mounts(app: &App, live_claims: Option<&[String]>) -> Vec<VolumeMount> {

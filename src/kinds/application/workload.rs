@@ -12,17 +12,17 @@ use skiperator_crds::{ApplicationSpec, StrategyType};
 
 use super::{
     check::App,
-    drain, images,
+    drain, images, mirrors,
     replicas::Replicas,
     rollout, stateful_set,
-    template::{Inputs, template},
+    template::{Inputs, template, with_images},
 };
 use crate::{
     builders::{exposure, pod},
     cluster::{
         kinds::{DEPLOYMENT, POD, STATEFUL_SET},
         labels,
-        summaries::Workload,
+        summaries::{PINNED_IMAGES, Workload},
     },
     compat::template as earlier_templates,
     facts::Facts,
@@ -47,7 +47,10 @@ pub(super) fn workload(facts: &Facts, findings: &mut Findings, app: &App) -> Pla
         findings.warn(Reason::SettingNotApplied, "spec", format!("the pod template {message}"));
         return Planned::held(id);
     }
-    let Some(pins) = images::pin(facts, findings, app.spec, live.as_ref()) else { return Planned::held(id) };
+    let Some(images) = images::pin(facts, findings, app.spec, live.as_ref().map(|live| (&id, live))) else {
+        return Planned::held(id);
+    };
+    let pins = mirrors::as_stored(&images.all, live.as_ref());
 
     let fixed = live.as_ref().and_then(|live| live.fixed.as_ref());
     if let Some((stateful, fixed)) = app.stateful.zip(fixed) {
@@ -59,8 +62,14 @@ pub(super) fn workload(facts: &Facts, findings: &mut Findings, app: &App) -> Pla
     let chosen = earlier_templates::choose(facts.resource, findings, &id, live.as_ref().map(|it| it.template), build);
     let live = live.unwrap_or_default();
     let template = drain::with_pause(chosen, facts.settings.drain_seconds, live.drain_seconds);
+    // The policy that rewrote them does so again. Given its own result, it might add its prefix twice.
+    let template = with_images(template, &images.all);
 
-    let metadata = ObjectMeta { annotations: argo_cd_link(app.spec), ..metadata_at(&id) };
+    let mut annotations = argo_cd_link(app.spec);
+    if !images.hidden.is_empty() {
+        annotations.get_or_insert_default().insert(PINNED_IMAGES.into(), objects::to_json(&images.hidden).to_string());
+    }
+    let metadata = ObjectMeta { annotations, ..metadata_at(&id) };
     match (app.stateful, app.replicas) {
         (Some(stateful), replicas) => {
             stateful_set::stateful_set(metadata, facts.name, stateful, int32(replicas.least()), template).into()

@@ -1,5 +1,6 @@
 //! Pinning images to digests.
 
+mod mirrors;
 mod tenants;
 
 use std::{
