@@ -1,108 +1,21 @@
 //! How long one change takes to arrive, at rest and behind another tenant's backlog.
 
 use std::{
-    sync::mpsc::{self, Receiver},
     thread,
     time::{Duration, Instant},
 };
 
-use reqwest::Method;
-use serde_json::{Value, json};
 use skiperator_testkit::{Cluster, Operator, Registry};
 
 use crate::{
     Arguments, fleet,
-    report::{Figures, Pair, Requests},
+    report::{Figures, Requests},
     stage,
+    stopwatch::{Stopwatch, median},
     subject::until_quiet,
 };
 
 const SAMPLES: usize = 40;
-/// An operator that has not reacted by then never will.
-const PATIENCE: Duration = Duration::from_secs(60);
-
-fn median(mut samples: Vec<f64>) -> f64 {
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
-}
-
-/// Every time runs from sending a request until a watch shows its effect.
-struct Stopwatch<'a> {
-    cluster: &'a Cluster,
-    changes: Receiver<Value>,
-    /// A Deployment that no operator manages.
-    bare: Value,
-    serial: usize,
-}
-
-impl<'a> Stopwatch<'a> {
-    fn new(cluster: &'a Cluster) -> Self {
-        let mut bare = cluster.get("team-0/deployments/app-0");
-        bare["metadata"] = json!({"name": "bare", "namespace": "team-0"});
-        let (bare, (sender, changes)) = (cluster.create(&bare), mpsc::channel());
-        for collection in ["team-0/deployments", "team-0/services"] {
-            let (mut watch, sender) = (stage::watch(cluster, collection), sender.clone());
-            thread::spawn(move || watch.try_for_each(|object| sender.send(object)));
-        }
-        Self { cluster, changes, bare, serial: 0 }
-    }
-
-    /// Milliseconds; infinite if it never came.
-    fn until(&self, started: Instant, mut arrived: impl FnMut(&Value) -> bool) -> f64 {
-        let seen = std::iter::from_fn(|| self.changes.recv_timeout(PATIENCE).ok()).any(|object| arrived(&object));
-        if seen { started.elapsed().as_secs_f64() * 1e3 } else { f64::INFINITY }
-    }
-
-    fn next(&mut self) -> (String, Value) {
-        self.serial += 1;
-        (
-            format!("app-{}", self.serial % fleet::PER_NAMESPACE),
-            json!([{"name": "EDIT", "value": self.serial.to_string()}]),
-        )
-    }
-
-    fn until_deployed(&self, started: Instant, env: &Value) -> f64 {
-        self.until(started, |object| object["spec"]["template"]["spec"]["containers"][0]["env"] == *env)
-    }
-
-    fn edit(&mut self) -> f64 {
-        let ((name, env), started) = (self.next(), Instant::now());
-        self.cluster.patch(&format!("team-0/applications/{name}"), json!({"spec": {"env": env}}));
-        self.until_deployed(started, &env)
-    }
-
-    fn bare_update(&mut self) -> f64 {
-        let (_, env) = self.next();
-        self.bare["spec"]["template"]["spec"]["containers"][0]["env"] = env.clone();
-        self.bare["metadata"]["managedFields"].take();
-        let started = Instant::now();
-        let answer = self.cluster.send(self.cluster.request(Method::PUT, "team-0/deployments/bare").json(&self.bare));
-        let elapsed = self.until_deployed(started, &env);
-        self.bare = serde_json::from_str(&answer.unwrap()).unwrap();
-        elapsed
-    }
-
-    fn repair(&mut self) -> f64 {
-        let ((name, _), started, mut broken) = (self.next(), Instant::now(), false);
-        self.cluster.patch(&format!("team-0/services/{name}"), json!({"spec": {"selector": {"app": "wrong"}}}));
-        self.until(started, |service| {
-            broken |= service["spec"]["selector"]["app"] == "wrong";
-            broken && service["spec"]["selector"]["app"] == *name
-        })
-    }
-
-    /// Takes turns, so that both meet the same conditions. The pause lets an edit's status write end first.
-    fn compare(&mut self, mut more: impl FnMut(usize) -> bool) -> Pair {
-        let (mut edits, mut bare) = (Vec::new(), Vec::new());
-        while edits.is_empty() || more(edits.len()) {
-            edits.push(self.edit());
-            thread::sleep(Duration::from_millis(100));
-            bare.push(self.bare_update());
-            thread::sleep(Duration::from_millis(100));
-        }
-        Pair { operator: median(edits), bare: median(bare) }
-    }
-}
 
 pub fn measure(
     cluster: &Cluster,

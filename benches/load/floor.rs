@@ -6,7 +6,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use skiperator::{cluster::kinds::APPLICATION, kinds};
 use skiperator_actors::{ApiKind, WatchScope};
-use skiperator_testkit::{Cluster, Registry, items, path_of};
+use skiperator_testkit::{Client, Cluster, Registry, items, path_of};
 
 use crate::{Arguments, report::Figures, stage};
 
@@ -28,7 +28,7 @@ pub struct Unit {
 }
 
 fn each_of(cluster: &Cluster, kind: &ApiKind, query: &str, mut each: impl FnMut(Value)) {
-    stage::pages(cluster, &(kind.path("") + query), JSON, |page| {
+    pages(cluster, &(kind.path("") + query), JSON, |page| {
         for mut object in items(&serde_json::from_str::<Value>(page).unwrap()["items"]).cloned() {
             (object["apiVersion"], object["kind"]) = (kind.api_version.into(), kind.kind.into());
             each(object);
@@ -70,7 +70,7 @@ pub fn record(cluster: &Cluster) -> Vec<Unit> {
 }
 
 pub fn measure(arguments: &Arguments, registry: &Registry, units: &[Unit], figures: &mut Figures) {
-    let cluster = stage::start(arguments, registry);
+    let cluster = stage::start(arguments.size, arguments.command.is_some(), registry);
     let client = cluster.as_operator();
     let send = |method, path: &str, content_type: &str, accept: &str, body: String| {
         client
@@ -116,8 +116,26 @@ pub fn list_everything(cluster: &Cluster) -> f64 {
                 WatchScope::Namespace(namespace) | WatchScope::Named(namespace, _) => (kind.path(namespace), JSON),
                 _ => (kind.path(""), JSON),
             };
-            scope.spawn(move || stage::pages(client, &path, accept, |_| {}));
+            scope.spawn(move || pages(client, &path, accept, |_| {}));
         }
     });
     started.elapsed().as_secs_f64()
+}
+
+/// Every object of a collection, page by page. `path` may have a query.
+fn pages(client: &Client, path: &str, accept: &str, mut each: impl FnMut(&str)) {
+    #[derive(serde::Deserialize)]
+    struct Page {
+        metadata: Value,
+    }
+    let (separator, mut token) = (if path.contains('?') { '&' } else { '?' }, String::new());
+    loop {
+        let request = client.request(Method::GET, &format!("{path}{separator}limit=500&continue={token}"));
+        let text = client.send(request.header("accept", accept)).unwrap();
+        each(&text);
+        match serde_json::from_str::<Page>(&text).unwrap().metadata["continue"].as_str() {
+            Some(next) if !next.is_empty() => token = next.into(),
+            _ => return,
+        }
+    }
 }

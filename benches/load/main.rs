@@ -7,7 +7,10 @@ mod edits;
 mod fleet;
 mod floor;
 mod report;
+#[path = "../stage.rs"]
 mod stage;
+#[path = "../stopwatch.rs"]
+mod stopwatch;
 mod subject;
 
 use std::path::PathBuf;

@@ -5,18 +5,7 @@ use std::{fmt, fs, path::Path};
 use serde::Serialize;
 use skiperator_testkit::Cluster;
 
-/// The operator's time, and a bare client's for the same.
-#[derive(Default, Serialize)]
-pub struct Pair {
-    pub operator: f64,
-    pub bare: f64,
-}
-
-impl Pair {
-    fn describe(&self, unit: &str) -> String {
-        format!("{:.1} {unit}, {:.2} times the bare {:.1} {unit}", self.operator, self.operator / self.bare, self.bare)
-    }
-}
+use crate::stopwatch::Pair;
 
 /// Counted at the API server. Opening a watch is none of these.
 #[derive(Default, Serialize)]

@@ -36,7 +36,8 @@ pub fn measure(
     registry: &Registry,
     figures: &mut Figures,
 ) -> Vec<floor::Unit> {
-    let (cluster, collector) = (stage::start(arguments, registry), Collector::start());
+    let (cluster, collector) =
+        (stage::start(arguments.size, arguments.command.is_some(), registry), Collector::start());
     let roots = registry.trust(cluster.folder());
     let spawn = || {
         let launch = cluster.operator(command[0]).args(&command[1..]).env("SSL_CERT_FILE", &roots);

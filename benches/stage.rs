@@ -12,7 +12,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use skiperator_testkit::{Client, Cluster, Options, Registry, items};
 
-use crate::{Arguments, fleet};
+use crate::fleet;
 
 /// Requests in flight: the operator's default, and so the floor's.
 pub const CONCURRENCY: usize = 16;
@@ -27,15 +27,11 @@ pub fn in_parallel<T: Sync>(work: &[T], each: impl Fn(&T) + Sync) {
     });
 }
 
-pub fn start(arguments: &Arguments, registry: &Registry) -> Cluster {
-    eprintln!("Starting a control plane with {} Applications", arguments.size);
+/// `privileged` is for another operator than ours.
+pub fn start(size: usize, privileged: bool, registry: &Registry) -> Cluster {
+    eprintln!("Starting a control plane with {} Applications", size);
     let config = Some(json!({"concurrentReconciles": CONCURRENCY}));
-    let cluster = Cluster::start(Options {
-        without_controllers: true,
-        privileged: arguments.command.is_some(),
-        config,
-        ..Options::default()
-    });
+    let cluster = Cluster::start(Options { without_controllers: true, privileged, config, ..Options::default() });
     let exclusions: Value =
         ["default", "istio-gateways", "kube-node-lease", "kube-public", "kube-system", "skiperator-system"]
             .into_iter()
@@ -43,7 +39,7 @@ pub fn start(arguments: &Arguments, registry: &Registry) -> Cluster {
             .collect();
     let metadata = json!({"name": "namespace-exclusions", "namespace": "skiperator-system"});
     cluster.create(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": exclusions}));
-    let indexes: Vec<_> = (0..arguments.size).collect();
+    let indexes: Vec<_> = (0..size).collect();
     indexes
         .iter()
         .step_by(fleet::PER_NAMESPACE)
@@ -79,22 +75,4 @@ pub fn until_ready(changes: impl Iterator<Item = Value>, count: usize, started: 
         }
     }
     panic!("the watch ended with {} of {count} Ready", ready.len())
-}
-
-/// Every object of a collection, page by page. `path` may have a query.
-pub fn pages(client: &Client, path: &str, accept: &str, mut each: impl FnMut(&str)) {
-    #[derive(serde::Deserialize)]
-    struct Page {
-        metadata: Value,
-    }
-    let (separator, mut token) = (if path.contains('?') { '&' } else { '?' }, String::new());
-    loop {
-        let request = client.request(Method::GET, &format!("{path}{separator}limit=500&continue={token}"));
-        let text = client.send(request.header("accept", accept)).unwrap();
-        each(&text);
-        match serde_json::from_str::<Page>(&text).unwrap().metadata["continue"].as_str() {
-            Some(next) if !next.is_empty() => token = next.into(),
-            _ => return,
-        }
-    }
 }
