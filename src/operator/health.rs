@@ -2,42 +2,49 @@
 
 use std::{
     collections::HashMap,
-    net::SocketAddr,
+    net::{SocketAddr, TcpListener},
     sync::{Arc, OnceLock},
+    time::Duration,
 };
 
 use anyhow::Context;
 use axum::{
-    Router,
+    Extension, Router,
     extract::{Query, State},
     http::{StatusCode, header},
     response::IntoResponse,
     routing::get,
 };
-use parking_lot::Mutex;
 use prometheus_client::registry::Registry;
 use skiperator_actors::Engine;
-use tokio::net::TcpListener;
+use tokio::sync::Mutex;
 
-use super::gauges::Gauges;
+use super::{
+    gauges::Gauges,
+    server::{Capacity, Connection, Server},
+};
+
+/// The kubelet opens a connection for each probe, and sends its request at once.
+const PROBES: Capacity = Capacity { connections: 64, grace: Duration::from_millis(10) };
+/// Each scraper keeps one connection, and each may hold a whole reply.
+const METRICS: Capacity = Capacity { connections: 32, grace: Duration::from_millis(10) };
 
 pub struct Health {
     engine: OnceLock<Arc<Engine>>,
     /// Locked for a whole scrape, which clears and fills the gauges.
-    metrics: Mutex<(Registry, Gauges)>,
+    metrics: Arc<Mutex<(Registry, Gauges)>>,
 }
 
 impl Health {
-    pub async fn serve(probes: SocketAddr, metrics: SocketAddr, mut registry: Registry) -> anyhow::Result<Arc<Self>> {
+    pub fn serve(probes: SocketAddr, metrics: SocketAddr, mut registry: Registry) -> anyhow::Result<Arc<Self>> {
         let gauges = Gauges::new(&mut registry);
-        let health = Arc::new(Self { engine: OnceLock::new(), metrics: Mutex::new((registry, gauges)) });
+        let health = Arc::new(Self { engine: OnceLock::new(), metrics: Arc::new(Mutex::new((registry, gauges))) });
         let probe_routes = Router::new().route("/healthz", get(live)).route("/readyz", get(ready));
-        let servers =
-            [("probes", probes, probe_routes), ("metrics", metrics, Router::new().route("/metrics", get(scrape)))];
-        for (server, address, routes) in servers {
-            let listener = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
-            tracing::info!(server, address = %listener.local_addr()?, "listening");
-            tokio::spawn(axum::serve(listener, routes.with_state(health.clone())).into_future());
+        let metric_routes = Router::new().route("/metrics", get(scrape));
+        let servers = [("probes", probes, probe_routes, PROBES), ("metrics", metrics, metric_routes, METRICS)];
+        for (name, address, routes, capacity) in servers {
+            let listener = TcpListener::bind(address).with_context(|| format!("cannot listen on {address}"))?;
+            Server::new(routes.with_state(health.clone()), None, capacity).spawn(name, listener)?;
         }
         Ok(health)
     }
@@ -62,9 +69,14 @@ async fn ready(State(health): State<Arc<Health>>, Query(query): Query<HashMap<St
     verdict(health.engine.get().map_or(Err("starting".into()), |engine| engine.readiness(except)))
 }
 
-async fn scrape(State(health): State<Arc<Health>>) -> impl IntoResponse {
+async fn scrape(
+    State(health): State<Arc<Health>>,
+    Extension(connection): Extension<Arc<Connection>>,
+) -> impl IntoResponse {
+    // Waited for here and not on a blocking thread, so that many scrapes at once do not take a thread each.
+    let metrics = connection.our_turn(health.metrics.clone().lock_owned()).await;
     let encode = move || {
-        let (registry, gauges) = &*health.metrics.lock();
+        let (registry, gauges) = &*metrics;
         if let Some(engine) = health.engine.get() {
             engine.measure();
             gauges.measure(engine);
@@ -72,6 +84,7 @@ async fn scrape(State(health): State<Arc<Health>>) -> impl IntoResponse {
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, registry).ok().map(|()| text)
     };
-    let text = tokio::task::spawn_blocking(encode).await.ok().flatten().ok_or(StatusCode::INTERNAL_SERVER_ERROR);
+    let text = connection.our_turn(tokio::task::spawn_blocking(encode)).await;
+    let text = text.ok().flatten().ok_or(StatusCode::INTERNAL_SERVER_ERROR);
     ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text)
 }

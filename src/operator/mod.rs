@@ -4,6 +4,7 @@ mod certificates;
 mod gauges;
 mod health;
 mod preflight;
+mod server;
 mod telemetry;
 mod tls;
 mod webhooks;
@@ -112,7 +113,7 @@ async fn start(mut flags: Flags, telemetry: &Telemetry) -> anyhow::Result<Arc<En
     let (metrics, mut registry) = (Arc::new(Metrics::default()), Registry::with_prefix("skiperator"));
     metrics.register(&mut registry);
     telemetry.register(&mut registry);
-    let health = Health::serve(flags.health_address, flags.metrics_address, registry).await?;
+    let health = Health::serve(flags.health_address, flags.metrics_address, registry)?;
 
     let cluster = Connection { kubeconfig: flags.kubeconfig, context: None }.config().await?;
     let is_safe = connection::is_loopback_or_own(&cluster);

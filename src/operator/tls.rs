@@ -1,13 +1,8 @@
-//! An HTTPS server whose certificate can be replaced while it runs.
+//! A server certificate that can be replaced while it is in use.
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::Context;
-use axum::Router;
-use hyper_util::{
-    rt::{TokioIo, TokioTimer},
-    service::TowerToHyperService,
-};
 use parking_lot::RwLock;
 use rustls::{
     ServerConfig,
@@ -15,14 +10,10 @@ use rustls::{
     server::{ClientHello, ResolvesServerCert},
     sign::CertifiedKey,
 };
-use tokio::{
-    net::TcpListener,
-    time::{sleep, timeout},
-};
+use tokio::time::sleep;
 use tokio_rustls::TlsAcceptor;
 
 const RELOAD: Duration = Duration::from_secs(2);
-const HANDSHAKE: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Default)]
 pub struct Identity(RwLock<Option<Arc<CertifiedKey>>>);
@@ -66,24 +57,8 @@ impl ResolvesServerCert for Identity {
     }
 }
 
-pub async fn serve(listener: TcpListener, identity: Arc<Identity>, routes: Router) {
+pub fn acceptor(identity: Arc<Identity>) -> TlsAcceptor {
     let config = ServerConfig::builder_with_provider(crate::crypto::provider()).with_safe_default_protocol_versions();
     let config = config.expect("ring supports the default versions").with_no_client_auth().with_cert_resolver(identity);
-    let acceptor = TlsAcceptor::from(Arc::new(config));
-    loop {
-        let Ok((stream, _)) = listener.accept().await else {
-            // Out of file descriptors, most likely.
-            sleep(Duration::from_millis(100)).await;
-            continue;
-        };
-        let (acceptor, service) = (acceptor.clone(), TowerToHyperService::new(routes.clone()));
-        tokio::spawn(async move {
-            let _ = stream.set_nodelay(true);
-            let Ok(Ok(stream)) = timeout(HANDSHAKE, acceptor.accept(stream)).await else { return };
-            let mut server = hyper::server::conn::http1::Builder::new();
-            // Longer than the API server keeps an idle connection, so that it is never we who close one under it.
-            server.timer(TokioTimer::new()).header_read_timeout(Duration::from_secs(120));
-            let _ = server.serve_connection(TokioIo::new(stream), service).await;
-        });
-    }
+    TlsAcceptor::from(Arc::new(config))
 }

@@ -1,9 +1,10 @@
 //! The conversion and defaulting webhooks of SKIPJob. They need no cache and no Lease.
 
 use std::{
-    net::{Ipv4Addr, Ipv6Addr},
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener},
     path::PathBuf,
     sync::Arc,
+    time::Duration,
 };
 
 use anyhow::bail;
@@ -14,10 +15,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json, value::RawValue};
 use skiperator_actors::Api;
 use skiperator_crds::convert_skipjob;
-use tokio::net::TcpListener;
 
 use super::{
     certificates::CertificateRotator,
+    server::{Capacity, Server},
     tls::{self, Identity},
 };
 use crate::{
@@ -32,6 +33,8 @@ use crate::{
 const MAX_CONVERSION: usize = 64 << 20;
 /// Twice the API server's own limit on an object, since an update brings the old one too.
 const MAX_ADMISSION: usize = 7 << 20;
+/// The API server opens a connection for each request that it has in flight, and needs time for a handshake.
+const CAPACITY: Capacity = Capacity { connections: 256, grace: Duration::from_millis(250) };
 
 #[derive(Clone, Debug, Args)]
 #[group(id = "webhooks")]
@@ -76,17 +79,12 @@ pub async fn serve(flags: &Flags, required: bool, api: &Api) -> anyhow::Result<(
         return Ok(());
     }
     let port = flags.webhook_port;
+    let everywhere: [SocketAddr; 2] = [(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()];
     let listener = match flags.webhook_host.as_str() {
-        "" => {
-            TcpListener::bind(
-                &[(Ipv6Addr::UNSPECIFIED, port).into(), std::net::SocketAddr::from((Ipv4Addr::UNSPECIFIED, port))][..],
-            )
-            .await?
-        }
-        host => TcpListener::bind((host, port)).await?,
+        "" => TcpListener::bind(&everywhere[..])?,
+        host => TcpListener::bind((host, port))?,
     };
-    tracing::info!(server = "webhooks", address = %listener.local_addr()?, "listening");
-    tokio::spawn(tls::serve(listener, identity, routes()));
+    Server::new(routes(), Some(tls::acceptor(identity)), CAPACITY).spawn("webhooks", listener)?;
     Ok(())
 }
 
