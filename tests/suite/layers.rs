@@ -27,12 +27,13 @@ const ACTORS: &[&[&str]] =
 /// What `kinds` holds besides the kinds.
 const SHARED_BY_KINDS: [&str; 3] = ["KindPlanner", "planner", "revocation"];
 /// They hold Envoy's configuration, JSON Schema, and documents of any kind or that have yet to be validated.
-const FREE_FORM: [&str; 5] = [
+const FREE_FORM: [&str; 6] = [
     "builders::authorization::spellings",
     "cli::schema",
     "offline::input",
     "offline::simulation",
-    "operator::webhooks",
+    "operator::webhooks::conversion",
+    "operator::webhooks::defaulting",
 ];
 
 /// A module's code, without its comments and its tests.

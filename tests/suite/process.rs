@@ -180,3 +180,45 @@ fn webhooks_answer_before_the_watches_and_follow_their_certificate() {
     assert!(bundle().ends_with(&first) && mutate(port, &first).is_err());
     mutate(port, &bundle()).unwrap();
 }
+
+/// Registers the defaulting webhook, and waits until the API server calls it for the namespace `x`.
+fn install_defaulting(cluster: &Cluster) {
+    let url = format!("https://127.0.0.1:{}/mutate-skiperator-kartverket-no-v1beta1-skipjob", cluster.webhook_port);
+    let bundle = BASE64_STANDARD.encode(std::fs::read(cluster.folder().join("tls.crt")).unwrap());
+    cluster.create(&yaml(&format!(
+        "{{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {{name: a}},
+          webhooks: [{{name: a.example.com, admissionReviewVersions: [v1], sideEffects: None, timeoutSeconds: 30,
+            clientConfig: {{url: '{url}', caBundle: '{bundle}'}},
+            rules: [{{apiGroups: ['*'], apiVersions: [v1beta1], resources: [skipjobs], operations: [CREATE]}}]}}]}}"
+    )));
+    let dry_run = "/apis/skiperator.kartverket.no/v1beta1/namespaces/x/skipjobs?dryRun=All";
+    until("the webhook to be called", || {
+        let request = cluster.request(reqwest::Method::POST, dry_run).json(&yaml(&job("x/dry", "")));
+        cluster.send(request).is_ok_and(|job| job.contains("backoffLimit"))
+    });
+}
+
+#[test]
+fn large_skipjobs_are_defaulted_and_converted_for_the_api_server() {
+    let cluster = bare_cluster();
+    let _operator = launch(&cluster).start();
+    cluster.namespace("x");
+    install_defaulting(&cluster);
+    let command = vec!["<"; 100_000];
+    std::thread::scope(|threads| {
+        for name in ["a", "b", "c"] {
+            let job = json!({
+                "apiVersion": "skiperator.kartverket.no/v1alpha1",
+                "kind": "SKIPJob",
+                "metadata": {"name": name, "namespace": "x"},
+                "spec": {"container": {"image": "a", "command": command}},
+            });
+            let cluster = &cluster;
+            threads.spawn(move || assert_eq!(cluster.create(&job)["spec"]["job"]["backoffLimit"], 6));
+        }
+    });
+    for (version, pointer) in [("v1alpha1", "/spec/container/command"), ("v1beta1", "/spec/command")] {
+        let jobs = cluster.list(&format!("/apis/skiperator.kartverket.no/{version}/namespaces/x/skipjobs"));
+        assert_eq!(jobs.iter().filter(|job| job.pointer(pointer) == Some(&json!(command))).count(), 3, "{version}");
+    }
+}
