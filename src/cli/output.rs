@@ -8,7 +8,11 @@ use clap::{
 };
 use serde::Serialize;
 
-use crate::offline::input::{Diagnostic, Severity};
+pub use crate::syntax::text::{inert, inert_yaml as yaml};
+use crate::{
+    offline::input::{Diagnostic, Severity},
+    syntax::text::inert_json,
+};
 
 pub const RED: Style = AnsiColor::Red.on_default();
 pub const GREEN: Style = AnsiColor::Green.on_default();
@@ -23,26 +27,9 @@ pub enum Format {
     Json,
 }
 
-/// Control characters, and those that reorder text, become escapes.
-pub fn inert(text: &str) -> String {
-    let is_active = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars().fold(String::new(), |mut inert, c| {
-        if is_active(c) {
-            inert.extend(c.escape_default())
-        } else {
-            inert.push(c)
-        }
-        inert
-    })
-}
-
 /// A line on standard error.
 pub fn note(label: &str, text: &str) {
     let _ = writeln!(io::stderr(), "{label}: {}", inert(text));
-}
-
-pub fn yaml(value: &impl Serialize) -> anyhow::Result<String> {
-    Ok(serde_saphyr::to_string_with_options(value, serde_saphyr::ser_options! { prefer_block_scalars: false })?)
 }
 
 /// All but the severity and the place.
@@ -82,7 +69,7 @@ impl Terminal {
     pub fn data(&mut self, format: Format, value: &impl Serialize) -> anyhow::Result<()> {
         match format {
             Format::Yaml => write!(self.out, "{}", yaml(value)?)?,
-            Format::Json => writeln!(self.out, "{}", serde_json::to_string_pretty(value)?)?,
+            Format::Json => writeln!(self.out, "{}", inert_json(&serde_json::to_string_pretty(value)?))?,
         }
         Ok(())
     }

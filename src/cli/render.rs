@@ -54,7 +54,7 @@ impl Render {
             for mut body in plan.children.into_iter().filter_map(|child| child.body) {
                 mask(&mut body, None);
                 match self.output {
-                    Format::Yaml => write!(out, "---\n# {id}\n{}", output::yaml(&body)?)?,
+                    Format::Yaml => write!(out, "---\n# {}\n{}", output::inert(&id.to_string()), output::yaml(&body)?)?,
                     Format::Json => items.push(body),
                 }
             }

@@ -89,3 +89,35 @@ fn it_prints_its_crds_and_completions_and_is_a_kubectl_plugin() {
     run(Command::new(&plugin).env_clear(), b"").expect(2, &["Usage: kubectl skiperator"]);
     run(Command::new(&plugin).env_clear().arg("check"), app("a", "").as_bytes()).expect(0, &["Resources: 1"]);
 }
+
+/// A C1 control, an override, an isolate, a line separator, a zero-width space and a tag character.
+const ACTIVE: [char; 6] = ['\u{9b}', '\u{202e}', '\u{2066}', '\u{2028}', '\u{200b}', '\u{e0041}'];
+
+/// An Application in which `TEXT` stands for all of them between two ordinary letters, and `FLIP` for an override.
+fn active_app(name: &str, spec: &str) -> String {
+    let escapes: String = ACTIVE.iter().map(|c| format!("\\U{:08X}", u32::from(*c))).collect();
+    app(name, spec).replace("TEXT", &format!("å{escapes}ø")).replace("FLIP", "\\u202E")
+}
+
+#[test]
+fn no_command_prints_a_specs_active_characters_and_the_data_stays_the_same() {
+    let text = format!("å{}ø", String::from_iter(ACTIVE));
+    let valid = active_app("a", "command: [TEXT, FLIP]");
+    let [as_yaml, as_json] = ["yaml", "json"].map(|format| offline(&["render", "-o", format], &valid));
+    let children = documents(&as_yaml.out);
+    assert_eq!(json!(children), as_json.json()["items"]);
+    let deployment = children.iter().find(|child| child["kind"] == "Deployment").unwrap();
+    assert_eq!(deployment["spec"]["template"]["spec"]["containers"][0]["command"], json!([text, "\u{202e}"]));
+
+    let mut outputs = vec![as_yaml, as_json];
+    let caller = active_app("b", "accessPolicy: {outbound: {rules: [{application: TEXT}]}}");
+    let unknown_field = active_app("c", "TEXT: 1");
+    outputs.extend(["text", "github", "json", "yaml"].map(|format| offline(&["check", "-o", format], &unknown_field)));
+    outputs.extend(["dot", "json", "yaml"].map(|format| offline(&["graph", "-", "-o", format], &caller)));
+    outputs.push(offline(&["render"], &unknown_field));
+    for Output { out, err, .. } in outputs {
+        let all = out + &err;
+        assert!(all.contains('å') && !all.contains(ACTIVE), "{all:?}");
+    }
+    assert!(offline(&["graph", "-"], &caller).expect(0, &["#8238;"]).out.is_ascii());
+}
