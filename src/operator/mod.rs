@@ -3,6 +3,7 @@
 mod certificates;
 mod gauges;
 mod health;
+mod log;
 mod preflight;
 mod server;
 mod telemetry;

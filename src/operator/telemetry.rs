@@ -28,6 +28,8 @@ use tracing_subscriber::{
     util::SubscriberInitExt,
 };
 
+use super::log;
+
 /// Spans that may wait for the collector. The default of 2,048 overflows in a start-up's burst.
 const QUEUE: usize = 8192;
 
@@ -55,8 +57,13 @@ impl Telemetry {
             .with_context_activation(false)
             .with_filter(Targets::new().with_target("skiperator_actors", Level::INFO));
         let logs = match std::io::stdout().is_terminal() {
-            true => fmt::layer().with_target(false).boxed(),
-            false => fmt::layer().json().flatten_event(true).with_span_list(false).boxed(),
+            true => fmt::layer().with_target(false).fmt_fields(log::inert_fields()).boxed(),
+            false => fmt::layer()
+                .json()
+                .flatten_event(true)
+                .with_span_list(false)
+                .with_writer(log::JsonLines::default)
+                .boxed(),
         };
         let (events, level) = reload::Layer::new(log_filter(Level::INFO));
         // At any level, a line names the reconcile that it belongs to, and so its trace.

@@ -121,3 +121,16 @@ fn no_command_prints_a_specs_active_characters_and_the_data_stays_the_same() {
     }
     assert!(offline(&["graph", "-"], &caller).expect(0, &["#8238;"]).out.is_ascii());
 }
+
+#[test]
+fn neither_the_log_nor_a_status_prints_a_specs_active_characters() {
+    // The API server refuses the Deployment, and names the resource in its message.
+    let cluster = &SHARED.cluster;
+    cluster.namespace("inert");
+    cluster.create(&yaml(&active_app("inert/a", "resources: {limits: {TEXT: 1}}")));
+    cluster.wait_reason("inert/applications/a", "ProcessorFailure");
+    let status = |format: &[&str]| online(cluster, &[&["status", "a", "-n", "inert"], format].concat(), "").out;
+    for shown in [status(&[]), status(&["-o", "json"]), status(&["-o", "yaml"]), SHARED.operator.process.log()] {
+        assert!(shown.contains('å') && !shown.contains(ACTIVE), "{shown:?}");
+    }
+}
