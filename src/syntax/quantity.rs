@@ -24,6 +24,10 @@ fn respell(text: &str, step: u128) -> Option<String> {
     let (number, suffix) =
         unsigned.split_at(unsigned.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(unsigned.len()));
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    // The parser below would take a second sign.
+    if number.contains('+') {
+        return None;
+    }
     let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
     let binary = BINARY.iter().position(|known| *known == suffix).filter(|power| *power > 0);
     let decimal = DECIMAL.iter().position(|known| *known == suffix);
@@ -86,6 +90,13 @@ mod tests {
         ];
         for (typed, stored) in cases {
             assert_eq!(respell(typed, 1_000_000).as_deref(), Some(stored), "{typed}");
+        }
+    }
+
+    #[test]
+    fn a_misplaced_sign_is_left_for_the_api_server_to_refuse() {
+        for typed in [".+5Ki", "++1", "-+1"] {
+            assert_eq!(respell(typed, 1), None, "{typed}");
         }
     }
 
