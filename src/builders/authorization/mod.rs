@@ -3,7 +3,7 @@
 mod closing;
 mod enforcement;
 mod issuers;
-mod paths;
+pub mod paths;
 mod patterns;
 mod spellings;
 
