@@ -11,6 +11,8 @@ mod compat;
 mod crypto;
 mod facts;
 #[doc(hidden)]
+pub mod fuzzing;
+#[doc(hidden)]
 pub mod kinds;
 mod objects;
 #[doc(hidden)]

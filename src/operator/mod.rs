@@ -8,7 +8,7 @@ mod preflight;
 mod server;
 mod telemetry;
 mod tls;
-mod webhooks;
+pub(crate) mod webhooks;
 
 use std::{net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 

@@ -20,7 +20,7 @@ const OPERATOR: &[&[&str]] = &[
     &["status"],
     &["kinds"],
     &["offline", "operator"],
-    &["cli"],
+    &["cli", "fuzzing"],
 ];
 const ACTORS: &[&[&str]] =
     &[&["model"], &["client"], &["cache"], &["plan"], &["control"], &["reconcile"], &["actor"], &["engine"]];
