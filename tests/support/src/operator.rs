@@ -82,6 +82,11 @@ impl Launch<'_> {
 }
 
 impl Operator {
+    /// Those of the probes and of the metrics.
+    pub fn ports(&self) -> [u16; 2] {
+        self.ports
+    }
+
     /// Whether `/healthz` or `/readyz` says yes.
     pub fn probe(&self, path: &str) -> bool {
         self.http
