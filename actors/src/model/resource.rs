@@ -16,6 +16,11 @@ use crate::model::{
 pub(crate) const FREE_BULK: usize = 16 << 10;
 /// The most that the larger resources of one namespace may take together, and likewise its larger records.
 pub(crate) const MAX_BULK: usize = 16 << 20;
+/// Anyone who can write a resource can annotate it, so only this many annotations are kept, of this many bytes each.
+const MAX_ANNOTATIONS: usize = 16;
+const MAX_ANNOTATION_BYTES: usize = 2048;
+
+type Pairs = Box<[(Box<str>, Box<str>)]>;
 
 /// A resource that has an actor. Spec and status stay text until a plan needs them, which keeps them small and lets
 /// one that cannot be decoded fail alone.
@@ -33,7 +38,8 @@ pub struct Resource {
     /// It is being deleted with `--cascade=orphan`.
     pub(crate) orphaning: bool,
     pub(crate) paused: bool,
-    labels: Box<[(Box<str>, Box<str>)]>,
+    labels: Pairs,
+    annotations: Pairs,
     spec: Option<Arc<str>>,
     pub(crate) status: Option<Arc<str>>,
     /// The version that `status` is from. It is ahead of `version` until the watch echoes our patch.
@@ -62,6 +68,7 @@ impl Resource {
             uid: meta.uid.as_str().into(),
             finalizers: meta.finalizers.as_slice().into(),
             labels: meta.labels.iter().map(|(key, value)| (key.as_str().into(), value.as_str().into())).collect(),
+            annotations: own_annotations(&meta.annotations, pause_annotation),
             spec: parts.text("spec"),
             status: parts.text("status"),
             status_version: parts.version,
@@ -85,6 +92,7 @@ impl Resource {
             orphaning: false,
             paused: false,
             labels: Box::default(),
+            annotations: Box::default(),
             spec: None,
             status: None,
             status_version: 0,
@@ -104,6 +112,11 @@ impl Resource {
 
     pub fn label(&self, key: &str) -> Option<&str> {
         self.labels.iter().find(|(name, _)| **name == *key).map(|(_, value)| &**value)
+    }
+
+    /// Only short annotations are kept, and only those with the prefix that the pause annotation has.
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.annotations.iter().find(|(name, _)| **name == *key).map(|(_, value)| &**value)
     }
 
     pub fn spec<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
@@ -146,7 +159,15 @@ impl Resource {
     /// Whether anything but the status differs.
     pub(crate) fn edited_since(&self, old: &Self) -> bool {
         !self.has_spec_of(old)
+            || self.annotations != old.annotations
             || (&self.uid, self.deleting, &self.labels, &self.finalizers, self.paused)
                 != (&old.uid, old.deleting, &old.labels, &old.finalizers, old.paused)
     }
+}
+
+fn own_annotations(all: &Labels, pause_annotation: &str) -> Pairs {
+    let Some((prefix, _)) = pause_annotation.split_once('/') else { return Pairs::default() };
+    let is_own = |key: &str| key.split_once('/').is_some_and(|(theirs, _)| theirs == prefix);
+    let kept = all.iter().filter(|(key, value)| is_own(key) && value.len() <= MAX_ANNOTATION_BYTES);
+    kept.take(MAX_ANNOTATIONS).map(|(key, value)| (key.as_str().into(), value.as_str().into())).collect()
 }
