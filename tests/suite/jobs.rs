@@ -80,6 +80,10 @@ fn an_expired_job_does_not_run_again_even_if_the_operator_was_down() {
     cluster.wait("x/jobs/deleted", |job| job["spec"]["suspend"] == false);
     operator.wait_idle();
     assert_eq!(cluster.list("x/jobs").len(), 1);
+    // Runs that only a status tells of are made to outlive a restore too.
+    for (name, result) in [("unseen", "Expired"), ("inherited", "Finished")] {
+        assert_contains(&cluster.get(&format!("x/skipjobs/{name}"))["metadata"]["annotations"][LAST_RUN], result);
+    }
 }
 
 #[test]
@@ -122,4 +126,51 @@ fn waiting_for_a_job_whose_pod_cannot_start_names_the_cause() {
     for command in commands {
         command.join().unwrap().expect(1, &["ImagePullBackOff: container j-skipjob: no such image"]);
     }
+}
+
+const LAST_RUN: &str = "skiperator.kartverket.no/last-run";
+
+/// Creates the object in a namespace as Velero does: with no status, and none of the metadata that a cluster assigns.
+fn restore(cluster: &Cluster, backup: &Value, namespace: &str) {
+    let mut object = backup.clone();
+    object.as_object_mut().unwrap().remove("status");
+    let assigned = ["uid", "resourceVersion", "generation", "creationTimestamp", "ownerReferences", "managedFields"];
+    object["metadata"].as_object_mut().unwrap().retain(|key, _| !assigned.contains(&key.as_str()));
+    object["metadata"]["namespace"] = namespace.into();
+    cluster.create(&object);
+}
+
+#[test]
+fn a_restored_job_says_how_it_ended_and_runs_only_when_applied_afresh() {
+    let manifests = job("good", "") + &job("bad", "job: {backoffLimit: 0}");
+    let cluster = given("backed-up", &manifests);
+    cluster.namespace("restored");
+    for (name, phase, reason) in [("good", "Succeeded", "JobFinished"), ("bad", "Failed", "JobFailed")] {
+        let (original, copy) = (format!("backed-up/skipjobs/{name}"), format!("restored/skipjobs/{name}"));
+        finish(cluster, "backed-up", name, phase);
+        cluster.wait_reason(&original, reason);
+        let backup = cluster.wait(&original, |job| job["metadata"]["annotations"][LAST_RUN].is_string());
+        restore(cluster, &backup, "restored");
+        let restored = cluster.wait_reason(&copy, reason);
+        assert_eq!(restored["status"]["conditions"][0]["message"], backup["status"]["conditions"][0]["message"]);
+        // A restored status has the note of a Job that is not due to expire.
+        cluster.patch(&format!("{copy}/status"), json!({"status": backup["status"]}));
+        cluster.patch(&copy, spec("labels: {edited: 'yes'}"));
+        cluster.wait(&format!("restored/serviceaccounts/{name}-skipjob"), |it| {
+            it["metadata"]["labels"]["edited"] == "yes"
+        });
+        cluster.wait_reason(&copy, reason);
+    }
+    assert!(cluster.list("restored/jobs").is_empty());
+    cluster.wait("backed-up/jobs/bad", |job| job["metadata"]["labels"]["velero.io/exclude-from-backup"] == "true");
+
+    cluster.delete("restored/skipjobs/good");
+    cluster.wait_gone("restored/skipjobs/good");
+    cluster.apply("restored", &job("good", ""));
+    cluster.wait_reason("restored/skipjobs/good", "JobRunning");
+
+    // A backup from the middle of another run must not say that it has ended.
+    cluster.delete("backed-up/jobs/good");
+    cluster.wait_reason("backed-up/skipjobs/good", "JobRunning");
+    cluster.wait("backed-up/skipjobs/good", |job| job["metadata"]["annotations"][LAST_RUN].is_null());
 }

@@ -1,6 +1,7 @@
 //! The `SKIPJob` kind.
 
 mod check;
+mod ending;
 mod report;
 mod runs;
 mod workload;
@@ -52,6 +53,9 @@ impl KindPlanner for SkipJob {
             plan.add(children);
         } else if revocation::is_due(plan) {
             revocation::narrow_network(plan, |findings| network(facts, findings, &spec));
+        }
+        if spec.settings.cron.is_none() {
+            ending::annotate(&mut plan.patch, facts.resource, runs::last_run(facts));
         }
     }
 

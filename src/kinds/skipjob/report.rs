@@ -3,7 +3,10 @@
 use skiperator_actors::{Pass, Report, Resource};
 use skiperator_crds::{Status, Truth};
 
-use super::runs;
+use super::{
+    ending::{Ending, LastRun},
+    runs,
+};
 use crate::{
     cluster::{kinds::JOB, summaries::Job},
     compat::status_schema::StatusSchema,
@@ -22,25 +25,28 @@ enum State {
 }
 
 impl State {
-    fn of(job: Job) -> Self {
-        match job {
-            Job { failure: Some(cause), .. } => Self::Failed(cause),
-            Job { ended: Some(_), .. } => Self::Finished,
-            Job { suspended: true, .. } => Self::Suspended,
-            _ => Self::Running,
+    fn of(job: &Job) -> Self {
+        match Ending::of(job) {
+            Some(ending) => Self::ended(ending),
+            None if job.suspended => Self::Suspended,
+            None => Self::Running,
+        }
+    }
+
+    fn ended(ending: Ending) -> Self {
+        match ending {
+            Ending::Finished => Self::Finished,
+            Ending::Failed { cause } => Self::Failed(cause),
+            Ending::Expired => Self::Expired,
         }
     }
 
     /// What is remembered of a one-off job whose Job is gone.
-    fn remembered(status: &Status) -> Self {
-        if let Some(failed) = status.condition("Failed").filter(|_| status.holds("Failed")) {
-            Self::Failed(failed.message.split_once(": ").map_or("", |(_, cause)| cause).into())
-        } else if status.holds("Finished") {
-            Self::Finished
-        } else if status.holds("Running") || runs::note(status).is_some() {
-            Self::Expired
-        } else {
-            Self::Pending
+    fn remembered(resource: &Resource, status: &Status) -> Self {
+        match Ending::in_status(status).or_else(|| Some(LastRun::of(resource)?.ending)) {
+            Some(ending) => Self::ended(ending),
+            None if status.holds("Running") || runs::note(status).is_some() => Self::Expired,
+            None => Self::Pending,
         }
     }
 }
@@ -61,8 +67,8 @@ pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass, sche
     composer.notes.extend(note);
 
     let state = match jobs.iter().max_by_key(|job| (job.created, job.id.clone())) {
-        Some(job) => State::of(job.summary()),
-        None if is_one_off || findings.is_halted() => State::remembered(&composer.previous),
+        Some(job) => State::of(&job.summary()),
+        None if is_one_off || findings.is_halted() => State::remembered(resource, &composer.previous),
         None => State::Pending,
     };
     let (ready, reason, message) = match &state {

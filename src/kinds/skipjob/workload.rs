@@ -30,6 +30,8 @@ use crate::{
     plan::{Planned, findings::Findings, labelling},
 };
 
+const EXCLUDE_FROM_BACKUP: &str = "velero.io/exclude-from-backup";
+
 pub(super) fn workload(facts: &Facts, findings: &mut Findings, job: &CheckedJob) -> Planned {
     let labels = labelling::own_pod_labels(&job.app, &job.spec.container.image, job.team.as_deref());
     let metadata = ObjectMeta { labels: Some(labels), ..metadata(facts.namespace, facts.name) };
@@ -43,8 +45,12 @@ pub(super) fn workload(facts: &Facts, findings: &mut Findings, job: &CheckedJob)
     CronJob { metadata, spec: Some(cron_spec(job.spec, cron, template)), status: None }.into()
 }
 
-fn one_off(facts: &Facts, job: &CheckedJob, metadata: ObjectMeta) -> Planned {
+fn one_off(facts: &Facts, job: &CheckedJob, mut metadata: ObjectMeta) -> Planned {
     let id = JOB.id(facts.namespace, facts.name);
+    // Velero skips only a Job that has completed. It would restore a failed one without its status, which starts it.
+    if runs::has_failed(facts, &id) {
+        metadata.labels.get_or_insert_default().insert(EXCLUDE_FROM_BACKUP.into(), "true".into());
+    }
     let spec = || job_spec(job.spec, template(facts, job, Compat::Current));
     let spec = match runs::next_step(facts, &id) {
         Step::Leave => return Planned::held(id),
