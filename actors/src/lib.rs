@@ -43,7 +43,7 @@ pub use model::{
     record::Record,
     resource::Resource,
 };
-pub use plan::{ChildError, ChildOutcome, Event, Kind, Pass, Plan, Report};
+pub use plan::{Amendment, ChildError, ChildOutcome, Event, Kind, Pass, Plan, Report};
 
 // The released names. They are re-exports because `use Scope::*` does not compile through a type alias.
 #[deprecated(note = "renamed to `WatchScope`")]

@@ -28,6 +28,14 @@ pub trait Kind: Send + Sync + 'static {
         true
     }
 
+    /// Patches for objects that are no children. They are sent after the children have been written.
+    fn amendments(&self, _findings: &Self::Findings) -> Vec<Amendment> {
+        Vec::new()
+    }
+
+    /// Runs before [`Kind::report`] in every pass for which the amendment at `index` stands refused.
+    fn amendment_refused(&self, _findings: &mut Self::Findings, _index: usize, _error: &ApiError) {}
+
     /// Turns the plan's findings and the outcome of its writes into status and events.
     fn report(&self, resource: &Resource, findings: &Self::Findings, pass: &Pass) -> Report;
 
@@ -52,6 +60,16 @@ impl<F> Plan<F> {
     pub fn idle(findings: F) -> Self {
         Self { patch: None, children: Vec::new(), prune: false, watch: None, findings }
     }
+}
+
+/// A change to an object that the plan has read, and that belongs to someone else.
+#[derive(Clone, Debug)]
+pub struct Amendment {
+    pub id: Id,
+    /// The version that the plan read. No other is changed.
+    pub version: u64,
+    /// A merge patch.
+    pub patch: Value,
 }
 
 /// What became of one child in a pass.

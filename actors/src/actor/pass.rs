@@ -15,6 +15,7 @@ use crate::{
     model::{content::hash, id::Id, kind::WatchScope, resource::Resource},
     plan::{Kind, Pass, Report},
     reconcile::{
+        amend::Amender,
         applied::Applied,
         apply::{Applier, WriteHistory},
         cleanup::{Cleanup, delete_remaining_children, finalize, remaining_children},
@@ -34,6 +35,7 @@ pub(super) struct PassState {
     pub subscriber: Subscriber,
     pub history: WriteHistory,
     pub last_plan: PlanSize,
+    amender: Amender,
     /// A hash of the events in the last report.
     last_events: u64,
     /// When a pass first found the resource gone, with children left.
@@ -47,6 +49,7 @@ impl PassState {
             subscriber,
             history,
             last_plan: PlanSize::Ordinary,
+            amender: Amender::default(),
             last_events: 0,
             gone_since: None,
             on_demand_watch: None,
@@ -159,6 +162,7 @@ impl<K: Kind> PassRunner<'_, K> {
             let applier =
                 Applier { writer, metrics, owner: &resource, view: &view, history, applied: Applied::default() };
             let applied = applier.run(std::mem::take(&mut plan.children), plan.prune).await?;
+            let amend_at = state.amender.run(writer, self.kind, self.id, &mut plan.findings).await;
 
             let previous = aggregator.last_status(&resource).await;
             let pass = Pass {
@@ -170,7 +174,7 @@ impl<K: Kind> PassRunner<'_, K> {
                 trace_id: self.trace_id,
             };
             let report = self.kind.report(&resource, &plan.findings, &pass);
-            let wake_at = report.wake_at.map(to_instant);
+            let wake_at = report.wake_at.map(to_instant).into_iter().chain(amend_at).min();
             self.send_report(&resource, report, state).await;
 
             return Ok(PassEnd {

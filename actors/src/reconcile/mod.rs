@@ -1,5 +1,6 @@
 //! The writes of one pass: apply, prune and cleanup.
 
+pub(crate) mod amend;
 pub(crate) mod applied;
 pub(crate) mod apply;
 pub(crate) mod child_write;
