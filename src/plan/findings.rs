@@ -3,7 +3,7 @@
 use std::fmt;
 
 use jiff::{SignedDuration, Timestamp};
-use skiperator_actors::{ApiKind, Event, Id};
+use skiperator_actors::{Amendment, ApiKind, Event, Id};
 
 use super::{Reason, progress::Progress};
 use crate::{
@@ -109,6 +109,8 @@ pub struct Findings {
     pub shared: Vec<Id>,
     /// Guards whose write can fail without leaving anything open to the gateways.
     pub harmless_failures: Vec<Id>,
+    /// Each with the position of the warning that is to name the cause if it is refused.
+    pub amendments: Vec<(Amendment, usize)>,
     /// When the plan would come out differently without anything having changed.
     pub wake_at: Option<Timestamp>,
 }

@@ -2,6 +2,7 @@
 
 pub mod egress;
 pub mod routing;
+pub mod volume_claim;
 
 use std::collections::BTreeMap;
 
