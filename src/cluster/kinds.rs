@@ -137,6 +137,16 @@ pub static HTTP_ROUTE: ApiKind = ApiKind {
     ..child(Phase::Exposure, GATEWAY_API, "HTTPRoute", "httproutes")
 };
 
+// Kinds that are amended, but never made or deleted.
+
+/// All are watched, since those that a StatefulSet makes lack our label.
+pub static VOLUME_CLAIM: ApiKind = ApiKind {
+    scope: WatchScope::All,
+    summary: Some(summaries::volume_claim::summary),
+    terms: Some(summaries::volume_claim::index_keys),
+    ..ApiKind::new("v1", "PersistentVolumeClaim", "persistentvolumeclaims")
+};
+
 // Kinds that are only read.
 
 pub static ANY_SECRET: ApiKind = ApiKind {
@@ -171,5 +181,5 @@ pub static GUARDS: [&ApiKind; 2] = [&REQUEST_AUTHENTICATION, &AUTHORIZATION_POLI
 
 /// Whether objects of the kind are written as children, and not only read.
 pub fn is_child_kind(kind: &ApiKind) -> bool {
-    matches!(kind.scope, WatchScope::Managed | WatchScope::All) && !kind.whole
+    matches!(kind.scope, WatchScope::Managed | WatchScope::All) && !kind.whole && kind != &VOLUME_CLAIM
 }

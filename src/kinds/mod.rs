@@ -11,7 +11,7 @@ pub(crate) mod skipjob;
 use std::{marker::PhantomData, sync::Arc};
 
 use dashmap::DashMap;
-use skiperator_actors::{ApiKind, Id, Kind, Pass, Plan, Report, Resource, Store, View};
+use skiperator_actors::{Amendment, ApiError, ApiKind, Id, Kind, Pass, Plan, Report, Resource, Store, View};
 
 use self::{
     application::Application, namespace::Namespace, routing::Routing, shared_hostname::SharedHostname, skipjob::SkipJob,
@@ -106,6 +106,19 @@ impl<K: KindPlanner> Kind for Actors<K> {
     fn prepare(&self, resource: &Resource, plan: &Plan<Findings>) -> bool {
         self.planner.tables.lookups.request(&resource.id, &plan.findings.lookups);
         self.planner.reserve(&resource.id, &plan.findings)
+    }
+
+    fn amendments(&self, findings: &Findings) -> Vec<Amendment> {
+        let amendments = if findings.is_halted() { &[][..] } else { &findings.amendments };
+        amendments.iter().map(|(amendment, _)| amendment.clone()).collect()
+    }
+
+    fn amendment_refused(&self, findings: &mut Findings, index: usize, error: &ApiError) {
+        let (_, warning) = findings.amendments[index];
+        // The API server can go on with a diff of the whole object.
+        let cause = error.to_string();
+        findings.warnings[warning].message +=
+            &format!("; it cannot be changed: {}", cause.lines().next().unwrap_or_default());
     }
 
     fn report(&self, resource: &Resource, findings: &Findings, pass: &Pass) -> Report {

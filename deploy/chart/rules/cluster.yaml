@@ -23,6 +23,10 @@
 - apiGroups: [""]
   resources: [pods]
   verbs: [list, watch]
+# Patched only to grow the claims of a stateful Application.
+- apiGroups: [""]
+  resources: [persistentvolumeclaims]
+  verbs: [list, watch, patch]
 - apiGroups: [""]
   resources: [events]
   verbs: [create]

@@ -13,6 +13,7 @@ mod scaling;
 mod service;
 mod stateful_set;
 mod template;
+mod volume_claims;
 mod workload;
 
 use skiperator_actors::{ApiKind, Id, Pass, Report, Resource};
@@ -42,7 +43,7 @@ use crate::{
 pub struct Application;
 
 children! {
-    reads [NAMESPACE, ROUTING, SECRET, ANY_SECRET, EXCLUSIONS, PARENT_GATEWAY];
+    reads [NAMESPACE, ROUTING, SECRET, ANY_SECRET, EXCLUSIONS, PARENT_GATEWAY, VOLUME_CLAIM];
     fn build_children(facts: &Facts, findings: &mut Findings, id: &Id, app: &App, hosts: &Hosts) {
         [SERVICE_ACCOUNT] => gcp::service_account(facts.namespace, facts.name, app.spec.gcp.as_ref()),
         [CONFIG_MAP] => gcp::credentials(id, &facts.settings.config, app.spec.gcp.as_ref()),
@@ -81,6 +82,9 @@ impl KindPlanner for Application {
             let hosts = Hosts::of(facts, &mut plan.findings, &app);
             let children = build_children(facts, &mut plan.findings, &facts.resource.id, &app, &hosts);
             plan.add(children);
+            if let Some(stateful) = app.stateful {
+                volume_claims::grow(facts, &mut plan.findings, stateful);
+            }
             labelling::check_kinds(&mut plan.findings, &app.labelling, &plan.children);
         }
         refused_edit::revoke(plan, &spec);

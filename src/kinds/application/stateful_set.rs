@@ -64,11 +64,15 @@ fn fixed_fields(stateful: &Stateful) -> StatefulSetSpec {
     }
 }
 
-pub(super) fn warn_of_fixed_fields(findings: &mut Findings, stateful: &Stateful, live: &Fixed) {
+pub(super) fn has_other_claims(stateful: &Stateful, live: &Fixed) -> bool {
     let wanted = Fixed::of(&objects::to_json(fixed_fields(stateful)));
+    wanted.claims != live.claims || wanted.digest != live.digest
+}
+
+pub(super) fn warn_of_fixed_fields(findings: &mut Findings, stateful: &Stateful, live: &Fixed) {
     let edited = [
-        ("podManagementPolicy", wanted.policy != live.policy),
-        ("volumeClaimTemplates", wanted.claims != live.claims || wanted.digest != live.digest),
+        ("podManagementPolicy", stateful.pod_management_policy.unwrap_or_default().as_str() != live.policy),
+        ("volumeClaimTemplates", has_other_claims(stateful, live)),
     ];
     for (field, _) in edited.into_iter().filter(|(_, is_edited)| *is_edited) {
         let message = "cannot be changed in a StatefulSet; delete that with --cascade=orphan to have it made anew";

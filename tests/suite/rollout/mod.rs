@@ -1,5 +1,7 @@
 //! `status.rollout`, with the test in the part of the kubelet.
 
+mod volume_claims;
+
 use serde_json::json;
 use skiperator_testkit::items;
 
