@@ -72,6 +72,24 @@ fn callers_chosen_by_label_get_a_principal_in_each_namespace() {
 }
 
 #[test]
+fn another_namespace_with_the_same_ports_leaves_a_callers_policy_as_it_is() {
+    let caller = app("a", "accessPolicy: {outbound: {rules: [{application: b, namespacesByLabel: {zone: x}}]}}");
+    let target = |name: &str, [first, second]: [&str; 2]| {
+        let ports =
+            format!("[{{name: one, port: 53, protocol: {first}}}, {{name: two, port: 53, protocol: {second}}}]");
+        namespace(name, "zone: x") + &app(&format!("{name}/b"), &format!("additionalPorts: {ports}"))
+    };
+    let few = caller + &target("m", ["TCP", "UDP"]);
+    let more = few.clone() + &target("earlier", ["UDP", "TCP"]) + &target("z", ["TCP", "UDP"]);
+    for manifests in [few, more] {
+        assert_eq!(
+            render(&manifests)["NetworkPolicy/a"]["spec"]["egress"][0]["ports"],
+            yaml("[{port: 53, protocol: TCP}, {port: 53, protocol: UDP}, {port: 8080, protocol: TCP}]")
+        );
+    }
+}
+
+#[test]
 fn allow_all_lifts_the_actuator_rule_and_nothing_else() {
     let manifest = app("a", &format!("{NEEDS_TOKEN}, authorizationSettings: {{allowAll: true}}"));
     let children = render(&(manifest.clone() + &secret("keys", MASKINPORTEN_KEYS)));

@@ -133,15 +133,9 @@ fn given_ports(rule: &InternalRule) -> Vec<NetworkPolicyPort> {
 pub(super) fn inbound(facts: &Facts, endpoint: &Endpoint, callers: &[&InternalRule]) -> Vec<Rule> {
     let mut default = Vec::from_iter(endpoint.port.map(rule::tcp));
     default.extend(endpoint.port.filter(|_| endpoint.udp).map(rule::udp));
-    let mut groups: Vec<Rule> = Vec::new();
-    for caller in callers {
-        let ports = if caller.ports.is_empty() { default.clone() } else { given_ports(caller) };
-        let from = peer(caller, facts.namespace);
-        match groups.iter_mut().find(|group| group.ports == ports) {
-            Some(group) => group.peers.push(from),
-            None => groups.push(Rule::to_one(from, ports)),
-        }
-    }
+    let groups = rule::grouped(callers.iter().map(|caller| {
+        (peer(caller, facts.namespace), if caller.ports.is_empty() { default.clone() } else { given_ports(caller) })
+    }));
     groups.into_iter().map(|group| admit(facts.mesh, group.peers, group.ports)).collect()
 }
 
@@ -166,10 +160,16 @@ pub(super) fn outbound(facts: &Facts, findings: &mut Findings, rules: &[Internal
             leave_out(findings, "outbound", index, Reason::InvalidRule, message);
             continue;
         }
-        let namespaces = RuleScope::of(target, facts.namespace).namespaces(facts.view);
+        let scope = RuleScope::of(target, facts.namespace);
+        let namespaces = scope.namespaces(facts.view);
         let mut ports = given_ports(target);
         if ports.is_empty() {
             ports = service_ports(facts.view, &target.application, &namespaces);
+            // Neither the ports nor their order may tell which namespaces match, or each new one would rewrite it.
+            if matches!(scope, RuleScope::Labelled(_)) {
+                ports.sort_by_cached_key(rule::PortKey::of);
+                ports.dedup();
+            }
         }
         if ports.is_empty() {
             findings.require(facts.view, &SERVICE);

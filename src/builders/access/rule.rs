@@ -1,5 +1,7 @@
 //! The parts of a NetworkPolicy.
 
+use std::collections::{HashMap, HashSet};
+
 use k8s_openapi::{
     api::networking::v1::{
         IPBlock, NetworkPolicyEgressRule, NetworkPolicyIngressRule, NetworkPolicyPeer, NetworkPolicyPort,
@@ -33,6 +35,40 @@ impl Rule {
         let rules = spec.egress.iter().flatten().cloned();
         rules.map(|it| Self { peers: it.to.unwrap_or_default(), ports: it.ports.unwrap_or_default() }).collect()
     }
+}
+
+/// One rule for each list of ports, in the order in which they first appear.
+pub fn grouped(peers: impl IntoIterator<Item = (NetworkPolicyPeer, Vec<NetworkPolicyPort>)>) -> Vec<Rule> {
+    let (mut groups, mut positions) = (Vec::<Rule>::new(), HashMap::new());
+    for (peer, ports) in peers {
+        let position = *positions.entry(ports.iter().map(PortKey::of).collect::<Vec<_>>()).or_insert(groups.len());
+        match groups.get_mut(position) {
+            Some(group) => group.peers.push(peer),
+            None => groups.push(Rule::to_one(peer, ports)),
+        }
+    }
+    groups
+}
+
+/// A port in a form that can be hashed and sorted.
+#[derive(PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct PortKey {
+    number: Option<i32>,
+    name: Option<String>,
+    end: Option<i32>,
+    protocol: Option<String>,
+}
+
+impl PortKey {
+    pub fn of(port: &NetworkPolicyPort) -> Self {
+        let name = if let Some(IntOrString::String(name)) = &port.port { Some(name.clone()) } else { None };
+        Self { number: number(port), name, end: port.end_port, protocol: port.protocol.clone() }
+    }
+}
+
+pub fn without_repeats(ports: impl Iterator<Item = NetworkPolicyPort>) -> impl Iterator<Item = NetworkPolicyPort> {
+    let mut seen = HashSet::new();
+    ports.filter(move |port| seen.insert(PortKey::of(port)))
 }
 
 pub fn as_ingress(rules: Vec<Rule>) -> Option<Vec<NetworkPolicyIngressRule>> {
