@@ -3,7 +3,7 @@
 //! A refused spec leaves the children as they are, and a refused NetworkPolicy leaves the old one in force. Neither
 //! may keep a removed caller in. Nothing is opened here, since the pods still run by the old spec.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use jiff::Timestamp;
 use k8s_openapi::api::networking::v1::{NetworkPolicy, NetworkPolicySpec};
@@ -46,8 +46,9 @@ pub fn narrow_network(plan: &mut PlanBuilder, build: impl FnOnce(&mut Findings) 
     // Its entry is named after the image, and its address may be the very thing that is refused.
     let keeps_database = hosts.any(is_database);
 
+    let by_id: HashMap<_, _> = wanted.children.iter().map(|child| (&child.id, child)).collect();
     for live in plan.facts.children() {
-        let planned = wanted.children.iter().find(|child| child.id == live.id);
+        let planned = by_id.get(&live.id).copied();
         if live.id.kind == &NETWORK_POLICY {
             let narrowed = narrowed_policy(plan, &live, planned, keeps_database);
             plan.revocation.written.extend(narrowed);

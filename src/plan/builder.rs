@@ -39,14 +39,20 @@ impl<'a> PlanBuilder<'a> {
     /// Another plan for the same resource, with nothing but what `build` makes and finds.
     pub fn scratch(&self, build: impl FnOnce(&mut Findings) -> Vec<Planned>) -> Self {
         let mut scratch = Self { labels: self.labels.clone(), ..Self::new(self.facts) };
-        let children = build(&mut scratch.findings);
-        scratch.add(children);
+        // These are many, and only their names and hosts are read, so they go without the user's labels.
+        let bare = Labelling::new(&self.facts.resource.id);
+        for planned in build(&mut scratch.findings) {
+            let labels = if planned.id().kind == &SERVICE_ENTRY { &bare } else { &self.labels };
+            scratch.children.push(planned.owned_by(self.facts.resource, labels));
+        }
         scratch
     }
 
+    /// Refuses the resource instead, if its labels are too much for so many children.
     pub fn add(&mut self, children: impl Children) {
-        for planned in children.into_planned() {
-            self.children.push(planned.owned_by(self.facts.resource, &self.labels));
+        let children = children.into_planned();
+        if self.labels.check_copies(&mut self.findings, children.iter().map(|planned| planned.id().kind.kind)) {
+            self.children.extend(children.into_iter().map(|it| it.owned_by(self.facts.resource, &self.labels)));
         }
     }
 
@@ -66,7 +72,8 @@ impl<'a> PlanBuilder<'a> {
             let Revocation { written: mut children, deleted } = self.revocation;
             let prune = !deleted.is_empty();
             let mut others = if prune { self.facts.view.children(&self.facts.resource.id) } else { Vec::new() };
-            others.retain(|live| !deleted.contains(&live.id) && !children.iter().any(|child| child.id == live.id));
+            let settled: HashSet<_> = deleted.iter().chain(children.iter().map(|child| &child.id)).collect();
+            others.retain(|live| !settled.contains(&live.id));
             children.extend(others.iter().map(|live| Child::held(live.id.clone())));
             return Plan { patch: self.patch, children, prune, watch: None, findings: self.findings };
         }

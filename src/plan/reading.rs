@@ -1,10 +1,9 @@
-//! Reads that can halt a plan: of the spec, of a Secret, or of a kind that cannot be seen.
+//! Reads that can halt a plan: of a Secret, or of a kind that cannot be seen.
 
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde::de::DeserializeOwned;
-use skiperator_actors::{ApiKind, Resource, View};
+use skiperator_actors::{ApiKind, View};
 
 use super::{Reason, findings::Findings};
 use crate::{
@@ -15,25 +14,7 @@ use crate::{
     },
 };
 
-/// Bytes of a spec, as JSON.
-const MAX_SPEC_BYTES: usize = 512 * 1024;
-
 impl Findings {
-    /// The spec, unless it cannot be read; then the resource is refused.
-    pub fn read_spec<T: DeserializeOwned>(&mut self, resource: &Resource) -> Option<T> {
-        if resource.spec_len() > MAX_SPEC_BYTES {
-            self.refuse("spec", format!("has {} bytes, and the limit is {MAX_SPEC_BYTES}", resource.spec_len()));
-            return None;
-        }
-        match resource.spec() {
-            Ok(spec) => Some(spec),
-            Err(error) => {
-                self.refuse("spec", format!("cannot be read: {error}"));
-                None
-            }
-        }
-    }
-
     /// Requests a lookup, and returns its result unless it is still under way.
     pub fn look_up(&mut self, facts: &Facts, key: LookupKey, since: Timestamp) -> Option<LookupResult> {
         let request = LookupRequest { key, since };

@@ -7,9 +7,10 @@ use skiperator_crds::{AccessPolicy, IntOrString, InternalRule, RulePort};
 use super::{
     Endpoint, TUNNEL_PORT, admit,
     rule::{self, Rule},
+    service_ports::ServicePorts,
 };
 use crate::{
-    cluster::{index_keys, kinds::SERVICE, labels, mesh::Mesh, summaries::ServicePort},
+    cluster::{index_keys, kinds::SERVICE, labels, mesh::Mesh},
     compat::wording,
     facts::Facts,
     objects,
@@ -154,7 +155,7 @@ pub(super) fn tunnel_from_ambient(facts: &Facts, callers: &[&InternalRule]) -> O
 }
 
 pub(super) fn outbound(facts: &Facts, findings: &mut Findings, rules: &[InternalRule]) -> Vec<Rule> {
-    let mut egress = Vec::new();
+    let (mut egress, mut service_ports) = (Vec::new(), ServicePorts::default());
     for (index, target) in rules.iter().enumerate() {
         if let Some(message) = flaw(target) {
             leave_out(findings, "outbound", index, Reason::InvalidRule, message);
@@ -164,11 +165,12 @@ pub(super) fn outbound(facts: &Facts, findings: &mut Findings, rules: &[Internal
         let namespaces = scope.namespaces(facts.view);
         let mut ports = given_ports(target);
         if ports.is_empty() {
-            ports = service_ports(facts.view, &target.application, &namespaces);
-            // Neither the ports nor their order may tell which namespaces match, or each new one would rewrite it.
-            if matches!(scope, RuleScope::Labelled(_)) {
-                ports.sort_by_cached_key(rule::PortKey::of);
-                ports.dedup();
+            match service_ports.resolve(facts.view, &target.application, scope, &namespaces) {
+                Ok(resolved) => ports = resolved,
+                Err(message) => {
+                    leave_out(findings, "outbound", index, Reason::InvalidRule, message);
+                    continue;
+                }
             }
         }
         if ports.is_empty() {
@@ -189,13 +191,6 @@ pub(super) fn outbound(facts: &Facts, findings: &mut Findings, rules: &[Internal
         egress.push(Rule::to_one(peer(target, facts.namespace), ports));
     }
     egress
-}
-
-/// The pods' ports behind the Services of that name.
-fn service_ports(view: &View, app: &str, namespaces: &[String]) -> Vec<NetworkPolicyPort> {
-    let services = namespaces.iter().filter_map(|namespace| view.record(&SERVICE.id(namespace, app)));
-    let ports = services.flat_map(|service| service.summary::<Vec<ServicePort>>());
-    ports.map(|(_, target, protocol)| rule::port(objects::port_reference(&target), &protocol)).collect()
 }
 
 fn report_unresolved(findings: &mut Findings, index: usize, app: &str, namespaces: &[String]) {

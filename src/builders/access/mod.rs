@@ -6,6 +6,7 @@ mod mutual_tls;
 mod narrow;
 pub mod rule;
 mod service_entry;
+mod service_ports;
 mod strict;
 
 use k8s_openapi::{

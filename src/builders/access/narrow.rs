@@ -9,48 +9,68 @@ use k8s_openapi::{
 use skiperator_actors::digest;
 
 use super::rule::{self, Rule};
-use crate::objects;
+use crate::{
+    builders::limits::{PORTS, REACH, access::ALL_PORTS},
+    objects,
+};
+
+/// Both allow for the ports that are taken from Services, on top of those that rules list.
+const MAX_PORTS: usize = 2 * ALL_PORTS * REACH;
+const MAX_PORTS_PER_PEER: usize = 2 * PORTS * REACH;
 
 /// The live rules, without the peers and ports that the wanted ones lack.
+///
+/// One live port can overlap many wanted ones, so the result could be far larger than either. What would take it past
+/// the reach of the limits is closed.
 pub fn narrowed(live: &[Rule], wanted: &[Rule]) -> Vec<Rule> {
-    let mut allowed: HashMap<u64, Vec<&[NetworkPolicyPort]>> = HashMap::new();
+    let mut listed: HashMap<u64, Vec<&[NetworkPolicyPort]>> = HashMap::new();
     for rule in wanted {
         for peer in &rule.peers {
-            allowed.entry(key(peer)).or_default().push(&rule.ports);
+            listed.entry(key(peer)).or_default().push(&rule.ports);
         }
     }
-    live.iter().flat_map(|rule| narrowed_rule(rule, &allowed)).collect()
+    let allowed = listed.into_iter().map(|(peer, lists)| (peer, union(&lists))).collect();
+    let mut ports = 0;
+    let has_room = |rule: &Rule| {
+        ports += rule.ports.len();
+        ports <= MAX_PORTS
+    };
+    live.iter().flat_map(|rule| narrowed_rule(rule, &allowed)).take_while(has_room).collect()
 }
 
 fn key(peer: &NetworkPolicyPeer) -> u64 {
     digest(&objects::to_json(peer), &[])
 }
 
-/// One rule for each set of ports that its peers are left with.
-fn narrowed_rule(rule: &Rule, allowed: &HashMap<u64, Vec<&[NetworkPolicyPort]>>) -> Vec<Rule> {
-    let mut groups: Vec<Rule> = Vec::new();
-    for peer in &rule.peers {
-        let wanted = allowed.get(&key(peer)).map_or(&[][..], Vec::as_slice);
-        let Some(ports) = common_ports(&rule.ports, wanted) else { continue };
-        match groups.iter_mut().find(|group| group.ports == ports) {
-            Some(group) => group.peers.push(peer.clone()),
-            None => groups.push(Rule::to_one(peer.clone(), ports)),
-        }
+/// An empty list stands for every port.
+fn union(lists: &[&[NetworkPolicyPort]]) -> Vec<NetworkPolicyPort> {
+    if lists.iter().any(|ports| ports.is_empty()) {
+        return Vec::new();
     }
-    groups
+    rule::without_repeats(lists.iter().copied().flatten().cloned()).take(MAX_PORTS_PER_PEER).collect()
+}
+
+/// One rule for each set of ports that its peers are left with.
+fn narrowed_rule(rule: &Rule, allowed: &HashMap<u64, Vec<NetworkPolicyPort>>) -> Vec<Rule> {
+    let with_ports =
+        |peer: &NetworkPolicyPeer| Some((peer.clone(), common_ports(&rule.ports, allowed.get(&key(peer))?)?));
+    rule::grouped(rule.peers.iter().filter_map(with_ports))
 }
 
 /// An empty list stands for every port, and `None` for no port.
-fn common_ports(live: &[NetworkPolicyPort], wanted: &[&[NetworkPolicyPort]]) -> Option<Vec<NetworkPolicyPort>> {
-    if wanted.iter().any(|ports| ports.is_empty()) {
+fn common_ports(live: &[NetworkPolicyPort], wanted: &[NetworkPolicyPort]) -> Option<Vec<NetworkPolicyPort>> {
+    if wanted.is_empty() {
         return Some(live.to_vec());
     }
-    let wanted = wanted.concat();
     let left_of = |port: &NetworkPolicyPort| {
         let parts: Vec<_> = wanted.iter().filter_map(|other| overlap(port, other)).collect();
         if parts.contains(port) { vec![port.clone()] } else { parts }
     };
-    let common = if live.is_empty() { wanted.clone() } else { live.iter().flat_map(left_of).collect() };
+    let common: Vec<_> = if live.is_empty() {
+        wanted.to_vec()
+    } else {
+        live.iter().flat_map(left_of).take(MAX_PORTS_PER_PEER).collect()
+    };
     (!common.is_empty()).then_some(common)
 }
 

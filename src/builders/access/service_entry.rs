@@ -4,12 +4,13 @@
 //! endpoints of all by port name. So entries that agree on the address each list the ports of all, and those with
 //! another address get a host of their own, under which Istio knows them by that address alone.
 
-use std::{net::IpAddr, sync::Arc};
+use std::{collections::HashSet, net::IpAddr, sync::Arc};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use skiperator_actors::{Id, Record};
 
 use crate::{
+    builders::limits,
     cluster::{
         index_keys,
         kinds::SERVICE_ENTRY,
@@ -70,6 +71,12 @@ pub(super) fn build(
         None => uncontested_ports(findings, destination, &served, &neighbours),
     };
     pool_ports(&mut ports, &neighbours);
+    let room = limits::PORTS.max(destination.ports.len());
+    if ports.len() > room {
+        ports.truncate(room);
+        let message = format!("the namespace lists more than {room} ports of {host}, so some may not work; list fewer");
+        findings.warn(Reason::SharedExternalHost, &destination.field, message);
+    }
     if alias.is_some() {
         ports.iter_mut().for_each(|port| port.protocol = "TCP".into());
     }
@@ -154,8 +161,9 @@ fn pool_ports(ports: &mut Vec<EntryPort>, neighbours: &[Neighbour]) {
             port.name = format!("{}-{}", port.protocol.to_lowercase(), port.number);
         }
     }
+    let mut numbers: HashSet<_> = ports.iter().map(|port| port.number).collect();
     for theirs in neighbours.iter().flat_map(|neighbour| &neighbour.ports) {
-        if !ports.iter().any(|port| port.number == theirs.number) {
+        if numbers.insert(theirs.number) {
             ports.push(EntryPort { name: format!("{BORROWED_PORT}{}", theirs.number), ..theirs.clone() });
         }
     }

@@ -37,6 +37,7 @@ use crate::{
     syntax::names::distinct,
 };
 pub use closing::tells_of_closing;
+pub use patterns::check_size;
 
 const ACTUATOR: &str = "/actuator";
 

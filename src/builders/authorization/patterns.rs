@@ -7,16 +7,40 @@ use super::{
     paths::{PathRules, Pattern, Protection},
 };
 use crate::{
-    builders::identity::provider::Provider,
+    builders::{identity::provider::Provider, limits},
     plan::{Reason, findings::Findings},
 };
+
+const ALLOW_LIST: &str = "spec.authorizationSettings.allowList";
+
+fn allow_list(spec: &ApplicationSpec) -> &[String] {
+    spec.authorization_settings.as_ref().map_or(&[], |settings| &settings.allow_list)
+}
+
+fn path_bytes(spec: &ApplicationSpec) -> usize {
+    let by_providers = Provider::checking_tokens(spec).flat_map(|(_, it)| it.paths.iter().chain(&it.ignore_paths));
+    allow_list(spec).iter().chain(by_providers).map(String::len).sum()
+}
+
+/// The providers' lists are too short to reach the limit by themselves, so it is `allowList` that is named.
+pub fn check_size(findings: &mut Findings, spec: &ApplicationSpec) {
+    let (bytes, limit) = (path_bytes(spec), limits::PATH_BYTES);
+    if bytes > limit {
+        findings.refuse(ALLOW_LIST, format!("has {bytes} bytes with the providers' paths, and the limit is {limit}"));
+    }
+}
 
 /// The rules without their bad patterns, and whether that is all of them that token checks need.
 pub(super) fn read<'a>(findings: &mut Findings, spec: &'a ApplicationSpec) -> (PathRules<'a>, bool) {
     let providers: Vec<_> = Provider::checking_tokens(spec).collect();
     let mut reader = Reader { findings, checks_tokens: !providers.is_empty(), is_complete: true };
-    let allow_list = spec.authorization_settings.as_ref().map_or(&[][..], |settings| &settings.allow_list);
-    let allow_list = reader.list("spec.authorizationSettings.allowList", allow_list);
+    // Only a refused spec gets here with so much. A part of its lists could open what the whole would not.
+    if path_bytes(spec) > limits::PATH_BYTES * limits::REACH
+        || allow_list(spec).len() > limits::OPEN_PATHS * limits::REACH
+    {
+        return (PathRules::default(), providers.is_empty());
+    }
+    let allow_list = reader.list(ALLOW_LIST, allow_list(spec));
     let protections = providers.iter().map(|(provider, given)| Protection {
         paths: reader.list(&format!("{}.paths", provider.field()), &given.paths),
         ignored: reader.list(&format!("{}.ignorePaths", provider.field()), &given.ignore_paths),

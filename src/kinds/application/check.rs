@@ -7,7 +7,7 @@ use skiperator_crds::{ApplicationSpec, PodManagementPolicy, Retention, Stateful,
 use super::replicas::{self, Replicas};
 use crate::{
     builders::{
-        defaults,
+        authorization, defaults,
         identity::gcp,
         ingress::{self, Host},
         limits,
@@ -50,10 +50,10 @@ pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a ApplicationSpec) -> Op
     plan.patch =
         defaults::patch(facts.resource, &labelling, missing_fields(spec, stateful, team.as_deref()), Some(FINALIZER));
 
-    limits::check(findings, "spec.ingresses", spec.ingresses.len(), limits::HOSTS);
-    limits::check_access(findings, spec.access_policy.as_ref());
-    let open_paths = spec.authorization_settings.as_ref().map_or(0, |settings| settings.allow_list.len());
-    limits::check(findings, "spec.authorizationSettings.allowList", open_paths, limits::OPEN_PATHS);
+    limits::access::check(facts, findings, spec.access_policy.as_ref());
+    authorization::check_size(findings, spec);
+    let redirect_path = spec.idporten.as_ref().and_then(|client| client.redirect_path.as_ref()).map_or(0, String::len);
+    limits::check_bytes(findings, "spec.idporten.redirectPath", redirect_path, limits::REDIRECT_PATH_BYTES);
     let hosts = hosts(findings, facts.settings, spec);
     ingress::check_mesh(facts, findings, spec.routing_provider);
     gcp::check(findings, spec.gcp.as_ref());
@@ -66,10 +66,8 @@ pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a ApplicationSpec) -> Op
     Some(App { spec, hosts, labelling, team, replicas: replicas?, stateful })
 }
 
-/// No more are read than the limit allows.
 pub(super) fn hosts(findings: &mut Findings, settings: &Settings, spec: &ApplicationSpec) -> Vec<Host> {
-    let entries = &spec.ingresses[..spec.ingresses.len().min(limits::HOSTS)];
-    ingress::ingresses(findings, &settings.internal_domains, entries)
+    ingress::ingresses(findings, &settings.internal_domains, &spec.ingresses)
 }
 
 fn check_name(findings: &mut Findings, name: &str, stateful: Option<&Stateful>) {

@@ -26,7 +26,7 @@ use crate::{
     builders::{
         access, authorization,
         identity::{digdirator, gcp},
-        observability, ports,
+        limits, observability, ports,
     },
     cluster::{
         kinds::*,
@@ -74,7 +74,9 @@ impl KindPlanner for Application {
 
     fn plan(plan: &mut PlanBuilder) {
         let facts = plan.facts;
-        let Some(spec) = plan.findings.read_spec::<ApplicationSpec>(facts.resource) else { return };
+        let Some(spec) = limits::read_spec::<ApplicationSpec>(&mut plan.findings, facts.resource) else {
+            return refused_edit::revoke_unread(plan);
+        };
         if let Some(app) = check::check(plan, &spec) {
             if plan.patch.is_some() && facts.view.patches_first() {
                 return plan.findings.wait();
@@ -87,7 +89,7 @@ impl KindPlanner for Application {
             }
             labelling::check_kinds(&mut plan.findings, &app.labelling, &plan.children);
         }
-        refused_edit::revoke(plan, &spec);
+        refused_edit::revoke(plan, spec);
     }
 
     fn report(resource: &Resource, findings: &Findings, pass: &Pass, schema: StatusSchema) -> Report {

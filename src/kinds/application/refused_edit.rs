@@ -1,5 +1,7 @@
 //! What a refused edit of an Application still takes away.
 
+use std::collections::HashSet;
+
 use skiperator_actors::Id;
 use skiperator_crds::{ApplicationSpec, IntOrString};
 
@@ -21,15 +23,31 @@ use crate::{
     plan::{
         PlanBuilder,
         findings::{Disposition, Findings},
+        labelling::Labelling,
     },
     settings::GatewaySide,
 };
 
-pub(super) fn revoke(plan: &mut PlanBuilder, spec: &ApplicationSpec) {
+/// For a spec that was refused before it was read.
+pub(super) fn revoke_unread(plan: &mut PlanBuilder) {
+    let resource = plan.facts.resource;
+    if revocation::is_due(plan)
+        && let Some(spec) = limits::spec_for_access::<ApplicationSpec>(resource)
+    {
+        plan.labels = Labelling::with_valid(&resource.id, &spec.labels, &spec.resource_labels);
+        revoke(plan, spec);
+    }
+}
+
+pub(super) fn revoke(plan: &mut PlanBuilder, mut spec: ApplicationSpec) {
     if !revocation::is_due(plan) {
         return;
     }
     let facts = plan.facts;
+    limits::access::keep_within_reach(facts, &mut spec.access_policy);
+    spec.additional_ports.truncate(limits::PORTS * limits::REACH);
+    spec.ingresses.truncate(limits::HOSTS * limits::REACH);
+    let spec = &spec;
     let obstacle = exposure::obstacle(facts, &mut plan.findings, facts.resource, spec, spec.port, Route::Served);
     let is_exposed = obstacle.is_none() && !spec.ingresses.is_empty();
     let gateways = if is_exposed { &GatewaySide::BOTH[..] } else { &[] };
@@ -65,11 +83,12 @@ fn removed_servers(facts: &Facts, spec: &ApplicationSpec) -> Vec<Id> {
     let mut parsing = Findings::default();
     let hosts = check::hosts(&mut parsing, facts.settings, spec);
     // A host that cannot be read may be a typing error in one that is served.
-    if parsing.is_halted() || spec.ingresses.len() > limits::HOSTS {
+    if parsing.is_halted() {
         return Vec::new();
     }
     let servers = facts.children().into_iter().filter(|child| [&GATEWAY, &LISTENER_SET].contains(&child.id.kind));
-    let removed = servers.filter(|server| hosts.iter().all(|host| host.name != server.summary::<Server>().host));
+    let listed: HashSet<_> = hosts.iter().map(|host| &host.name).collect();
+    let removed = servers.filter(|server| !listed.contains(&server.summary::<Server>().host));
     removed.map(|server| server.id.clone()).collect()
 }
 

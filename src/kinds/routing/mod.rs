@@ -49,10 +49,11 @@ impl KindPlanner for Routing {
 
     fn plan(plan: &mut PlanBuilder) {
         let (facts, findings) = (plan.facts, &mut plan.findings);
-        let Some(spec) = findings.read_spec::<RoutingSpec>(facts.resource) else { return };
+        let whole = limits::read_spec::<RoutingSpec>(findings, facts.resource);
+        let Some(mut spec) = whole.or_else(|| limits::spec_for_access(facts.resource)) else { return };
+        spec.routes.truncate(limits::ROUTES * limits::REACH);
         plan.patch = shared_routing::finalizers(facts.resource, spec.ownership).map(defaults::finalizers_patch);
         limits::check_name(findings, facts.name, 63, "a label");
-        limits::check(findings, "spec.routes", spec.routes.len(), limits::ROUTES);
         ingress::check_mesh(facts, findings, spec.routing_provider);
         let host = match Host::parse(&spec.hostname, "spec.hostname".into(), &facts.settings.internal_domains) {
             Ok(host) => host,

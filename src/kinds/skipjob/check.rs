@@ -53,7 +53,7 @@ pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a SkipJobSpec) -> Checke
     plan.patch =
         defaults::patch(facts.resource, &labelling, missing, job::can_have_finalizer(spec).then_some(FINALIZER));
 
-    limits::check_access(findings, container.access_policy.as_ref());
+    limits::access::check(facts, findings, container.access_policy.as_ref());
     gcp::check(findings, container.gcp.as_ref());
     container_parts!(facts.name, container).check(findings, "spec");
     CheckedJob { spec, app, team, labelling }

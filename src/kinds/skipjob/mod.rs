@@ -6,6 +6,8 @@ mod report;
 mod runs;
 mod workload;
 
+use std::collections::BTreeMap;
+
 use k8s_openapi::api::batch::v1::Job;
 use skiperator_actors::{ApiKind, Pass, Report, Resource};
 use skiperator_crds::SkipJobSpec;
@@ -14,7 +16,7 @@ use self::check::CheckedJob;
 pub use self::check::missing_fields;
 use super::{KindPlanner, planner::children, revocation};
 use crate::{
-    builders::{access, identity::gcp, observability},
+    builders::{access, identity::gcp, limits, observability},
     cluster::{kinds::*, labels::FINALIZER, mesh::PodMarks},
     compat::{job, status_schema::StatusSchema},
     facts::Facts,
@@ -22,6 +24,7 @@ use crate::{
     plan::{
         PlanBuilder, Planned,
         findings::{Finding, Findings},
+        labelling::Labelling,
     },
 };
 
@@ -46,12 +49,18 @@ impl KindPlanner for SkipJob {
 
     fn plan(plan: &mut PlanBuilder) {
         let facts = plan.facts;
-        let Some(spec) = plan.findings.read_spec::<SkipJobSpec>(facts.resource) else { return };
-        let job = check::check(plan, &spec);
-        if !plan.findings.is_halted() {
-            let children = build_children(facts, &mut plan.findings, &job);
-            plan.add(children);
-        } else if revocation::is_due(plan) {
+        let whole = limits::read_spec::<SkipJobSpec>(&mut plan.findings, facts.resource);
+        if let Some(spec) = &whole {
+            let job = check::check(plan, spec);
+            if !plan.findings.is_halted() {
+                let children = build_children(facts, &mut plan.findings, &job);
+                plan.add(children);
+            }
+        }
+        let Some(mut spec) = whole.or_else(|| limits::spec_for_access(facts.resource)) else { return };
+        if revocation::is_due(plan) {
+            plan.labels = Labelling::with_valid(&facts.resource.id, &spec.settings.labels, &BTreeMap::new());
+            limits::access::keep_within_reach(facts, &mut spec.container.access_policy);
             revocation::narrow_network(plan, |findings| network(facts, findings, &spec));
         }
         if spec.settings.cron.is_none() {
@@ -72,7 +81,9 @@ pub fn app_name(job: &str) -> String {
 /// The Job for `skiperator run`, or what is wrong with the spec.
 pub fn manual_run(facts: &Facts) -> Result<Job, Vec<Finding>> {
     let mut plan = PlanBuilder::new(facts);
-    let Some(spec) = plan.findings.read_spec::<SkipJobSpec>(facts.resource) else { return Err(plan.findings.errors) };
+    let Some(spec) = limits::read_spec::<SkipJobSpec>(&mut plan.findings, facts.resource) else {
+        return Err(plan.findings.errors);
+    };
     let job = check::check(&mut plan, &spec);
     if plan.findings.errors.is_empty() { Ok(workload::extra_run(facts, &job)) } else { Err(plan.findings.errors) }
 }

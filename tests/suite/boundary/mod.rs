@@ -1,5 +1,7 @@
 //! Text from a spec cannot reach past its own namespace, or have a whole object refused.
 
+mod limits;
+
 use serde_json::json;
 
 use crate::common::*;
