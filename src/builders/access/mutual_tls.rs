@@ -1,10 +1,13 @@
 //! Rules that cannot work, because an Application in the mesh takes only mutual TLS and its caller is outside.
 
-use skiperator_actors::View;
+use std::collections::HashMap;
+
+use skiperator_actors::{Id, View};
 use skiperator_crds::{ApplicationSpec, InternalRule};
 
 use super::{Endpoint, RuleScope};
 use crate::{
+    builders::limits,
     cluster::{
         kinds::{APPLICATION, NAMESPACE},
         mesh::{Mesh, PodMarks},
@@ -15,18 +18,27 @@ use crate::{
 
 const REASON: Reason = Reason::CallerOutsideMesh;
 
-fn application_mesh(view: &View, namespace: &str, name: &str) -> Option<Mesh> {
-    let spec: ApplicationSpec = view.resource(&APPLICATION.id(namespace, name))?.spec().ok()?;
-    Some(PodMarks::of_application(&spec).mesh(view.resource(&NAMESPACE.id("", namespace)).as_deref()))
+/// Reads each Application once, however many rules name it.
+#[derive(Default)]
+struct Meshes(HashMap<Id, Option<Mesh>>);
+
+impl Meshes {
+    fn of_application(&mut self, view: &View, namespace: &str, name: &str) -> Option<Mesh> {
+        *self.0.entry(APPLICATION.id(namespace, name)).or_insert_with_key(|id| {
+            let spec: ApplicationSpec = limits::spec_for_access(&*view.resource(id)?)?;
+            Some(PodMarks::of_application(&spec).mesh(view.resource(&NAMESPACE.id("", namespace)).as_deref()))
+        })
+    }
 }
 
 pub(super) fn check(facts: &Facts, findings: &mut Findings, endpoint: &Endpoint) {
     let (view, Some(policy)) = (facts.view, endpoint.policy) else { return };
     // Only rules that cross the mesh's edge read an Application, and so wake at its every edit.
     let is_outside = |namespace: &str| Mesh::of_named(view, namespace) == Some(Mesh::Outside);
+    let mut meshes = Meshes::default();
     if endpoint.mesh == Mesh::Outside {
         let is_inside = |namespace: &str, name: &str| {
-            !is_outside(namespace) && application_mesh(view, namespace, name).is_some_and(|it| it != Mesh::Outside)
+            !is_outside(namespace) && meshes.of_application(view, namespace, name).is_some_and(|it| it != Mesh::Outside)
         };
         let rules = policy.outbound.as_ref().map_or(&[][..], |outbound| &outbound.rules);
         for (index, target) in named_by(facts, rules, is_inside) {
@@ -36,7 +48,7 @@ pub(super) fn check(facts: &Facts, findings: &mut Findings, endpoint: &Endpoint)
         }
     } else if endpoint.port.is_some() {
         let is_left_out = |namespace: &str, name: &str| {
-            is_outside(namespace) && application_mesh(view, namespace, name).is_none_or(|it| it == Mesh::Outside)
+            is_outside(namespace) && meshes.of_application(view, namespace, name).is_none_or(|it| it == Mesh::Outside)
         };
         let mut rules = policy.inbound.as_ref().map_or(&[][..], |inbound| &inbound.rules).to_vec();
         // A label selects namespaces whether or not the caller is in them.
@@ -49,7 +61,11 @@ pub(super) fn check(facts: &Facts, findings: &mut Findings, endpoint: &Endpoint)
 }
 
 /// For each rule, its position and the first workload that it names and that is wanted.
-fn named_by(facts: &Facts, rules: &[InternalRule], is_wanted: impl Fn(&str, &str) -> bool) -> Vec<(usize, String)> {
+fn named_by(
+    facts: &Facts,
+    rules: &[InternalRule],
+    mut is_wanted: impl FnMut(&str, &str) -> bool,
+) -> Vec<(usize, String)> {
     let first = |(index, rule): (usize, &InternalRule)| {
         let mut namespaces = RuleScope::of(rule, facts.namespace).namespaces(facts.view).into_iter();
         let namespace = namespaces.find(|namespace| is_wanted(namespace, &rule.application))?;

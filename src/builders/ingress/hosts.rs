@@ -1,5 +1,7 @@
 //! Hostnames as users write them: `host`, or `host+secret`.
 
+use std::collections::HashMap;
+
 use crate::{plan::findings::Findings, settings::GatewaySide, syntax::names};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,7 +43,7 @@ impl Host {
 
 /// An Application's `ingresses`, without repeats. A bad one refuses the resource.
 pub fn ingresses(findings: &mut Findings, internal_domains: &[String], entries: &[String]) -> Vec<Host> {
-    let mut hosts: Vec<Host> = Vec::new();
+    let (mut hosts, mut by_hash) = (Vec::<Host>::new(), HashMap::new());
     for (index, entry) in entries.iter().enumerate() {
         let field = format!("spec.ingresses[{index}]");
         let host = match Host::parse(entry, field.clone(), internal_domains) {
@@ -55,7 +57,8 @@ pub fn ingresses(findings: &mut Findings, internal_domains: &[String], entries: 
                 continue;
             }
         };
-        match hosts.iter_mut().find(|known| names::hash(&known.name) == names::hash(&host.name)) {
+        let position = *by_hash.entry(names::hash(&host.name)).or_insert(hosts.len());
+        match hosts.get_mut(position) {
             Some(known) if known.name != host.name => {
                 let message = format!("{} would give its objects the names of {}'s; remove one", host.name, known.name);
                 findings.refuse(field, message);

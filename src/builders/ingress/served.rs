@@ -1,5 +1,7 @@
 //! What a resource's live routes serve, and keeping a host without serving it.
 
+use std::collections::HashSet;
+
 use super::{Host, object_names::Names};
 use crate::{
     cluster::{kinds::*, summaries::routing::Routes},
@@ -8,22 +10,31 @@ use crate::{
     settings::GATEWAYS,
 };
 
-pub struct Served(Vec<Routes>);
+#[derive(Default)]
+pub struct Served {
+    hosts: HashSet<String>,
+    /// Prefix and Service.
+    backends: HashSet<(String, String)>,
+}
 
 impl Served {
     pub fn of(facts: &Facts) -> Self {
         let mut routes = facts.children();
         routes.retain(|child| [&VIRTUAL_SERVICE, &HTTP_ROUTE].contains(&child.id.kind) && !child.terminating);
-        Self(routes.iter().map(|route| route.summary()).collect())
+        let mut served = Self::default();
+        for routes in routes.iter().map(|route| route.summary::<Routes>()) {
+            served.hosts.extend(routes.hosts);
+            served.backends.extend(routes.backends);
+        }
+        served
     }
 
     pub fn has_host(&self, host: &Host) -> bool {
-        self.0.iter().any(|routes| routes.hosts.contains(&host.name))
+        self.hosts.contains(&host.name)
     }
 
     pub fn has_route(&self, host: &Host, prefix: &str, service: &str) -> bool {
-        let mut backends = self.0.iter().flat_map(|routes| &routes.backends);
-        self.has_host(host) && backends.any(|backend| backend.0 == prefix && backend.1 == service)
+        self.has_host(host) && self.backends.contains(&(prefix.into(), service.into()))
     }
 }
 

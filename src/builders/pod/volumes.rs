@@ -1,5 +1,7 @@
 //! A pod's volumes, and their mounts.
 
+use std::collections::HashSet;
+
 use k8s_openapi::api::core::v1::{
     ConfigMapVolumeSource, EmptyDirVolumeSource, PersistentVolumeClaimVolumeSource, SecretVolumeSource, Volume,
     VolumeMount,
@@ -16,19 +18,22 @@ pub(super) const TMP: &str = "tmp";
 /// The API server's default for the files of a volume.
 pub const FILE_MODE: i32 = 0o644;
 
-pub struct Volumes(Vec<Volume>);
+pub struct Volumes {
+    list: Vec<Volume>,
+    names: HashSet<String>,
+}
 
 impl Default for Volumes {
     fn default() -> Self {
-        Self(vec![empty_dir(TMP.into())])
+        Self { list: vec![empty_dir(TMP.into())], names: HashSet::new() }
     }
 }
 
 impl Volumes {
     /// Adds a volume, unless one has that name.
     pub fn add(&mut self, volume: Volume) {
-        if !self.0.iter().any(|known| known.name == volume.name) {
-            self.0.push(volume);
+        if volume.name != TMP && self.names.insert(volume.name.clone()) {
+            self.list.push(volume);
         }
     }
 
@@ -41,7 +46,7 @@ impl Volumes {
     }
 
     pub(super) fn into_list(self) -> Vec<Volume> {
-        self.0
+        self.list
     }
 }
 

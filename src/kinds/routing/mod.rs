@@ -1,5 +1,7 @@
 //! The `Routing` kind.
 
+use std::{collections::HashMap, sync::Arc};
+
 use k8s_openapi::api::networking::v1::NetworkPolicy;
 use skiperator_actors::{ApiKind, Pass, Report, Resource};
 use skiperator_crds::{ApplicationSpec, Ownership, Route, RoutingSpec};
@@ -90,22 +92,43 @@ fn site<'a>(spec: &RoutingSpec, host: &Host, routes: &[Resolved<'a>]) -> Site<'a
 
 fn resolve_all<'a>(facts: &Facts, findings: &mut Findings, spec: &'a RoutingSpec, host: &Host) -> Vec<Resolved<'a>> {
     let served = Served::of(facts);
-    let resolve_one = |(index, route): (usize, &'a Route)| {
-        let is_served = served.has_route(host, &route.path_prefix, &route.target_app);
-        resolve(facts, findings, index, route, if is_served { exposure::Route::Served } else { exposure::Route::New })
-    };
-    spec.routes.iter().enumerate().filter_map(resolve_one).collect()
+    let mut resolved = Vec::new();
+    // By target, so that each Application is read once, and only one is held at a time.
+    for (name, routes) in by_target(spec.routes.iter().enumerate(), |(_, route)| route.target_app.as_str()) {
+        let resource = names::is_dns_label(name).then(|| facts.view.resource(&APPLICATION.id(facts.namespace, name)));
+        let target = resource.flatten().and_then(|resource| Some((limits::spec_for_access(&resource)?, resource)));
+        for (index, route) in routes {
+            let is_served = served.has_route(host, &route.path_prefix, name);
+            let age = if is_served { exposure::Route::Served } else { exposure::Route::New };
+            resolved.extend(resolve(facts, findings, index, route, target.as_ref(), age).map(|route| (index, route)));
+        }
+    }
+    resolved.sort_by_key(|(index, _)| *index);
+    resolved.into_iter().map(|(_, route)| route).collect()
+}
+
+/// In the order in which the targets first appear.
+fn by_target<'a, T>(routes: impl Iterator<Item = T>, target: impl Fn(&T) -> &'a str) -> Vec<(&'a str, Vec<T>)> {
+    let (mut groups, mut positions) = (Vec::<(&str, Vec<T>)>::new(), HashMap::new());
+    for route in routes {
+        let name = target(&route);
+        let position = *positions.entry(name).or_insert(groups.len());
+        match groups.get_mut(position) {
+            Some((_, group)) => group.push(route),
+            None => groups.push((name, vec![route])),
+        }
+    }
+    groups
 }
 
 /// A policy for each target, that lets the gateway in.
 fn network_policies(facts: &Facts, host: &Host, routes: &[Resolved]) -> Vec<NetworkPolicy> {
-    let policy = |app: &str| {
-        let ports = routes.iter().filter(|route| route.target.service == app).map(|route| route.pod_port);
-        let rule = access::admit_gateway(facts, host.side, names::distinct(ports));
+    let policy = |(app, routes): (&str, Vec<&Resolved>)| {
+        let rule = access::admit_gateway(facts, host.side, names::distinct(routes.iter().map(|route| route.pod_port)));
         let metadata = metadata(facts.namespace, &format!("{}-{app}-istio-ingress", facts.name));
         access::network_policy(metadata, app, vec![rule], Vec::new())
     };
-    names::distinct(routes.iter().map(|route| route.target.service)).into_iter().filter_map(policy).collect()
+    by_target(routes.iter(), |route| route.target.service).into_iter().filter_map(policy).collect()
 }
 
 /// A route that leads nowhere fails alone.
@@ -114,6 +137,7 @@ fn resolve<'a>(
     findings: &mut Findings,
     index: usize,
     route: &'a Route,
+    target: Option<&(ApplicationSpec, Arc<Resource>)>,
     age: exposure::Route,
 ) -> Option<Resolved<'a>> {
     let (field, name) = (format!("spec.routes[{index}]"), &route.target_app);
@@ -123,22 +147,21 @@ fn resolve<'a>(
         findings.fail(Reason::InvalidRouting, format!("{field}.targetApp"), message);
         return None;
     }
-    let target = facts.view.resource(&APPLICATION.id(facts.namespace, name));
-    let Some((app, target)) = target.and_then(|target| Some((target.spec::<ApplicationSpec>().ok()?, target))) else {
+    let Some((app, target)) = target else {
         findings.require(facts.view, &APPLICATION);
         let message =
             format!("there is no Application {name:?} in {}; create it, or remove the route", facts.namespace);
         findings.fail(Reason::DefaultSpecFailure, format!("{field}.targetApp"), message);
         return None;
     };
-    let port = ports::route_port(route.port, &app);
+    let port = ports::route_port(route.port, app);
     let metrics = (facts.mesh == Mesh::Sidecar && port == METRICS_PORT.1).then_some(port);
-    let Some(behind) = ports::behind(&app, port).or(metrics) else {
+    let Some(behind) = ports::behind(app, port).or(metrics) else {
         let message = format!("{name} has no TCP port {port}; use {}, or add it to its additionalPorts", app.port);
         findings.fail(Reason::InvalidRouting, format!("{field}.port"), message);
         return None;
     };
-    if let Some(obstacle) = exposure::obstacle(facts, findings, &target, &app, port, age) {
+    if let Some(obstacle) = exposure::obstacle(facts, findings, target, app, port, age) {
         exposure::report(findings, obstacle, &field, name);
         return None;
     }
