@@ -1,5 +1,6 @@
 //! The terms under which plans find objects that they do not know by name.
 
+use serde::Deserialize;
 use serde_json::Value;
 use skiperator_actors::Meta;
 
@@ -42,6 +43,11 @@ pub fn reaching(namespace: &str, host: &str) -> String {
     format!("egress:{namespace}/{host}")
 }
 
+/// Those of [`reaching`] that have an address, or any but the default port.
+pub fn reaching_unusually(namespace: &str, host: &str) -> String {
+    format!("unusual-egress:{namespace}/{host}")
+}
+
 /// The pods of an Application.
 pub fn pods(namespace: &str, application: &str) -> String {
     format!("pod:{namespace}/{application}")
@@ -78,7 +84,11 @@ pub(super) fn of_http_route(_: &Meta, object: &Value) -> Vec<String> {
 }
 
 pub(super) fn of_service_entry(meta: &Meta, object: &Value) -> Vec<String> {
-    vec![reaching(&meta.namespace, &egress::rule_host(meta, object))]
+    let (host, entry) = (egress::rule_host(meta, object), &object["spec"]);
+    let ports: Vec<_> = items(&entry["ports"]).filter_map(|port| egress::EntryPort::deserialize(port).ok()).collect();
+    let is_usual = entry["addresses"][0].is_null() && egress::EntryPort::are_default(&ports);
+    let unusual = (!is_usual).then(|| reaching_unusually(&meta.namespace, &host));
+    [reaching(&meta.namespace, &host)].into_iter().chain(unusual).collect()
 }
 
 pub(super) fn of_pod(meta: &Meta, _: &Value) -> Vec<String> {

@@ -61,7 +61,7 @@ pub(super) fn build(
     let (host, ip) = (destination.host, destination.ip);
     let name = format!("{name_prefix}-egress-{}", names::hash(host));
     let live = facts.live(&SERVICE_ENTRY, &name);
-    let mut neighbours = neighbours(facts, host, live.as_deref());
+    let mut neighbours = neighbours(facts, destination, live.as_deref());
     let alias = alias(findings, destination, &neighbours);
 
     neighbours.retain(|neighbour| neighbour.ip == ip);
@@ -109,9 +109,15 @@ fn alias(findings: &mut Findings, destination: &Destination, neighbours: &[Neigh
 }
 
 /// The oldest first.
-fn neighbours(facts: &Facts, host: &str, own: Option<&Record>) -> Vec<Neighbour> {
+fn neighbours(facts: &Facts, destination: &Destination, own: Option<&Record>) -> Vec<Neighbour> {
+    let host = destination.host.to_lowercase();
+    // Rules with nothing but a host cannot disagree. If each read all the others, n of them would cost n squared.
+    let is_usual = destination.ip.is_none() && EntryPort::are_default(&destination.ports);
+    if is_usual && facts.view.find(&index_keys::reaching_unusually(facts.namespace, &host)).is_empty() {
+        return Vec::new();
+    }
     let age = |record: &Record| (record.created, record.id.clone());
-    let mut records = facts.view.find_records(&index_keys::reaching(facts.namespace, &host.to_lowercase()));
+    let mut records = facts.view.find_records(&index_keys::reaching(facts.namespace, &host));
     records.sort_by_key(|record| age(record));
     let neighbour = |record: &Arc<Record>| {
         let owner = record.owner.clone().filter(|owner| *owner != facts.resource.id && !record.terminating)?;

@@ -30,6 +30,13 @@ pub struct EntryPort {
     pub protocol: String,
 }
 
+impl EntryPort {
+    /// Whether these are the ports of a rule that lists none.
+    pub fn are_default(ports: &[Self]) -> bool {
+        matches!(ports, [only] if (only.name.as_str(), only.number, only.protocol.as_str()) == ("https", 443, "HTTPS"))
+    }
+}
+
 pub fn rule_host(meta: &Meta, object: &Value) -> String {
     meta.annotations.get(RULE_HOST).cloned().unwrap_or_else(|| text(&object["spec"]["hosts"][0])).to_lowercase()
 }
