@@ -1,6 +1,6 @@
 //! Who would lose access when strict access is switched on, for `skiperator diff`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::Value;
 use skiperator_actors::{Api, Id};
@@ -31,11 +31,9 @@ pub async fn of_strict_access(
     let resources = [&APPLICATION, &SKIPJOB].into_iter().flat_map(|kind| simulation.store().resources(kind));
     let network = Network::of(simulation, &resources.map(|resource| resource.id.clone()).collect::<Vec<_>>());
 
-    let mut losses: Vec<_> = switched
-        .iter()
-        .filter_map(|name| network.workloads.get(name))
-        .flat_map(|it| borrowed_hosts(&network, it))
-        .collect();
+    let listers = listers(&network);
+    let workloads = switched.iter().filter_map(|name| network.workloads.get(name));
+    let mut losses: Vec<_> = workloads.flat_map(|workload| borrowed_hosts(&listers, workload)).collect();
     for edge in network.edges(simulation).iter().filter(|edge| switched.contains(&edge.to)) {
         let ((namespace, caller), (target_namespace, target)) = (&edge.from, &edge.to);
         let condition = match network.workloads.get(&edge.from) {
@@ -54,17 +52,27 @@ pub async fn of_strict_access(
     Ok(losses)
 }
 
-/// The hosts that the workload reaches only because a neighbour lists them.
-fn borrowed_hosts(network: &Network, workload: &Workload) -> Vec<String> {
-    let entries =
-        network.entries.get(&workload.name.0).filter(|_| workload.mesh == Mesh::Sidecar).into_iter().flatten();
-    let mut listers: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (owner, spec) in entries {
-        listers.entry(spec["hosts"][0].as_str().unwrap_or_default().to_lowercase()).or_default().push(owner);
+/// By namespace and host, the workloads that list it.
+type Listers<'a> = HashMap<&'a str, BTreeMap<String, BTreeSet<&'a Id>>>;
+
+fn listers(network: &Network) -> Listers<'_> {
+    let mut listers = Listers::new();
+    for (namespace, entries) in &network.entries {
+        let by_host = listers.entry(namespace).or_default();
+        for (owner, spec) in entries {
+            by_host.entry(spec["hosts"][0].as_str().unwrap_or_default().to_lowercase()).or_default().insert(owner);
+        }
     }
-    listers.retain(|_, owners| !owners.contains(&&workload.id));
+    listers
+}
+
+/// The hosts that the workload reaches only because a neighbour lists them.
+fn borrowed_hosts(listers: &Listers, workload: &Workload) -> Vec<String> {
     let (namespace, name) = &workload.name;
-    listers.iter().map(|(host, owners)| format!("{namespace}/{name} to {host}, which {} lists", owners[0])).collect()
+    let hosts = listers.get(namespace.as_str()).filter(|_| workload.mesh == Mesh::Sidecar).into_iter().flatten();
+    let borrowed = hosts.filter(|(_, owners)| !owners.contains(&workload.id));
+    let lent = borrowed.filter_map(|(host, owners)| Some((host, owners.first()?)));
+    lent.map(|(host, lender)| format!("{namespace}/{name} to {host}, which {lender} lists")).collect()
 }
 
 /// The NetworkPolicies of other makers that let something in.

@@ -1,6 +1,6 @@
 //! Where the fields of a document are.
 
-use std::fmt;
+use std::{collections::HashMap, fmt};
 
 use serde::{
     Deserialize, Deserializer,
@@ -13,23 +13,26 @@ use serde_saphyr::Spanned;
 #[serde(transparent)]
 pub struct Outline(Spanned<Node>);
 
+/// By key, or by position as in `[0]`: the line, and what is there.
 #[derive(Default)]
-struct Node(Vec<(String, u64, Node)>);
+struct Node(HashMap<String, (u64, Node)>);
 
 impl Outline {
     /// Follows a path such as `spec.env[0].name` as far as it leads.
     pub fn line(&self, path: &str) -> u64 {
         let (mut node, mut line, mut rest) = (&self.0.value, self.0.referenced.line(), path);
-        // Keys may hold dots, so each is tried against the path.
-        let leads = |rest: &str, step: &str| {
-            rest.strip_prefix(step).is_some_and(|next| next.is_empty() || next.starts_with(['.', '[']))
-        };
-        while let Some((step, at, inner)) =
-            node.0.iter().filter(|(step, ..)| leads(rest, step)).max_by_key(|(step, ..)| step.len())
-        {
+        while let Some((step, (at, inner))) = node.first_step(rest) {
             (node, line, rest) = (inner, *at, rest[step.len()..].trim_start_matches('.'));
         }
         line.max(1)
+    }
+}
+
+impl Node {
+    /// Keys may hold dots, so the step is the longest start of the path that is one.
+    fn first_step(&self, path: &str) -> Option<(&String, &(u64, Node))> {
+        let mut ends = [path.len()].into_iter().chain(path.rmatch_indices(['.', '[']).map(|(end, _)| end));
+        ends.find_map(|end| self.0.get_key_value(&path[..end]))
     }
 }
 
@@ -61,7 +64,7 @@ impl<'de> Visitor<'de> for NodeVisitor {
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Node, A::Error> {
         let mut node = Node::default();
         while let Some(item) = items.next_element::<Spanned<Node>>()? {
-            node.0.push((format!("[{}]", node.0.len()), item.referenced.line(), item.value));
+            node.0.insert(format!("[{}]", node.0.len()), (item.referenced.line(), item.value));
         }
         Ok(node)
     }
@@ -69,7 +72,7 @@ impl<'de> Visitor<'de> for NodeVisitor {
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Node, A::Error> {
         let mut node = Node::default();
         while let Some((key, value)) = entries.next_entry::<Spanned<String>, Node>()? {
-            node.0.push((key.value, key.referenced.line(), value));
+            node.0.insert(key.value, (key.referenced.line(), value));
         }
         Ok(node)
     }

@@ -5,6 +5,7 @@ pub mod input;
 pub mod lines;
 pub mod manifest;
 pub mod network;
+mod policy_rules;
 pub mod rejections;
 pub mod schema;
 pub mod simulation;

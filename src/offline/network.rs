@@ -10,7 +10,7 @@ use serde_json::Value;
 use skiperator_actors::{Id, Resource};
 use skiperator_crds::{AccessPolicy, ApplicationSpec, SkipJobSpec};
 
-use super::simulation::Simulation;
+use super::{policy_rules::PolicyRules, simulation::Simulation};
 use crate::{
     builders::{
         access::{RuleScope, STRICT_SUFFIX, TUNNEL_PORT},
@@ -85,8 +85,8 @@ pub struct Edge {
 #[derive(Default)]
 pub struct Network {
     pub workloads: BTreeMap<Name, Workload>,
-    /// NetworkPolicy specs by the pods that they select; an empty `app` stands for all in the namespace.
-    policies: HashMap<Name, Vec<Value>>,
+    /// By the pods that are isolated, and the direction. An empty `app` stands for all in the namespace.
+    policies: HashMap<(Name, &'static str), PolicyRules>,
     /// ServiceEntry specs by namespace, with their owners.
     pub entries: HashMap<String, Vec<(Id, Value)>>,
 }
@@ -108,7 +108,12 @@ impl Network {
             let spec = &body["spec"];
             if kind == &NETWORK_POLICY {
                 let app = spec["podSelector"]["matchLabels"]["app"].as_str().unwrap_or_default();
-                self.policies.entry((namespace.clone(), app.into())).or_default().push(spec.clone());
+                for (direction, rules, peers) in [("Ingress", "ingress", "from"), ("Egress", "egress", "to")] {
+                    if items(&spec["policyTypes"]).any(|it| it == direction) {
+                        let known = self.policies.entry(((namespace.clone(), app.into()), direction)).or_default();
+                        items(&spec[rules]).for_each(|rule| known.add(rule, peers));
+                    }
+                }
             } else if kind == &SERVICE_ENTRY {
                 let mut spec = spec.clone();
                 if let Some(host) = body["metadata"]["annotations"].get(RULE_HOST) {
@@ -154,23 +159,27 @@ impl Network {
         }
     }
 
+    fn isolating(&self, workload: &Workload, direction: &'static str) -> Vec<&PolicyRules> {
+        let names = [workload.name.clone(), (workload.name.0.clone(), String::new())];
+        names.into_iter().filter_map(|name| self.policies.get(&(name, direction))).collect()
+    }
+
     /// The rules in one direction, or `None` if no policy isolates the workload in it.
-    pub fn rules(&self, workload: &Workload, direction: &str) -> Option<Vec<&Value>> {
-        let everyone = (workload.name.0.clone(), String::new());
-        let policies = [&workload.name, &everyone].into_iter().filter_map(|name| self.policies.get(name)).flatten();
-        let policies: Vec<_> =
-            policies.filter(|policy| items(&policy["policyTypes"]).any(|it| it == direction)).collect();
-        let field = direction.to_lowercase();
-        (!policies.is_empty()).then(|| policies.iter().flat_map(|policy| items(&policy[&field])).collect())
+    pub fn rules(&self, workload: &Workload, direction: &'static str) -> Option<Vec<&Value>> {
+        let policies = self.isolating(workload, direction);
+        (!policies.is_empty()).then(|| policies.into_iter().flat_map(PolicyRules::all).collect())
     }
 
     pub fn call(&self, from: &Workload, to: &Workload) -> Call {
-        let side = |own, direction, peers: &str, other: &Workload| {
-            let Some(rules) = self.rules(own, direction) else { return ports(&Value::Null, Some(to)) };
-            let rules = rules.into_iter().filter(|rule| items(&rule[peers]).any(|peer| selects(peer, other)));
+        let side = |own, direction, other: &Workload| {
+            let policies = self.isolating(own, direction);
+            if policies.is_empty() {
+                return ports(&Value::Null, Some(to));
+            }
+            let rules = policies.into_iter().flat_map(|rules| rules.selecting(&other.namespace, &other.name.1));
             tidy(rules.flat_map(|rule| ports(rule, Some(to))).collect())
         };
-        let (outbound, inbound) = (side(from, "Egress", "to", to), side(to, "Ingress", "from", from));
+        let (outbound, inbound) = (side(from, "Egress", to), side(to, "Ingress", from));
         let shared =
             outbound.iter().flat_map(|a| inbound.iter().map(move |b| (a, b))).filter(|(a, b)| a.protocol == b.protocol);
         let shared = shared.map(|(a, b)| Ports {
@@ -214,12 +223,6 @@ impl Network {
         };
         edges.into_iter().map(edge).collect()
     }
-}
-
-fn selects(peer: &Value, workload: &Workload) -> bool {
-    let wanted = peer["namespaceSelector"]["matchLabels"].as_object().into_iter().flatten();
-    peer["podSelector"]["matchLabels"]["app"] == *workload.name.1 && { wanted }
-        .all(|(key, value)| workload.namespace.label(key) == value.as_str())
 }
 
 /// The ports that a rule opens on a target. The mesh's own are left out: they carry no call.
