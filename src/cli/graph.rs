@@ -66,10 +66,12 @@ impl Graph {
         let network = Network::of(&loaded.simulation, &loaded.resources);
         let shown = |name: &Name| everything || name.0 == namespace;
         let mut arrows: Vec<_> = network.edges(&loaded.simulation).into_iter().map(arrow).collect();
+        let mut by_owner: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (owner, spec) in network.entries.values().flatten() {
+            by_owner.entry(owner).or_default().push(spec);
+        }
         for workload in network.workloads.values() {
-            let entries =
-                network.entries.get(&workload.name.0).into_iter().flatten().filter(|(owner, _)| *owner == workload.id);
-            arrows.extend(entries.map(|(_, spec)| Arrow {
+            arrows.extend(by_owner.get(&workload.id).into_iter().flatten().map(|spec| Arrow {
                 from: workload.name.clone(),
                 to: (String::new(), spec["hosts"][0].as_str().unwrap_or_default().into()),
                 state: State::Open,
