@@ -1,11 +1,13 @@
 //! The CPU cost of the three things that are done for every resource: planning it, comparing the plan with what
-//! exists, and making records of its children.
+//! exists, and making records of its children. Before that, how the offline commands grow with their input;
+//! the filter `growth` or `growth/SHAPE` measures that alone.
 
 mod fleet;
+mod growth;
 
 use std::hint::black_box;
 
-use criterion::{Criterion, criterion_group, criterion_main};
+use criterion::{Criterion, criterion_group};
 use skiperator::{
     cluster::kinds::{APPLICATION, NAMESPACE},
     offline::simulation::Simulation,
@@ -40,4 +42,14 @@ fn per_resource(criterion: &mut Criterion) {
 }
 
 criterion_group!(benches, per_resource);
-criterion_main!(benches);
+
+fn main() {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    // `cargo test` does not pass this flag.
+    let is_smoke = !arguments.iter().any(|argument| argument == "--bench");
+    let filter = arguments.iter().find(|argument| !argument.starts_with('-')).map(String::as_str);
+    if let Some(shapes) = filter.map_or(Some(""), |filter| filter.strip_prefix("growth")) {
+        growth::report(is_smoke, shapes.trim_start_matches('/'));
+    }
+    benches();
+}
