@@ -162,7 +162,7 @@ impl<K: Kind> PassRunner<'_, K> {
             let applier =
                 Applier { writer, metrics, owner: &resource, view: &view, history, applied: Applied::default() };
             let applied = applier.run(std::mem::take(&mut plan.children), plan.prune).await?;
-            let amend_at = state.amender.run(writer, self.kind, self.id, &mut plan.findings).await;
+            let amend_at = state.amender.run(writer, &mut state.history.slow, self.kind, &mut plan.findings).await;
 
             let previous = aggregator.last_status(&resource).await;
             let pass = Pass {

@@ -142,13 +142,14 @@ impl Resource {
 
     /// The bytes of it that a tenant can make many of.
     pub(crate) fn bulk(&self) -> usize {
-        let labels: usize = self.labels.iter().map(|label| size_of_val(label) + label.0.len() + label.1.len()).sum();
+        let pairs = self.labels.iter().chain(&self.annotations);
+        let labels: usize = pairs.map(|pair| size_of_val(pair) + pair.0.len() + pair.1.len()).sum();
         self.spec_len() + labels + size_of_val(&*self.index_keys)
     }
 
     pub(crate) fn shed_bulk(&mut self) {
         self.shed_bulk = Some(self.bulk());
-        (self.spec, self.labels, self.index_keys) = Default::default();
+        (self.spec, self.labels, self.annotations, self.index_keys) = Default::default();
     }
 
     /// The generation alone does not tell, since a restored cluster counts the same ones again.

@@ -1,15 +1,17 @@
 //! Patching objects that are no children: a plan may change a part of one, and never creates or deletes it.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use tokio::time::Instant;
-use tracing::Instrument;
 
 use crate::{
     client::{backoff::backoff, error::ApiError},
     model::{content::hash, id::Id},
-    plan::{Amendment, Kind},
-    reconcile::writer::Writer,
+    plan::Kind,
+    reconcile::{
+        slow_writes::{Attempt, SlowWrites},
+        writer::Writer,
+    },
 };
 
 /// The cause of a refusal is often in an object that no watch sees, so it is tried again, but seldom.
@@ -19,7 +21,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(300);
 const MAX_PER_PASS: usize = 16;
 
 /// The last time that an amendment was sent.
-struct Attempt {
+struct Sent {
     /// A hash of the patch, and of the version that it was for.
     subject: u64,
     count: u32,
@@ -30,16 +32,16 @@ struct Attempt {
 /// What an actor remembers of the amendments that its last plan asked for.
 #[derive(Default)]
 pub(crate) struct Amender {
-    attempts: HashMap<Id, Attempt>,
+    attempts: HashMap<Id, Sent>,
 }
 
 impl Amender {
     /// Sends those that are due, and tells the kind of each that stands refused. Gives the time of the next try.
     pub async fn run<K: Kind>(
         &mut self,
-        writer: &Writer,
+        writer: &Arc<Writer>,
+        slow: &mut SlowWrites,
         kind: &K,
-        owner: &Id,
         findings: &mut K::Findings,
     ) -> Option<Instant> {
         let mut earlier = std::mem::take(&mut self.attempts);
@@ -47,13 +49,20 @@ impl Amender {
         for (index, amendment) in kind.amendments(findings).into_iter().enumerate() {
             let subject = hash((amendment.version, amendment.patch.to_string()));
             let mut attempt = earlier.remove(&amendment.id).filter(|attempt| attempt.subject == subject);
+            let mut is_unanswered = false;
             if allowance > 0 && attempt.as_ref().is_none_or(|attempt| attempt.next_at <= Instant::now()) {
-                let error = send(writer, owner, &amendment).await.err();
-                // Without an answer, the next request would most likely wait as long.
-                allowance = if error.as_ref().is_some_and(|error| error.code() == 0) { 0 } else { allowance - 1 };
-                attempt = Some(Attempt::new(subject, attempt.map_or(1, |attempt| attempt.count + 1), error));
+                let count = attempt.as_ref().map_or(1, |attempt| attempt.count + 1);
+                match slow.amend(writer, &amendment, subject).await {
+                    Attempt::Ended(result) => attempt = Some(Sent::new(subject, count, result.err())),
+                    Attempt::Failing(error) => attempt = Some(Sent::new(subject, count, Some(error))),
+                    // Its answer wakes the actor.
+                    Attempt::Unanswered => is_unanswered = true,
+                }
+                allowance -= usize::from(!is_unanswered);
             }
-            times.push(attempt.as_ref().map_or_else(Instant::now, |attempt| attempt.next_at));
+            if !is_unanswered {
+                times.push(attempt.as_ref().map_or_else(Instant::now, |attempt| attempt.next_at));
+            }
             let Some(attempt) = attempt else { continue };
             if let Some(error) = &attempt.refusal {
                 kind.amendment_refused(findings, index, error);
@@ -64,7 +73,7 @@ impl Amender {
     }
 }
 
-impl Attempt {
+impl Sent {
     /// One that succeeded waits too: until the watch shows its effect, plans go on asking for it.
     fn new(subject: u64, count: u32, error: Option<ApiError>) -> Self {
         let asked = error.as_ref().map_or(Duration::ZERO, ApiError::retry_after);
@@ -73,12 +82,4 @@ impl Attempt {
         let refusal = error.filter(|error| !matches!(error, ApiError::Closed) && !matches!(error.code(), 404 | 409));
         Self { subject, count, next_at, refusal }
     }
-}
-
-async fn send(writer: &Writer, owner: &Id, amendment: &Amendment) -> Result<(), ApiError> {
-    let (id, mut patch) = (&amendment.id, amendment.patch.clone());
-    patch["metadata"]["resourceVersion"] = amendment.version.to_string().into();
-    let name = ["patch", id.kind.kind].join(" ");
-    let span = tracing::info_span!("write", otel.name = name, namespace = id.namespace(), name = id.name());
-    writer.fence.send(owner, writer.api.merge_patch(id, &patch)).instrument(span).await.map(drop)
 }

@@ -21,6 +21,7 @@ use crate::{
         slow_lane::{Operation, Route, SlowLane},
     },
     model::{content::hash, id::Id, record::Record, resource::Resource},
+    plan::Amendment,
     reconcile::{
         child_write::{ChildWrite, Written},
         writer::Writer,
@@ -110,6 +111,12 @@ impl SlowWrites {
         let (sender, patched) = (writer.clone(), resource.clone());
         let request = async move { sender.patch(&patched, patch).await.map(|()| Written::Stored) };
         self.attempt(&writer.slow_lane, Operation::Write, &resource.id, hash(resource.version), request).await
+    }
+
+    pub async fn amend(&mut self, writer: &Arc<Writer>, amendment: &Amendment, intent: u64) -> Attempt {
+        let (sender, owner, sent) = (writer.clone(), self.mailbox.id.clone(), amendment.clone());
+        let request = async move { sender.amend(&owner, sent).await.map(|()| Written::Stored) };
+        self.attempt(&writer.slow_lane, Operation::Write, &amendment.id, intent, request).await
     }
 
     /// Gives up the writes that this pass no longer wanted.

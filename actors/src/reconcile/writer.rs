@@ -11,6 +11,7 @@ use crate::{
     client::{api::Api, error::ApiError},
     control::{fence::WriteFence, slow_lane::SlowLane},
     model::{id::Id, record::Record, resource::Resource},
+    plan::Amendment,
 };
 
 /// `owner` is always the resource on whose behalf the write is made.
@@ -57,6 +58,13 @@ impl Writer {
         };
         self.store.ingest(id.kind, &reply?, Source::Reply(id)).map_err(ApiError::transport)?;
         Ok(())
+    }
+
+    /// Sends a merge patch for an object that is no child, if it still has the version that the plan saw.
+    pub async fn amend(&self, owner: &Id, amendment: Amendment) -> Result<(), ApiError> {
+        let Amendment { id, version, mut patch } = amendment;
+        patch["metadata"]["resourceVersion"] = version.to_string().into();
+        self.send(owner, "patch", &id, self.api.merge_patch(&id, &patch)).await.map(drop)
     }
 
     /// Reads a resource that was kept without its bulk.
