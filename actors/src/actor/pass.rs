@@ -20,6 +20,7 @@ use crate::{
         apply::{Applier, WriteHistory},
         cleanup::{Cleanup, delete_remaining_children, finalize, remaining_children},
         slow_writes::{Attempt, SlowWrites},
+        target::{Storage, Target},
     },
 };
 
@@ -147,21 +148,25 @@ impl<K: Kind> PassRunner<'_, K> {
                 continue;
             }
             state.last_plan = PlanSize::of(&plan.children, state.subscriber.facts_read());
-            match state.last_plan {
+            let storage = match state.last_plan {
                 PlanSize::Large if large_turn.is_none() => return Ok(postponed),
-                PlanSize::Large => {}
-                PlanSize::Ordinary => large_turn = None,
-            }
+                PlanSize::Large => Storage::Text,
+                PlanSize::Ordinary => {
+                    large_turn = None;
+                    Storage::Parsed
+                }
+            };
             // Another actor may have reserved what this plan counted on.
             if !self.kind.prepare(&resource, &plan) {
                 continue;
             }
             state.on_demand_watch = plan.watch.map(|kind| on_demand.hold(kind, self.id.namespace()));
             let is_unused = K::API.scope == WatchScope::Virtual && plan.children.is_empty();
+            let targets = plan.children.drain(..).map(|child| Target::new(child, storage)).collect();
             let history = &mut state.history;
             let applier =
                 Applier { writer, metrics, owner: &resource, view: &view, history, applied: Applied::default() };
-            let applied = applier.run(std::mem::take(&mut plan.children), plan.prune).await?;
+            let applied = applier.run(targets, plan.prune).await?;
             let amend_at = state.amender.run(writer, &mut state.history.slow, self.kind, &mut plan.findings).await;
 
             let previous = aggregator.last_status(&resource).await;

@@ -13,6 +13,7 @@ use crate::{
         prune::prune,
         repair_backoff::RepairBackoff,
         slow_writes::SlowWrites,
+        target::Target,
         writer::Writer,
     },
 };
@@ -45,9 +46,6 @@ enum Purpose {
     Repair,
 }
 
-/// A planned child, with what it is compared by unless it is held.
-type Target = (Arc<Child>, Option<Arc<Wanted>>);
-
 pub(crate) struct Applier<'a> {
     pub writer: &'a Arc<Writer>,
     pub metrics: &'a Metrics,
@@ -59,25 +57,20 @@ pub(crate) struct Applier<'a> {
 
 impl Applier<'_> {
     /// Fails only when no further request should be made now.
-    pub async fn run(mut self, children: Vec<Child>, should_prune: bool) -> Result<Applied, ApiError> {
-        let target = |child: Child| {
-            let wanted = child.body.as_ref().map(|body| Arc::new(Wanted::new(child.id.kind, body)));
-            (Arc::new(child), wanted)
-        };
-        let mut ordered: Vec<Target> = children.into_iter().map(target).collect();
+    pub async fn run(mut self, mut ordered: Vec<Target>, should_prune: bool) -> Result<Applied, ApiError> {
         // By phase, so that nothing is exposed before it is protected, and no pod starts before what it needs exists.
-        ordered.sort_by_key(|(child, _)| child.phase);
+        ordered.sort_by_key(|target| target.child.phase);
         let plan_hash = hash_plan(&ordered);
         let purpose = if self.history.completed_plan == Some(plan_hash) { Purpose::Repair } else { Purpose::Change };
         // Cleared until the end, so that what is left over from a pass that is cut short does not count as repairs.
         self.history.completed_plan = None;
         self.history.repairs.expire();
-        self.history.taken.retain(|id| ordered.iter().any(|(child, _)| child.id == *id));
+        self.history.taken.retain(|id| ordered.iter().any(|target| target.child.id == *id));
 
         let mut unfinished = Vec::new();
-        for (child, wanted) in &ordered {
+        for target @ Target { child, wanted, .. } in &ordered {
             let outcome = match wanted {
-                Some(wanted) => self.converge(child, wanted, &unfinished, purpose).await?,
+                Some(wanted) => self.converge(target, wanted, &unfinished, purpose).await?,
                 None => ChildOutcome::Held,
             };
             let is_unfinished = match outcome {
@@ -93,7 +86,7 @@ impl Applier<'_> {
         }
         // Last, so that there is no moment at which neither a child nor its replacement exists.
         if should_prune {
-            let planned = ordered.iter().map(|(child, _)| &child.id).collect();
+            let planned = ordered.iter().map(|target| &target.child.id).collect();
             let slow = &mut self.history.slow;
             prune(self.writer, slow, &self.owner.id, &planned, &unfinished, &mut self.applied).await?;
         }
@@ -106,12 +99,12 @@ impl Applier<'_> {
     /// Compares a child with its record, and writes it if it differs and nothing stands in the way.
     async fn converge(
         &mut self,
-        child: &Arc<Child>,
+        target: &Target,
         wanted: &Arc<Wanted>,
         unfinished: &[&Child],
         purpose: Purpose,
     ) -> Result<ChildOutcome, ApiError> {
-        let id = &child.id;
+        let (child, id) = (&target.child, &target.child.id);
         if let Some(reason) = self.view.unavailable(id.kind) {
             return Ok(ChildOutcome::Failed(ChildError::Unavailable(reason)));
         }
@@ -148,7 +141,7 @@ impl Applier<'_> {
         }
         let may_exist = record.is_some() || self.history.taken.contains(id);
         let first = if may_exist { FirstRequest::Read } else { FirstRequest::Create };
-        let outcome = self.write(child, wanted, first).await?;
+        let outcome = self.write(target, wanted, first).await?;
         if purpose == Purpose::Repair && matches!(outcome, ChildOutcome::Synced) {
             self.history.repairs.repaired(id);
             self.metrics.repairs.get_or_create(&[("kind", id.kind.kind)]).inc();
@@ -158,13 +151,13 @@ impl Applier<'_> {
 
     async fn write(
         &mut self,
-        child: &Arc<Child>,
+        target: &Target,
         wanted: &Arc<Wanted>,
         first: FirstRequest,
     ) -> Result<ChildOutcome, ApiError> {
-        let (writer, owner) = (self.writer.clone(), self.owner.clone());
+        let (writer, owner, child) = (self.writer.clone(), self.owner.clone(), &target.child);
         self.history.taken.retain(|taken| *taken != child.id);
-        let write = ChildWrite { writer, owner, child: child.clone(), wanted: wanted.clone(), first };
+        let write = ChildWrite { writer, owner, child: target.child_with_body(), wanted: wanted.clone(), first };
         let attempt = self.history.slow.write(write).await;
         Ok(match self.applied.take_in(&child.id, attempt)? {
             Ok(Written::Stored | Written::Unneeded) => ChildOutcome::Synced,
@@ -195,7 +188,7 @@ impl Applier<'_> {
 }
 
 fn hash_plan(children: &[Target]) -> u64 {
-    children
-        .iter()
-        .fold(1, |state, (child, wanted)| hash((state, &child.id, wanted.as_ref().map(|wanted| wanted.fingerprint()))))
+    children.iter().fold(1, |state, Target { child, wanted, .. }| {
+        hash((state, &child.id, wanted.as_ref().map(|wanted| wanted.fingerprint())))
+    })
 }

@@ -8,4 +8,5 @@ pub(crate) mod cleanup;
 pub(crate) mod prune;
 pub(crate) mod repair_backoff;
 pub(crate) mod slow_writes;
+pub(crate) mod target;
 pub(crate) mod writer;
