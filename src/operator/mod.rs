@@ -35,6 +35,7 @@ use crate::{
 
 /// How long writes in flight may take at shutdown. A pod's grace period is 30 s.
 const PATIENCE: Duration = Duration::from_secs(15);
+const PURGE_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Debug, Args)]
 #[command(next_help_heading = "Operator")]
@@ -99,6 +100,7 @@ pub async fn run(flags: Flags) -> anyhow::Result<()> {
         tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
     });
     let telemetry = Telemetry::start()?;
+    tokio::spawn(return_freed_memory());
     let engine = tokio::select! {
         engine = start(flags, &telemetry) => engine?,
         () = &mut stop => return Ok(()),
@@ -108,6 +110,15 @@ pub async fn run(flags: Flags) -> anyhow::Result<()> {
     engine.shut_down(PATIENCE).await;
     telemetry.flush().await;
     Ok(())
+}
+
+/// The allocator keeps what is freed for seconds, or for as long as the process is idle. One tenant's burst would then
+/// come on top of the last one's, and a pod is killed for the sum.
+async fn return_freed_memory() {
+    loop {
+        tokio::time::sleep(PURGE_INTERVAL).await;
+        mimalloc::collect(true);
+    }
 }
 
 async fn start(mut flags: Flags, telemetry: &Telemetry) -> anyhow::Result<Arc<Engine>> {
