@@ -71,6 +71,7 @@ fn needed(election: bool) -> Vec<(&'static str, String, &'static [&'static str])
     let of = |kind: &ApiKind, suffix: &str, verbs| (kind.group(), format!("{}{suffix}", kind.plural), verbs);
     let mut needed = vec![of(&NAMESPACE, "", &["list", "watch"][..]), of(&POD, "", &["list", "watch"])];
     needed.extend([of(&PARENT_GATEWAY, "", &["list", "watch"]), ("", "events".into(), &["create"])]);
+    needed.push(of(&VOLUME_CLAIM, "", &["list", "watch", "patch"]));
     for kind in [&APPLICATION, &SKIPJOB, &ROUTING] {
         needed.extend([of(kind, "", &["get", "list", "watch", "patch"]), of(kind, "/status", &["patch"])]);
     }
