@@ -100,6 +100,17 @@ impl Store {
         Ok(())
     }
 
+    /// Takes in the reply to a patch of `patched` whose events were not held back. If any has come since, the reply is
+    /// no news, and could bring back a resource that has been deleted.
+    pub(crate) fn ingest_late_reply(&self, patched: &Resource, json: &str) -> serde_json::Result<()> {
+        let new = self.conventions.parse_resource(&Parts::split(patched.id.kind, json)?)?;
+        let entry = self.resources.entry(patched.id.clone());
+        if occupant(&entry).is_some_and(|known| known.version == patched.version) {
+            self.fill_resource_entry(entry, new, Source::Reply(&patched.id));
+        }
+        Ok(())
+    }
+
     pub(crate) fn known_version(&self, id: &Id) -> Option<u64> {
         match id.kind.whole {
             true => self.resources.get(id).map(|resource| resource.version),
@@ -107,8 +118,11 @@ impl Store {
         }
     }
 
-    fn put_resource(&self, mut new: Resource, source: Source) {
-        let entry = self.resources.entry(new.id.clone());
+    fn put_resource(&self, new: Resource, source: Source) {
+        self.fill_resource_entry(self.resources.entry(new.id.clone()), new, source);
+    }
+
+    fn fill_resource_entry(&self, entry: dashmap::Entry<Id, Arc<Resource>>, mut new: Resource, source: Source) {
         let old = occupant(&entry);
         if let Some(old) = old.as_ref().filter(|old| old.uid == new.uid) {
             // Checked again under the lock: a reply and the watch can both have passed the check in `put_if_newer`.

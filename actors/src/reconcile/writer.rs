@@ -52,9 +52,9 @@ impl Writer {
         let in_progress = self.store.begin_write(id);
         let mut request = pin!(self.send(id, "patch", id, self.api.merge_patch(id, &patch)));
         let Ok(reply) = timeout(self.slow_lane.patience(), &mut request).await else {
-            // The user's edits must not wait behind it. The reply could then be out of date, so the watch brings it.
+            // The user's edits must not wait behind it.
             drop(in_progress);
-            return request.await.map(drop);
+            return self.store.ingest_late_reply(resource, &request.await?).map_err(ApiError::transport);
         };
         self.store.ingest(id.kind, &reply?, Source::Reply(id)).map_err(ApiError::transport)?;
         Ok(())
