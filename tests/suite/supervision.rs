@@ -72,12 +72,25 @@ fn an_actor_that_panics_is_restarted_and_no_other_notices() {
     metrics.register(&mut registry);
     let engine = runtime.block_on(start(&cluster, metrics, 1, |planner| Flaky { planner, plans: plans.clone() }));
     cluster.wait("x/deployments/steady", |_| true);
+    let scrape = || {
+        engine.measure();
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &registry).unwrap();
+        text
+    };
+    // On a busy machine a write moves to the slow lane, and its end brings one more pass.
+    let mut idle_scrapes = 0;
+    until("the first actor to come to rest", || {
+        let text = scrape();
+        let is_idle = text.contains("\nslots_in_use 0") && text.contains("\nslow_requests 0");
+        idle_scrapes = if is_idle { idle_scrapes + 1 } else { 0 };
+        idle_scrapes >= 6
+    });
     let steady_plans = plans[0].load(SeqCst);
 
     cluster.apply("x", &app("shaky", ""));
     cluster.wait("x/deployments/shaky", |_| true);
-    let mut text = String::new();
-    prometheus_client::encoding::text::encode(&mut text, &registry).unwrap();
+    let text = scrape();
     assert!(text.contains("actor_restarts_total{kind=\"Application\"} 3"), "{text}");
     assert_eq!((plans[0].load(SeqCst), engine.liveness()), (steady_plans, Ok(())));
     cluster.patch("x/applications/steady", spec("port: 9000"));
