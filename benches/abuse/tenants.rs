@@ -22,6 +22,8 @@ pub struct Tenants<'a> {
     registry: &'a Registry,
 }
 
+type Abuse<'a> = fn(&Tenants<'a>);
+
 impl<'a> Tenants<'a> {
     /// Makes what is not abuse yet.
     pub fn move_in(cluster: &'a Cluster, registry: &'a Registry) -> Self {
@@ -33,7 +35,7 @@ impl<'a> Tenants<'a> {
     }
 
     pub fn misbehave(&self) {
-        let abuses: [(&str, fn(&Self)); 7] = [
+        let abuses: [(&str, Abuse<'a>); 7] = [
             ("specs past the limits", Self::exceed_the_limits),
             ("specs at the limits", Self::reach_the_limits),
             ("large ConfigMaps and Secrets", Self::hoard),
