@@ -18,7 +18,7 @@ use std::{io::Write, process::ExitCode};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::output::Terminal;
-use crate::operator;
+use crate::{operator, settings::Places};
 
 /// Turns Application, SKIPJob and Routing resources into hardened workloads. Without a command, runs the operator.
 #[derive(Parser)]
@@ -31,6 +31,8 @@ struct Cli {
     command: Option<Command>,
     #[command(flatten)]
     operator: operator::Flags,
+    #[command(flatten)]
+    places: Places,
 }
 
 #[derive(Subcommand)]
@@ -92,6 +94,7 @@ pub fn main() -> ExitCode {
 }
 
 async fn dispatch(cli: Cli) -> anyhow::Result<bool> {
+    cli.places.fix();
     let Some(command) = cli.command else { return operator::run(cli.operator).await.map(|()| true) };
     let out = &mut Terminal::new();
     let yes = match command {

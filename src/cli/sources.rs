@@ -11,7 +11,6 @@ use crate::{
     cluster::{
         connection::{self, Connection},
         kinds::*,
-        labels::MANAGER,
     },
     facts::lookups::{RegistryOptions, Resolver},
     offline::{
@@ -67,7 +66,7 @@ pub struct Loaded {
 pub async fn connect(connection: &Connection) -> anyhow::Result<(Api, String)> {
     let config = connection.config().await?;
     let namespace = config.default_namespace.clone();
-    Ok((Api::new(connection::client(config)?, MANAGER, Duration::from_secs(60), Arc::default()), namespace))
+    Ok((connection::api(config, Duration::from_secs(60), Arc::default())?, namespace))
 }
 
 impl Sources {

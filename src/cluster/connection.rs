@@ -1,10 +1,14 @@
 //! Finding and reaching a cluster, as kubectl does.
 
-use std::{net::IpAddr, path::PathBuf};
+use std::{net::IpAddr, path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::Context;
 use clap::Args;
 use kube::config::{KubeConfigOptions, Kubeconfig};
+use skiperator_actors::{Api, Metrics};
+
+use super::labels::MANAGER;
+use crate::settings::{DEFAULT_GATEWAY_NAMESPACE, DEFAULT_SYSTEM_NAMESPACE, gateway_namespace, system_namespace};
 
 #[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "Cluster")]
@@ -34,6 +38,14 @@ pub fn client(mut config: kube::Config) -> anyhow::Result<kube::Client> {
     // Retries are ours, so that they hold no slot while they wait. So are deadlines, which a watch must not have.
     (config.default_retry, config.read_timeout) = (false, None);
     Ok(config.try_into()?)
+}
+
+/// Lists and watches the platform's own objects in the namespaces that are set for them.
+pub fn api(config: kube::Config, deadline: Duration, metrics: Arc<Metrics>) -> anyhow::Result<Api> {
+    let api = Api::new(client(config)?, MANAGER, deadline, metrics);
+    Ok(api
+        .relocating(DEFAULT_SYSTEM_NAMESPACE, system_namespace())
+        .relocating(DEFAULT_GATEWAY_NAMESPACE, gateway_namespace()))
 }
 
 /// Whether the cluster is on this machine, or is the one that this process runs in.

@@ -11,7 +11,7 @@ use super::{
         routing::{self, Server},
     },
 };
-use crate::{settings::GATEWAYS, syntax::names};
+use crate::{settings::gateway_namespace, syntax::names};
 
 /// Namespaces that have a label.
 pub fn labelled(key: &str, value: &str) -> String {
@@ -66,7 +66,7 @@ pub(super) fn of_routing(meta: &Meta, object: &Value) -> Vec<String> {
 }
 
 pub(super) fn of_gateway(meta: &Meta, object: &Value) -> Vec<String> {
-    of_server(GATEWAYS, &routing::gateway_server(meta, object))
+    of_server(gateway_namespace(), &routing::gateway_server(meta, object))
 }
 
 pub(super) fn of_listener_set(meta: &Meta, object: &Value) -> Vec<String> {
@@ -78,7 +78,7 @@ fn of_server(secret_namespace: &str, server: &Server) -> Vec<String> {
 }
 
 pub(super) fn of_http_route(_: &Meta, object: &Value) -> Vec<String> {
-    let parents = items(&object["spec"]["parentRefs"]).filter(|parent| parent["namespace"] == GATEWAYS);
+    let parents = items(&object["spec"]["parentRefs"]).filter(|parent| parent["namespace"] == gateway_namespace());
     let mut hashes = parents.filter_map(|parent| parent["name"].as_str()?.strip_prefix("shared-listener-"));
     hashes.next().map(sharing).into_iter().collect()
 }

@@ -3,7 +3,7 @@
 use skiperator_actors::{ApiKind, Phase, WatchScope};
 
 use super::{index_keys, summaries};
-use crate::settings::{GATEWAYS, SYSTEM};
+use crate::settings::{DEFAULT_GATEWAY_NAMESPACE, DEFAULT_SYSTEM_NAMESPACE};
 
 const ISTIO_NETWORKING: &str = "networking.istio.io/v1";
 const ISTIO_SECURITY: &str = "security.istio.io/v1";
@@ -147,7 +147,7 @@ pub static VOLUME_CLAIM: ApiKind = ApiKind {
     ..ApiKind::new("v1", "PersistentVolumeClaim", "persistentvolumeclaims")
 };
 
-// Kinds that are only read.
+// Kinds that are only read. `connection::api` moves those with a default namespace to the one that is set.
 
 pub static ANY_SECRET: ApiKind = ApiKind {
     scope: WatchScope::Metadata,
@@ -155,12 +155,12 @@ pub static ANY_SECRET: ApiKind = ApiKind {
     ..ApiKind::new("v1", "Secret", "secrets")
 };
 pub static EXCLUSIONS: ApiKind = ApiKind {
-    scope: WatchScope::Named(SYSTEM, "namespace-exclusions"),
+    scope: WatchScope::Named(DEFAULT_SYSTEM_NAMESPACE, "namespace-exclusions"),
     summary: Some(summaries::exclusions),
     ..ApiKind::new("v1", "ConfigMap", "configmaps")
 };
 pub static PARENT_GATEWAY: ApiKind = ApiKind {
-    scope: WatchScope::Namespace(GATEWAYS),
+    scope: WatchScope::Namespace(DEFAULT_GATEWAY_NAMESPACE),
     summary: Some(summaries::routing::parent_gateway),
     ..ApiKind::new(GATEWAY_API, "Gateway", "gateways")
 };

@@ -1,5 +1,7 @@
 //! The labels that say whose an object is. They are those of Skiperator 2.18, which finds its children by them alone.
 
+use std::sync::LazyLock;
+
 use serde::Deserialize;
 use skiperator_actors::{Conventions, Id, Labels, Meta, Resource};
 
@@ -11,19 +13,19 @@ use super::{
     },
 };
 use crate::{
-    settings::{GATEWAYS, SYSTEM},
+    settings::{gateway_namespace, system_namespace},
     syntax::names,
 };
 
-pub static CONVENTIONS: Conventions = Conventions {
+pub static CONVENTIONS: LazyLock<Conventions> = LazyLock::new(|| Conventions {
     manager: MANAGER,
     selector: "app.kubernetes.io/managed-by=skiperator",
     ignore_label: IGNORE,
     pause_annotation: PAUSED,
-    home: SYSTEM,
+    home: system_namespace(),
     owner_of,
     shares,
-};
+});
 
 /// The labels that every child of `owner` has.
 pub fn identity(owner: &Id) -> Labels {
@@ -54,13 +56,15 @@ fn owner_of(id: &Id, meta: &Meta) -> Option<Id> {
     if label(MANAGED_BY)? != MANAGER || !is_child_kind(id.kind) {
         return None;
     }
-    let is_for_gateways = [&CERTIFICATE, &ENVOY_FILTER].contains(&id.kind) && id.namespace() == GATEWAYS;
+    let is_for_gateways = [&CERTIFICATE, &ENVOY_FILTER].contains(&id.kind) && id.namespace() == gateway_namespace();
     let home = |key: &str| label(key).map(|labelled| if is_for_gateways { labelled } else { id.namespace() });
     let owner = match label(CONTROLLER)? {
         "application" => APPLICATION.id(home(APP_NAMESPACE)?, label(APP_NAME)?),
         "skipjob" => SKIPJOB.id(id.namespace(), label(JOB_NAME)?),
         "routing" => ROUTING.id(home(ROUTING_NAMESPACE)?, label(ROUTING_NAME)?),
-        "routing-shared" if id.namespace() == GATEWAYS => HOSTNAME.id(GATEWAYS, label(HOST_HASH)?),
+        "routing-shared" if id.namespace() == gateway_namespace() => {
+            HOSTNAME.id(gateway_namespace(), label(HOST_HASH)?)
+        }
         "namespace" => NAMESPACE.id("", home(NAME)?),
         _ => return None,
     };
@@ -84,5 +88,5 @@ fn shares(resource: &Resource) -> Option<Id> {
 
 /// The owner of the objects behind a shared host.
 pub fn shared_hostname(host: &str) -> Id {
-    HOSTNAME.id(GATEWAYS, &names::hash(host))
+    HOSTNAME.id(gateway_namespace(), &names::hash(host))
 }

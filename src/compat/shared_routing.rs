@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::ConfigMap;
 use skiperator_actors::{Id, Resource};
 use skiperator_crds::Ownership;
 
-use crate::{cluster::labels::SHARED_FINALIZER, objects::metadata, settings::GATEWAYS};
+use crate::{cluster::labels::SHARED_FINALIZER, objects::metadata, settings::gateway_namespace};
 
 /// The finalizers that a Routing should have, if they are not its present ones. 2.18 leaves a hostname in that step.
 pub fn finalizers(routing: &Resource, ownership: Ownership) -> Option<Vec<String>> {
@@ -20,7 +20,7 @@ pub fn finalizers(routing: &Resource, ownership: Ownership) -> Option<Vec<String
 pub fn member_list<'a>(hostname: &Id, members: impl Iterator<Item = &'a Id>) -> ConfigMap {
     let keys = members.map(|routing| (format!("{}.{}", routing.namespace(), routing.name()), String::new()));
     ConfigMap {
-        metadata: metadata(GATEWAYS, &format!("shared-routing-members-{}", hostname.name())),
+        metadata: metadata(gateway_namespace(), &format!("shared-routing-members-{}", hostname.name())),
         data: Some(keys.collect()),
         ..ConfigMap::default()
     }

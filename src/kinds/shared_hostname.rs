@@ -16,7 +16,7 @@ use crate::{
     facts::Facts,
     objects::{Object, gateway_api::RoutesFrom, metadata_at},
     plan::{PlanBuilder, Planned, findings::Findings},
-    settings::GATEWAYS,
+    settings::gateway_namespace,
 };
 
 pub struct SharedHostname;
@@ -92,7 +92,7 @@ fn children(facts: &Facts, findings: &mut Findings) -> Vec<Planned> {
     children.push(Object::new(metadata_at(&shared.listener_set), listeners).into());
     if members.iter().any(|member| member.wants_redirect) {
         let (sets, rules) = ([(host, shared.listener_set)], vec![gateway_objects::redirect_rule()]);
-        let redirect = gateway_objects::http_route(GATEWAYS, &sets, gateway_objects::HTTP, rules);
+        let redirect = gateway_objects::http_route(gateway_namespace(), &sets, gateway_objects::HTTP, rules);
         children.push(Object::new(metadata_at(&shared.redirect), redirect).into());
     }
     children

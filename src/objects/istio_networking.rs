@@ -6,7 +6,11 @@ use serde::Serialize;
 use serde_json::Value;
 use skiperator_actors::Labels;
 
-use crate::{cluster::summaries::egress::EntryPort, settings::GATEWAYS};
+use crate::{
+    cluster::summaries::egress::EntryPort,
+    settings::{gateway_namespace, istio_namespace},
+    syntax::names,
+};
 
 specs! {
     EnvoyFilterSpec => ENVOY_FILTER,
@@ -16,8 +20,10 @@ specs! {
     VirtualServiceSpec => VIRTUAL_SERVICE,
 }
 
-/// Where Istio objects are visible.
-pub const EXPORT_TO: &[&str] = &[".", "istio-system", GATEWAYS];
+/// Where Istio objects are visible. istiod refuses a list with a repeat.
+pub fn export_to() -> Vec<&'static str> {
+    names::distinct([".", istio_namespace(), gateway_namespace()])
+}
 
 parts! {
     pub struct PodSelector {
@@ -47,7 +53,7 @@ parts! {
     }
 
     pub struct VirtualServiceSpec {
-        pub export_to: &'static [&'static str],
+        pub export_to: Vec<&'static str>,
         pub hosts: Vec<String>,
         pub gateways: Vec<String>,
         pub http: Vec<HttpRule>,
@@ -131,7 +137,7 @@ parts! {
 
     pub struct ServiceEntrySpec {
         pub hosts: Vec<String>,
-        pub export_to: &'static [&'static str],
+        pub export_to: Vec<&'static str>,
         /// Unset for none: the address that the caller chose is used.
         pub resolution: Option<Resolution>,
         pub addresses: Vec<IpAddr>,

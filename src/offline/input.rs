@@ -13,7 +13,7 @@ use super::{
 use crate::{
     cluster::kinds::*,
     plan::{Reason, findings::Finding},
-    settings::{Config, SYSTEM},
+    settings::{Config, system_namespace},
     syntax::names,
 };
 
@@ -106,7 +106,7 @@ impl Input {
             let message = format!("replaces the one at {}:{}", earlier.source.name, earlier.line(""));
             found.push((Severity::Warning, finding(Reason::Duplicate, "metadata.name", message)));
         }
-        if id == CONFIG_MAP.id(SYSTEM, Config::NAME) {
+        if id == CONFIG_MAP.id(system_namespace(), Config::NAME) {
             let refuse =
                 |error| found.push((Severity::Error, finding(Reason::InvalidConfig, "data", format!("{error:#}"))));
             self.config = Config::from_config_map(&document.object).map_err(refuse).ok();

@@ -19,7 +19,7 @@ use crate::{
         Reason,
         findings::{Finding, Findings},
     },
-    settings::{EnvoyFilters, SYSTEM, Settings},
+    settings::{EnvoyFilters, Settings, system_namespace},
 };
 
 /// One resource's children are another's facts, so a few rounds are needed; a chain is never longer than this.
@@ -168,8 +168,10 @@ impl Simulation {
     /// True if anything was learnt.
     async fn answer(&mut self, findings: &Findings) -> bool {
         let mut learnt = false;
-        for (id, keys) in
-            findings.missing_secrets.iter().filter(|(id, keys)| !keys.is_empty() && id.namespace() != SYSTEM)
+        for (id, keys) in findings
+            .missing_secrets
+            .iter()
+            .filter(|(id, keys)| !keys.is_empty() && id.namespace() != system_namespace())
         {
             if self.assume_secrets {
                 let data: Value =

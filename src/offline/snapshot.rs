@@ -9,12 +9,12 @@ use skiperator_actors::{Api, ApiError, ApiKind, Id, WatchScope};
 use super::{input::Input, simulation::Simulation};
 use crate::{
     cluster::{kinds::*, ownership::CONVENTIONS},
-    settings::{Config, SYSTEM},
+    settings::{Config, system_namespace},
 };
 
 /// The cluster's configuration, and a note if the defaults had to do.
 pub async fn config(api: &Api) -> anyhow::Result<(Config, Option<String>)> {
-    match api.get_json(&CONFIG_MAP.id(SYSTEM, Config::NAME)).await {
+    match api.get_json(&CONFIG_MAP.id(system_namespace(), Config::NAME)).await {
         Ok(object) => Ok((object.as_ref().map(Config::from_config_map).transpose()?.unwrap_or_default(), None)),
         Err(error) if error.code() == 403 => {
             Ok((Config::default(), Some(format!("may not read {}; assumed the defaults", Config::NAME))))

@@ -17,7 +17,7 @@ use crate::{
     cluster::kinds::*,
     facts::lookups::SecretFacts,
     objects::{metadata, to_json},
-    settings::SYSTEM,
+    settings::system_namespace,
 };
 
 static WEBHOOKS: ApiKind =
@@ -67,7 +67,7 @@ impl CertificateRotator {
 
     /// The Secret's contents, made anew if they are missing or due.
     async fn current(&self) -> anyhow::Result<[String; 3]> {
-        let id = SECRET.id(SYSTEM, &self.secret);
+        let id = SECRET.id(system_namespace(), &self.secret);
         let live = self.api.get_json(&id).await?;
         let mut secret = live.clone().unwrap_or_else(|| empty_tls_secret(&self.secret));
         let facts = SecretFacts::of(&secret, &KEYS.map(String::from));
@@ -80,8 +80,8 @@ impl CertificateRotator {
         }
 
         let key = rcgen::KeyPair::generate()?;
-        let host = format!("{SERVICE_NAME}.{SYSTEM}.svc");
-        let mut parameters = rcgen::CertificateParams::new([format!("{host}.cluster.local"), host])?;
+        let host = format!("{SERVICE_NAME}.{}.svc", system_namespace());
+        let mut parameters = rcgen::CertificateParams::new([host])?;
         let time = |time: Timestamp| std::time::SystemTime::from(time).into();
         (parameters.not_before, parameters.not_after) =
             (time(now - SignedDuration::from_hours(1)), time(now + LIFETIME));
@@ -92,7 +92,7 @@ impl CertificateRotator {
         secret["metadata"]["annotations"][RENEW_AFTER] = (now + LIFETIME * 2 / 3).to_string().into();
         match live {
             Some(_) => self.api.replace(&id, &secret).await?,
-            None => self.api.create(&SECRET, SYSTEM, &secret).await?,
+            None => self.api.create(&SECRET, system_namespace(), &secret).await?,
         };
         tracing::info!("made a webhook certificate");
         Ok(new)
@@ -122,5 +122,9 @@ impl CertificateRotator {
 }
 
 fn empty_tls_secret(name: &str) -> Value {
-    to_json(Secret { metadata: metadata(SYSTEM, name), type_: Some("kubernetes.io/tls".into()), ..Secret::default() })
+    to_json(Secret {
+        metadata: metadata(system_namespace(), name),
+        type_: Some("kubernetes.io/tls".into()),
+        ..Secret::default()
+    })
 }

@@ -22,7 +22,6 @@ use self::{health::Health, telemetry::Telemetry};
 use crate::{
     cluster::{
         connection::{self, Connection},
-        labels::MANAGER,
         ownership::CONVENTIONS,
     },
     facts::lookups::{RegistryOptions, Resolver},
@@ -129,8 +128,7 @@ async fn start(mut flags: Flags, telemetry: &Telemetry) -> anyhow::Result<Arc<En
 
     let cluster = Connection { kubeconfig: flags.kubeconfig, context: None }.config().await?;
     let is_safe = connection::is_loopback_or_own(&cluster);
-    let client = connection::client(cluster)?;
-    let api = Api::new(client, MANAGER, flags.request_timeout, metrics.clone());
+    let api = connection::api(cluster, flags.request_timeout, metrics.clone())?;
     let config = preflight::config(&api).await?;
     telemetry.set_level(&config.log_level);
     ensure!(

@@ -11,7 +11,7 @@ use crate::{
     compat::status_schema::StatusSchema,
     kinds::{self, Planner},
     objects::to_json,
-    settings::{Config, SYSTEM},
+    settings::{Config, system_namespace},
 };
 
 static RULES_REVIEW: ApiKind =
@@ -33,8 +33,8 @@ async fn patiently(api: &Api, id: &Id) -> Result<Option<Value>, ApiError> {
 }
 
 pub async fn config(api: &Api) -> anyhow::Result<Config> {
-    let Some(object) = patiently(api, &CONFIG_MAP.id(SYSTEM, Config::NAME)).await? else {
-        tracing::info!("there is no ConfigMap {SYSTEM}/{}; using the defaults", Config::NAME);
+    let Some(object) = patiently(api, &CONFIG_MAP.id(system_namespace(), Config::NAME)).await? else {
+        tracing::info!("there is no ConfigMap {}/{}; using the defaults", system_namespace(), Config::NAME);
         return Ok(Config::default());
     };
     let config = Config::from_config_map(&object)?;
@@ -85,7 +85,7 @@ fn needed(election: bool) -> Vec<(&'static str, String, &'static [&'static str])
 }
 
 async fn check_permissions(api: &Api, election: Option<&Election>) {
-    let namespace = election.map_or(SYSTEM, |election| &election.namespace);
+    let namespace = election.map_or(system_namespace(), |election| &election.namespace);
     let spec = SelfSubjectRulesReviewSpec { namespace: Some(namespace.into()) };
     let review = to_json(SelfSubjectRulesReview { spec, ..Default::default() });
     let Ok(reply) = api.create(&RULES_REVIEW, "", &review).await else { return };

@@ -4,7 +4,7 @@ use anyhow::{Context, ensure};
 use ipnet::IpNet;
 use serde::Deserialize;
 
-use super::SYSTEM;
+use super::system_namespace;
 use crate::syntax::names;
 
 /// The keys of `config.json`. Skiperator 2.18 refuses any other, so we do too: a cluster can always be handed back.
@@ -58,7 +58,7 @@ impl Default for Config {
         Self {
             topology_keys: vec!["kubernetes.io/hostname".into()],
             leader_election: false,
-            leader_election_namespace: SYSTEM.into(),
+            leader_election_namespace: system_namespace().into(),
             concurrent_reconciles: 1,
             is_deployment: false,
             log_level: "info".into(),

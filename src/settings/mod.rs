@@ -1,18 +1,20 @@
 //! What shapes the generated objects: our own flags, and the `config.json` of Skiperator 2.18.
 
 mod config;
+mod places;
 
 use clap::{ArgAction, Args, FromArgMatches, ValueEnum};
 use ipnet::IpNet;
 use skiperator_actors::Labels;
 
-pub use self::config::{Config, RegistrySecret};
+pub use self::{
+    config::{Config, RegistrySecret},
+    places::{
+        DEFAULT_GATEWAY_NAMESPACE, DEFAULT_SYSTEM_NAMESPACE, Places, gateway_namespace, istio_namespace,
+        system_namespace,
+    },
+};
 use crate::syntax::names;
-
-/// The operator's own namespace.
-pub const SYSTEM: &str = "skiperator-system";
-/// The namespace of the ingress gateways.
-pub const GATEWAYS: &str = "istio-gateways";
 
 #[derive(Clone, Debug, Args)]
 #[command(next_help_heading = "Platform settings")]
@@ -119,6 +121,10 @@ impl Settings {
 /// An empty value lets the list be set to nothing.
 fn range(text: &str) -> Result<Option<IpNet>, ipnet::AddrParseError> {
     (!text.is_empty()).then(|| text.parse()).transpose()
+}
+
+fn namespace_name(text: &str) -> Result<String, String> {
+    names::is_dns_label(text).then(|| text.into()).ok_or_else(|| format!("{text:?} cannot be the name of a namespace"))
 }
 
 fn selector(text: &str) -> Result<Labels, String> {

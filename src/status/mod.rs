@@ -15,7 +15,7 @@ use crate::{
         findings::{Disposition, Findings},
         subresource_key,
     },
-    settings::GATEWAYS,
+    settings::gateway_namespace,
 };
 pub use access_rules::BadRules;
 
@@ -88,8 +88,8 @@ impl<'a> Composer<'a> {
                 ChildOutcome::Failed(error) => (SyncState::Error, bounded(format!("{kind} {error}"))),
             };
             // During a migration, two Certificates have one name.
-            let clash = entries.contains_key(&subresource_key(id)) && id.namespace() == GATEWAYS;
-            let key = if clash { format!("{kind}[{GATEWAYS}/{}]", id.name()) } else { subresource_key(id) };
+            let clash = entries.contains_key(&subresource_key(id)) && id.namespace() == gateway_namespace();
+            let key = if clash { format!("{kind}[{}/{}]", id.namespace(), id.name()) } else { subresource_key(id) };
             entries.insert(key, state.entry(message));
         }
     }

@@ -5,6 +5,7 @@ use skiperator_crds::Truth;
 
 use super::Composer;
 use crate::plan::{Reason, SyncState};
+use crate::settings::gateway_namespace;
 
 /// A migration that takes longer than this is reported as stalled.
 const STALL: SignedDuration = SignedDuration::from_mins(10);
@@ -59,7 +60,7 @@ impl Composer<'_> {
             }
         }
         if progress.shared {
-            let message = "Routing uses shared Gateway API resources in istio-gateways";
+            let message = &format!("Routing uses shared Gateway API resources in {}", gateway_namespace());
             self.condition("SharedRoutingResources", true, Reason::SharedRoutingResourcesActive, message);
         }
         if let Some(overlap) = &progress.overlap {

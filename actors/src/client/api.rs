@@ -38,12 +38,32 @@ pub struct Api {
     manager: &'static str,
     deadline: Duration,
     metrics: Arc<Metrics>,
+    /// Namespaces that scopes name, and those that stand in for them.
+    relocations: Arc<[(&'static str, String)]>,
 }
 
 impl Api {
     /// The client must have kube's own retries turned off: they would outlast any deadline.
     pub fn new(client: kube::Client, manager: &'static str, deadline: Duration, metrics: Arc<Metrics>) -> Self {
-        Self { client, manager, deadline, metrics }
+        Self { client, manager, deadline, metrics, relocations: Arc::default() }
+    }
+
+    /// Has the kinds whose scope names the namespace `from` listed and watched in `to`. A kind is a static, and so
+    /// cannot name a namespace that is a setting.
+    pub fn relocating(mut self, from: &'static str, to: &str) -> Self {
+        self.relocations = self.relocations.iter().cloned().chain([(from, to.to_owned())]).collect();
+        self
+    }
+
+    /// An empty `namespace` leaves it to the kind's scope.
+    pub(crate) fn query(&self, kind: &'static ApiKind, selector: &str, namespace: &str) -> Query {
+        let mut query = Query::new(kind, selector, namespace);
+        if let WatchScope::Namespace(named) | WatchScope::Named(named, _) = kind.scope
+            && let Some((_, relocated)) = self.relocations.iter().find(|(from, _)| *from == named)
+        {
+            query.namespace.clone_from(relocated);
+        }
+        query
     }
 
     async fn open(
@@ -162,7 +182,7 @@ impl Api {
         namespace: &str,
         each: impl FnMut(&str),
     ) -> Result<(), ApiError> {
-        self.list_pages(&Query::new(kind, selector, namespace), each).await.map(drop)
+        self.list_pages(&self.query(kind, selector, namespace), each).await.map(drop)
     }
 
     /// Gives the version of the list.

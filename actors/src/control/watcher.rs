@@ -89,7 +89,7 @@ pub(crate) struct Watcher {
 impl Watcher {
     /// An empty `namespace` leaves it to the kind's scope.
     pub fn new(context: Arc<WatchContext>, kind: &'static ApiKind, namespace: &str) -> Self {
-        let query = Query::new(kind, context.store.conventions.selector, namespace);
+        let query = context.api.query(kind, context.store.conventions.selector, namespace);
         Self {
             epoch: Mutex::new(context.doubts.epoch()),
             context,

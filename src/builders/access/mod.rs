@@ -22,7 +22,7 @@ use crate::{
     facts::Facts,
     objects::{self, metadata},
     plan::{Planned, Reason, findings::Findings},
-    settings::{GATEWAYS, GatewaySide},
+    settings::{GatewaySide, gateway_namespace},
 };
 pub use internal::{RuleScope, principals};
 pub use narrow::narrowed;
@@ -61,7 +61,7 @@ fn admit(mesh: Mesh, peers: Vec<NetworkPolicyPeer>, mut ports: Vec<NetworkPolicy
 }
 
 pub fn admit_gateway(facts: &Facts, side: GatewaySide, ports: impl IntoIterator<Item = i64>) -> Rule {
-    let gateway = rule::pods_in(GATEWAYS, facts.settings.gateway_selector(side));
+    let gateway = rule::pods_in(gateway_namespace(), facts.settings.gateway_selector(side));
     admit(facts.mesh, vec![gateway], ports.into_iter().map(rule::tcp).collect())
 }
 

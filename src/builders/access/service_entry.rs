@@ -20,7 +20,7 @@ use crate::{
     facts::Facts,
     objects::{
         Object,
-        istio_networking::{EXPORT_TO, EntryEndpoint, Resolution, ServiceEntrySpec},
+        istio_networking::{EntryEndpoint, Resolution, ServiceEntrySpec, export_to},
         metadata,
     },
     plan::{
@@ -84,7 +84,7 @@ pub(super) fn build(
     let annotations = alias.is_some().then(|| labels::of(&[(RULE_HOST, host)]));
     let spec = ServiceEntrySpec {
         hosts: vec![alias.unwrap_or_else(|| host.into())],
-        export_to: EXPORT_TO,
+        export_to: export_to(),
         resolution: match ip {
             Some(_) => Some(Resolution::Static),
             None => (!host.starts_with("*.")).then_some(Resolution::Dns),

@@ -8,19 +8,17 @@ use crate::{
     cluster::{labels, mesh::Mesh},
     facts::Facts,
     objects::{
-        self, Object,
+        Object,
         istio_networking::{PodSelector, RegisteredHostsOnly, ServiceEntrySpec, SidecarEgress, SidecarSpec},
         istio_security::{Action, AuthorizationPolicySpec, AuthorizationRule, Selector, Source},
         metadata,
     },
     plan::{Planned, Reason, findings::Findings},
-    settings::GATEWAYS,
+    settings::{gateway_namespace, istio_namespace},
 };
 
 /// On a namespace.
 const STRICT_ACCESS: &str = "skiperator.kartverket.no/strict-access";
-/// The Services of the cluster, and the hosts that the platform registers for all.
-const ALWAYS_KNOWN: [&str; 2] = ["*/*.svc.cluster.local", "istio-system/*"];
 
 /// Ends the names of a workload's AuthorizationPolicy and Sidecar.
 pub const STRICT_SUFFIX: &str = "-strict-access";
@@ -54,14 +52,16 @@ pub(super) fn build(
 
 /// A DENY, because an ALLOW would add up with those for tokens. What a gateway may ask for is up to them.
 fn refuse_strangers(app: &str, callers: Vec<String>) -> AuthorizationPolicySpec {
-    let strangers = Source { not_namespaces: vec![GATEWAYS.into()], not_principals: callers, ..Source::default() };
+    let strangers =
+        Source { not_namespaces: vec![gateway_namespace().into()], not_principals: callers, ..Source::default() };
     let rules = vec![AuthorizationRule::from_source(strangers)];
     AuthorizationPolicySpec { selector: Selector::of_app(app), action: Action::Deny, rules }
 }
 
 /// It replaces the namespace's Sidecar, and so repeats that only registered hosts can be reached.
 fn own_hosts_only(app: &str, entries: &[Object<ServiceEntrySpec>]) -> SidecarSpec {
-    let mut hosts = objects::strings(ALWAYS_KNOWN);
+    // The Services of the cluster, and the hosts that the platform registers for all.
+    let mut hosts = vec!["*/*.svc.cluster.local".into(), format!("{}/*", istio_namespace())];
     hosts.extend(entries.iter().flat_map(|entry| &entry.spec.hosts).map(|host| format!("./{host}")));
     SidecarSpec {
         workload_selector: Some(PodSelector { labels: labels::of_app(app) }),

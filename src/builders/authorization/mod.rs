@@ -33,7 +33,7 @@ use crate::{
         metadata, metadata_at,
     },
     plan::{Planned, findings::Findings},
-    settings::GATEWAYS,
+    settings::gateway_namespace,
     syntax::names::distinct,
 };
 pub use closing::tells_of_closing;
@@ -171,7 +171,7 @@ fn operations(sets: &[PathSet]) -> Vec<Operation> {
 
 fn from_gateways(operations: Vec<Operation>) -> AuthorizationRule {
     let to = operations.into_iter().map(|operation| RuleTo { operation }).collect();
-    let gateways = Source { namespaces: vec![GATEWAYS.into()], ..Source::default() };
+    let gateways = Source { namespaces: vec![gateway_namespace().into()], ..Source::default() };
     AuthorizationRule { to, ..AuthorizationRule::from_source(gateways) }
 }
 

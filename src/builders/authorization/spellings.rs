@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     objects::istio_networking::{ConfigPatch, PatchMatch, PatchOperation},
-    settings::GATEWAYS,
+    settings::gateway_namespace,
 };
 
 const SLASH: &str = r"(?:/|%2[fF]|%5[cC]|\\)";
@@ -62,7 +62,7 @@ impl<'r, 'a> Spellings<'r, 'a> {
     pub fn filter_patch(&self) -> ConfigPatch {
         let permissions: Vec<_> = self.disguises().iter().map(Disguise::permission).collect();
         // Over HBONE the peer's identity is in the filter state, and not on the connection.
-        let gateways = json!({"contains": format!("/ns/{GATEWAYS}/")});
+        let gateways = json!({"contains": format!("/ns/{}/", gateway_namespace())});
         let principals = json!([
             {"authenticated": {"principal_name": gateways}},
             {"filter_state": {"key": "io.istio.peer_principal", "string_match": gateways}},

@@ -15,7 +15,7 @@ use crate::{
         metadata_at,
     },
     plan::{Reason, findings::Findings},
-    settings::GATEWAYS,
+    settings::gateway_namespace,
     syntax::names,
 };
 
@@ -67,7 +67,7 @@ pub(super) fn as_served(facts: &Facts, host: &Host, namespace: &str, secret: Str
 /// A browser sends the requests for all of a certificate's hosts over one HTTP/2 connection, and the gateway routes
 /// only the host that the connection was opened for.
 pub(super) fn warn_if_shared(facts: &Facts, findings: &mut Findings, site: &Site, names: &Names) {
-    let namespace = if site.provider == RoutingProvider::Legacy { GATEWAYS } else { facts.namespace };
+    let namespace = if site.provider == RoutingProvider::Legacy { gateway_namespace() } else { facts.namespace };
     for host in &site.hosts {
         let Some(secret) = &host.secret else { continue };
         let is_listed_twice = site.hosts.iter().any(|other| other.secret == host.secret && other.name != host.name);

@@ -18,7 +18,7 @@ use crate::{
     },
     facts::{Facts, claims::Claim},
     plan::{Reason, findings::Findings},
-    settings::{Conflicts, GATEWAYS},
+    settings::{Conflicts, gateway_namespace},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -160,12 +160,12 @@ fn wants_standard(facts: &Facts, holder: &Id) -> bool {
 /// Warns if the user's own Secret is missing among the gateways'. Returns an objection if it is someone else's.
 fn check_secret(facts: &Facts, findings: &mut Findings, host: &Host) -> Option<String> {
     let name = host.secret.as_ref()?;
-    let secret = facts.view.record(&ANY_SECRET.id(GATEWAYS, name));
+    let secret = facts.view.record(&ANY_SECRET.id(gateway_namespace(), name));
     if secret.is_none() {
-        let message = format!("the Secret {GATEWAYS}/{name} does not exist, so HTTPS fails; create it");
+        let message = format!("the Secret {}/{name} does not exist, so HTTPS fails; create it", gateway_namespace());
         findings.warn(Reason::TLSSecretMissing, &host.field, message);
     }
-    let owner = facts.view.record(&CERTIFICATE.id(GATEWAYS, name))?.owner.clone()?;
+    let owner = facts.view.record(&CERTIFICATE.id(gateway_namespace(), name))?.owner.clone()?;
     let grant = secret.and_then(|secret| secret.summary::<Option<String>>()).unwrap_or_default();
     let granted = grant.split(',').any(|namespace| ["*", facts.namespace].contains(&namespace.trim()));
     (owner != facts.resource.id && !granted).then(|| {

@@ -12,7 +12,7 @@ use crate::{
         ParentReference, PathModifier, RequestRedirect, RouteFilter, RouteMatch, RouteNamespaces, RouteRule,
         RoutesFrom, UrlRewrite,
     },
-    settings::{GATEWAYS, GatewaySide},
+    settings::{GatewaySide, gateway_namespace},
 };
 
 const GROUP: &str = "gateway.networking.k8s.io";
@@ -26,7 +26,7 @@ pub(super) fn parent_gateway(host: &Host) -> Id {
         GatewaySide::Internal => "istio-internal",
         GatewaySide::External => "istio-external",
     };
-    PARENT_GATEWAY.id(GATEWAYS, name)
+    PARENT_GATEWAY.id(gateway_namespace(), name)
 }
 
 pub fn listener_set(host: &Host, secret: &str, http_from: RoutesFrom, https_from: RoutesFrom) -> ListenerSetSpec {
@@ -45,7 +45,7 @@ pub fn listener_set(host: &Host, secret: &str, http_from: RoutesFrom, https_from
             group: GROUP,
             kind: PARENT_GATEWAY.kind,
             name: parent_gateway(host).name().into(),
-            namespace: Some(GATEWAYS.into()),
+            namespace: Some(gateway_namespace().into()),
             section_name: None,
         },
         listeners: vec![

@@ -18,13 +18,13 @@ use crate::{
     objects::{
         self, Object,
         istio_networking::{
-            EXPORT_TO, GatewayServer, GatewaySpec, HttpDestination, HttpMatch, HttpRedirect, HttpRetries, HttpRewrite,
-            HttpRule, PortNumber, ServerPort, ServerTls, ServiceDestination, UriMatch, VirtualServiceSpec,
+            GatewayServer, GatewaySpec, HttpDestination, HttpMatch, HttpRedirect, HttpRetries, HttpRewrite, HttpRule,
+            PortNumber, ServerPort, ServerTls, ServiceDestination, UriMatch, VirtualServiceSpec, export_to,
         },
         metadata,
     },
     plan::Planned,
-    settings::GATEWAYS,
+    settings::gateway_namespace,
     syntax::names::given,
 };
 
@@ -43,7 +43,7 @@ pub(super) fn build(facts: &Facts, site: &Site, servers: &[HostServer], names: &
     let mut serving = Serving { children: Vec::from_iter(routes), needed: Vec::new() };
     let mut gateway_ids = Vec::new();
     for server in servers {
-        let (secret, certificate) = secure(facts, GATEWAYS, &server.host, names);
+        let (secret, certificate) = secure(facts, gateway_namespace(), &server.host, names);
         serving.append(certificate);
         let gateway = gateway(facts, server, secret, names, stage);
         gateway_ids.push(gateway.id().clone());
@@ -97,7 +97,7 @@ fn virtual_service(
         hosts.extend(servers.iter().map(|server| handover::stand_in(namespace, &server.host)));
     }
     let gateways = servers.iter().map(|server| names.gateway(&server.host)).collect();
-    let spec = VirtualServiceSpec { export_to: EXPORT_TO, hosts, gateways, http };
+    let spec = VirtualServiceSpec { export_to: export_to(), hosts, gateways, http };
     Some(Object::new(metadata(namespace, &names.virtual_service()), spec))
 }
 

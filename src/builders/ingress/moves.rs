@@ -22,7 +22,7 @@ use crate::{
         findings::Findings,
         progress::{self, Progress},
     },
-    settings::GATEWAYS,
+    settings::gateway_namespace,
 };
 
 const STILL_MOVING: &str = "the last move is not over until its old connections have drained";
@@ -158,7 +158,7 @@ impl Move<'_> {
         match (Self::verdict(placement, kind), live) {
             (HostVerdict::Refuse, _) => None,
             (verdict, Some(live)) if verdict == HostVerdict::KeepAsIs || secrets == Secrets::AsServed => {
-                let namespace = if kind == &GATEWAY { GATEWAYS } else { self.facts.namespace };
+                let namespace = if kind == &GATEWAY { gateway_namespace() } else { self.facts.namespace };
                 Some(certificate::as_served(self.facts, host, namespace, live.server.secret))
             }
             // Its Secret has not been vetted for the gateways' namespace.

@@ -11,7 +11,7 @@ use crate::{
         summaries::routing::{Routes, Server},
     },
     facts::Facts,
-    settings::GATEWAYS,
+    settings::gateway_namespace,
     syntax::names,
 };
 
@@ -75,7 +75,7 @@ impl<'a> Names<'a> {
 
     pub fn handover_filter(&self) -> Id {
         let name = format!("{}.{}.handover", self.owner.namespace(), self.stem);
-        ENVOY_FILTER.id(GATEWAYS, &if self.is_routing { format!("{name}-routing") } else { name })
+        ENVOY_FILTER.id(gateway_namespace(), &if self.is_routing { format!("{name}-routing") } else { name })
     }
 
     fn live(&self, kind: &'static ApiKind, name: &str) -> Option<Arc<Record>> {

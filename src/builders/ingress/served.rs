@@ -7,7 +7,7 @@ use crate::{
     cluster::{kinds::*, summaries::routing::Routes},
     facts::Facts,
     plan::Planned,
-    settings::GATEWAYS,
+    settings::gateway_namespace,
 };
 
 #[derive(Default)]
@@ -41,7 +41,7 @@ impl Served {
 /// The host's servers and certificates stay, so that nobody else takes it while it has no routes.
 pub fn withhold(facts: &Facts, host: &Host) -> Vec<Planned> {
     let (names, mut held) = (Names::of(facts), Vec::new());
-    for (kind, secret_namespace) in [(&GATEWAY, GATEWAYS), (&LISTENER_SET, facts.namespace)] {
+    for (kind, secret_namespace) in [(&GATEWAY, gateway_namespace()), (&LISTENER_SET, facts.namespace)] {
         let Some(live) = names.live_server(kind, host).filter(|live| live.server.retired.is_none()) else { continue };
         held.push(Planned::held(live.record.id.clone()));
         let certificate = facts.child(&CERTIFICATE.id(secret_namespace, &live.server.secret));

@@ -20,7 +20,7 @@ use crate::{
         claims::{Claim, overlap},
     },
     plan::{Reason, findings::Findings},
-    settings::GATEWAYS,
+    settings::gateway_namespace,
     syntax::names,
 };
 
@@ -35,14 +35,14 @@ impl SharedObjects {
     pub fn of(host: &str) -> Self {
         let hash = names::hash(host);
         Self {
-            certificate: CERTIFICATE.id(GATEWAYS, &names::short(&format!("shared-{hash}-routing-ingress"))),
+            certificate: CERTIFICATE.id(gateway_namespace(), &names::short(&format!("shared-{hash}-routing-ingress"))),
             listener_set: Self::listener_set(&hash),
-            redirect: HTTP_ROUTE.id(GATEWAYS, &format!("shared-{hash}-redirect")),
+            redirect: HTTP_ROUTE.id(gateway_namespace(), &format!("shared-{hash}-redirect")),
         }
     }
 
     fn listener_set(hash: &str) -> Id {
-        LISTENER_SET.id(GATEWAYS, &format!("shared-listener-{hash}"))
+        LISTENER_SET.id(gateway_namespace(), &format!("shared-listener-{hash}"))
     }
 }
 

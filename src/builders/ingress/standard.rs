@@ -21,7 +21,7 @@ use crate::{
         findings::Findings,
         progress::{self, Progress},
     },
-    settings::GATEWAYS,
+    settings::gateway_namespace,
 };
 
 /// The most hostnames, and the most rules, that one HTTPRoute may have.
@@ -49,7 +49,9 @@ pub(super) fn build(
         let host = &listener.host;
         if site.shared {
             let shared = SharedObjects::of(&host.name);
-            serving.needed.extend([shared.certificate.clone(), ANY_SECRET.id(GATEWAYS, shared.certificate.name())]);
+            serving
+                .needed
+                .extend([shared.certificate.clone(), ANY_SECRET.id(gateway_namespace(), shared.certificate.name())]);
             progress.overlap = sharing::claim_paths(facts, findings, &host.name, &mut targets);
             findings.shared.extend([shared.certificate, shared.listener_set.clone(), shared.redirect]);
             sets.push((host, shared.listener_set));

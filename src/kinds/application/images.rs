@@ -14,7 +14,7 @@ use crate::{
         pins::Pins,
     },
     plan::{Reason, findings::Findings},
-    settings::SYSTEM,
+    settings::system_namespace,
     syntax::image::Image,
 };
 
@@ -117,7 +117,7 @@ fn credentials(facts: &Facts, image: &str) -> Vec<Credential> {
         let image = Image::parse(image).unwrap_or_default();
         let sources = facts.settings.config.registry_secret_refs.iter();
         for source in sources.filter(|source| covers(&source.registry, &image)) {
-            credentials.extend(secret(SYSTEM, &source.secret_name).map(|record| Credential {
+            credentials.extend(secret(system_namespace(), &source.secret_name).map(|record| Credential {
                 secret: record.id.clone(),
                 version: record.version,
                 token_key: Some(source.secret_key.clone()),

@@ -14,7 +14,7 @@ use crate::{
         istio_networking::{RegisteredHostsOnly, SidecarSpec},
         metadata,
     },
-    settings::Settings,
+    settings::{Settings, istio_namespace},
 };
 
 const PRIVATE: [&str; 3] = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
@@ -24,7 +24,7 @@ const PROBES: &str = "169.254.7.127/32";
 pub(super) fn default_deny(namespace: &str, mesh: Mesh, settings: &Settings) -> NetworkPolicy {
     let probes = (mesh == Mesh::Ambient).then(|| Rule::to_one(rule::addresses(PROBES, Vec::new()), Vec::new()));
     let dns = rule::pods_in("kube-system", &labels::of(&[("k8s-app", "kube-dns")]));
-    let istiod = rule::pods_in("istio-system", &labels::of_app("istiod"));
+    let istiod = rule::pods_in(istio_namespace(), &labels::of_app("istiod"));
     let collector = rule::pods_in(&settings.scraper_namespace, &settings.scraper_selector);
     let egress = vec![
         Rule { peers: open_ranges(settings), ports: Vec::new() },

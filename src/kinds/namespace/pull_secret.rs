@@ -11,7 +11,7 @@ use crate::{
     facts::Facts,
     objects::{self, metadata},
     plan::{Planned, Reason, findings::Findings},
-    settings::{RegistrySecret, SYSTEM},
+    settings::{RegistrySecret, system_namespace},
 };
 
 #[derive(Default, Serialize)]
@@ -47,8 +47,12 @@ pub(super) fn pull_secret(facts: &Facts, findings: &mut Findings) -> Planned {
 
 fn login(facts: &Facts, findings: &mut Findings, source: &RegistrySecret) -> Option<Login> {
     let (name, key) = (&source.secret_name, &source.secret_key);
-    let token = findings.read_secret(facts, SYSTEM, name, vec![key.clone()])?.and_then(|secret| {
-        secret.values.get(key).cloned().ok_or_else(|| format!("the Secret {SYSTEM}/{name} has no key {key}"))
+    let token = findings.read_secret(facts, system_namespace(), name, vec![key.clone()])?.and_then(|secret| {
+        secret
+            .values
+            .get(key)
+            .cloned()
+            .ok_or_else(|| format!("the Secret {}/{name} has no key {key}", system_namespace()))
     });
     match token {
         Ok(token) => Some(Login { auth: token.strip_suffix('\n').unwrap_or(&token).into() }),
