@@ -9,6 +9,7 @@ use crate::{
         labels,
         mesh::{METRICS_PORT, Mesh},
     },
+    facts::Facts,
     objects::{
         self, Object,
         istio_security::Selector,
@@ -17,15 +18,22 @@ use crate::{
         prometheus::{NamespaceNames, PodMonitorSpec, Relabeling, ScrapeEndpoint, ServiceMonitorSpec},
     },
     plan::{Reason, findings::Findings},
+    settings::Settings,
 };
 
 const HISTOGRAMS: &str =
     "istio_request_bytes_bucket|istio_response_bytes_bucket|istio_request_duration_milliseconds_bucket";
 
 /// For the pods that have the labels `identity`.
-pub fn telemetry(metadata: ObjectMeta, identity: &Labels, telemetry: &Telemetry) -> Object<TelemetrySpec> {
+pub fn telemetry(
+    settings: &Settings,
+    metadata: ObjectMeta,
+    identity: &Labels,
+    telemetry: &Telemetry,
+) -> Object<TelemetrySpec> {
+    let provider = Some(&settings.tracing_provider).filter(|name| !name.is_empty());
     let tracing = telemetry.tracing.iter().map(|tracing| TracingRule {
-        providers: vec![TracingProvider { name: "otel-tracing" }],
+        providers: provider.iter().map(|&name| TracingProvider { name: name.clone() }).collect(),
         random_sampling_percentage: tracing.random_sampling_percentage,
     });
     Object::new(
@@ -34,26 +42,26 @@ pub fn telemetry(metadata: ObjectMeta, identity: &Labels, telemetry: &Telemetry)
     )
 }
 
-pub fn service_monitor(namespace: &str, app: &str, prometheus: Option<&Prometheus>) -> Object<ServiceMonitorSpec> {
+pub fn service_monitor(facts: &Facts, app: &str, prometheus: Option<&Prometheus>) -> Object<ServiceMonitorSpec> {
     let spec = ServiceMonitorSpec {
-        namespace_selector: NamespaceNames { match_names: vec![namespace.into()] },
+        namespace_selector: NamespaceNames { match_names: vec![facts.namespace.into()] },
         selector: objects::app_selector(app),
         endpoints: vec![endpoint(prometheus)],
     };
-    Object::new(monitor_metadata(namespace, app), spec)
+    Object::new(monitor_metadata(facts, app), spec)
 }
 
-pub fn pod_monitor(namespace: &str, app: &str, prometheus: &Prometheus) -> Object<PodMonitorSpec> {
+pub fn pod_monitor(facts: &Facts, app: &str, prometheus: &Prometheus) -> Object<PodMonitorSpec> {
     let spec = PodMonitorSpec {
-        namespace_selector: NamespaceNames { match_names: vec![namespace.into()] },
+        namespace_selector: NamespaceNames { match_names: vec![facts.namespace.into()] },
         selector: objects::app_selector(app),
         pod_metrics_endpoints: vec![endpoint(Some(prometheus))],
     };
-    Object::new(monitor_metadata(namespace, &format!("{app}-monitor")), spec)
+    Object::new(monitor_metadata(facts, &format!("{app}-monitor")), spec)
 }
 
-fn monitor_metadata(namespace: &str, name: &str) -> ObjectMeta {
-    ObjectMeta { labels: Some(labels::of(&[("instance", "primary")])), ..metadata(namespace, name) }
+fn monitor_metadata(facts: &Facts, name: &str) -> ObjectMeta {
+    ObjectMeta { labels: Some(facts.settings.monitor_labels.clone()), ..metadata(facts.namespace, name) }
 }
 
 fn endpoint(prometheus: Option<&Prometheus>) -> ScrapeEndpoint {

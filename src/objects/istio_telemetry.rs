@@ -18,6 +18,6 @@ parts! {
     }
 
     pub struct TracingProvider {
-        pub name: &'static str,
+        pub name: String,
     }
 }

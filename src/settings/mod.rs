@@ -1,7 +1,9 @@
 //! What shapes the generated objects: our own flags, and the `config.json` of Skiperator 2.18.
 
 mod config;
+mod network;
 mod places;
+mod workloads;
 
 use clap::{ArgAction, Args, FromArgMatches, ValueEnum};
 use ipnet::IpNet;
@@ -9,10 +11,12 @@ use skiperator_actors::Labels;
 
 pub use self::{
     config::{Config, RegistrySecret},
+    network::Network,
     places::{
         DEFAULT_GATEWAY_NAMESPACE, DEFAULT_SYSTEM_NAMESPACE, Places, gateway_namespace, istio_namespace,
         system_namespace,
     },
+    workloads::Workloads,
 };
 use crate::syntax::names;
 
@@ -38,13 +42,26 @@ pub struct Settings {
     #[arg(long, env = "SKIPERATOR_EXTERNAL_GATEWAY_SELECTOR", value_name = "LABELS", value_parser = selector)]
     #[arg(default_value = "app=istio-ingress-external")]
     pub external_gateway_selector: Labels,
-    /// Namespace of the pods that scrape metrics and collect traces
+    /// Namespace of the pods that scrape metrics
     #[arg(long, env = "SKIPERATOR_SCRAPER_NAMESPACE", value_name = "NAME", default_value = "grafana-alloy")]
     pub scraper_namespace: String,
     /// Labels of those pods
     #[arg(long, env = "SKIPERATOR_SCRAPER_SELECTOR", value_name = "LABELS", value_parser = selector)]
     #[arg(default_value = "app.kubernetes.io/instance=alloy,app.kubernetes.io/name=alloy")]
     pub scraper_selector: Labels,
+    /// Namespace of the pods that collect workloads' traces; by default the scraper's
+    #[arg(long, env = "SKIPERATOR_COLLECTOR_NAMESPACE", value_name = "NAME", value_parser = namespace_name)]
+    collector_namespace: Option<String>,
+    /// Labels of those pods; by default the scraper's
+    #[arg(long, env = "SKIPERATOR_COLLECTOR_SELECTOR", value_name = "LABELS", value_parser = selector)]
+    collector_selector: Option<Labels>,
+    /// The mesh's extension provider for workloads' traces; empty for the mesh's default
+    #[arg(long, env = "SKIPERATOR_TRACING_PROVIDER", value_name = "NAME", default_value = "otel-tracing")]
+    pub tracing_provider: String,
+    /// Labels by which Prometheus selects ServiceMonitors and PodMonitors; empty for none
+    #[arg(long, env = "SKIPERATOR_MONITOR_LABELS", value_name = "LABELS", value_parser = labels)]
+    #[arg(default_value = "instance=primary")]
+    pub monitor_labels: Labels,
     /// Image of the Cloud SQL proxy; a resource's `version` replaces its tag
     #[arg(long, env = "SKIPERATOR_CLOUD_SQL_PROXY_IMAGE", value_name = "IMAGE")]
     #[arg(default_value = "gcr.io/cloud-sql-connectors/cloud-sql-proxy:2.15.1")]
@@ -68,6 +85,10 @@ pub struct Settings {
     #[arg(long, env = "SKIPERATOR_STRICT_ACCESS", value_name = "BOOL", action = ArgAction::Set)]
     #[arg(num_args = 0..=1, require_equals = true, default_value = "false", default_missing_value = "true")]
     pub strict_access: bool,
+    #[command(flatten)]
+    pub network: Network,
+    #[command(flatten)]
+    pub workloads: Workloads,
     #[arg(skip)]
     pub config: Config,
 }
@@ -110,6 +131,14 @@ impl Settings {
         self.egress_ranges.iter().flatten()
     }
 
+    /// The namespace and labels of the pods that collect workloads' traces.
+    pub fn collector(&self) -> (&str, &Labels) {
+        (
+            self.collector_namespace.as_ref().unwrap_or(&self.scraper_namespace),
+            self.collector_selector.as_ref().unwrap_or(&self.scraper_selector),
+        )
+    }
+
     pub fn gateway_selector(&self, side: GatewaySide) -> &Labels {
         match side {
             GatewaySide::Internal => &self.internal_gateway_selector,
@@ -127,6 +156,21 @@ fn namespace_name(text: &str) -> Result<String, String> {
     names::is_dns_label(text).then(|| text.into()).ok_or_else(|| format!("{text:?} cannot be the name of a namespace"))
 }
 
+/// It may be empty.
+fn object_name(text: &str) -> Result<String, String> {
+    if text.is_empty() { Ok(String::new()) } else { domain(text) }
+}
+
+fn domain(text: &str) -> Result<String, String> {
+    names::is_object_name(text).then(|| text.into()).ok_or_else(|| format!("{text:?} is not a DNS name in lower case"))
+}
+
+/// There may be none.
+fn labels(text: &str) -> Result<Labels, String> {
+    if text.is_empty() { Ok(Labels::new()) } else { selector(text) }
+}
+
+/// There must be some, or it would select every pod.
 fn selector(text: &str) -> Result<Labels, String> {
     let label = |pair: &str| {
         let label = pair.split_once('=').filter(|(key, value)| names::is_label(key, value));

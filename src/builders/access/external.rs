@@ -22,9 +22,6 @@ use crate::{
     syntax::names,
 };
 
-/// A ServiceEntry is shown to the gateways, where one for a Service's name would compete with that Service.
-const CLUSTER_DOMAIN: &str = ".cluster.local";
-
 /// What opens the way to some hosts.
 #[derive(Default)]
 pub(super) struct Openings {
@@ -55,7 +52,9 @@ pub(super) fn rules(facts: &Facts, findings: &mut Findings, endpoint: &Endpoint,
     for (index, rule) in rules.iter().enumerate() {
         let destination = destination(rule, index);
         let is_repeat = !seen.insert(rule.host.to_lowercase());
-        if let Some(message) = flaw(rule).or_else(|| excluded(&facts.settings.config.excluded_ranges, &destination)) {
+        if let Some(message) = flaw(rule, &facts.settings.network.cluster_domain)
+            .or_else(|| excluded(&facts.settings.config.excluded_ranges, &destination))
+        {
             destination.leave_out(findings, message);
             continue;
         }
@@ -85,14 +84,15 @@ fn destination(rule: &ExternalRule, index: usize) -> Destination<'_> {
     Destination { host: &rule.host, ip: rule.ip.as_deref().and_then(address), ports, field }
 }
 
-fn flaw(rule: &ExternalRule) -> Option<String> {
+fn flaw(rule: &ExternalRule, cluster_domain: &str) -> Option<String> {
     let (host, ip) = (&rule.host, names::given(&rule.ip));
     let is_under = |domain: &str| host.to_lowercase().ends_with(domain);
     if let Some(ip) = ip.filter(|ip| address(ip).is_none()) {
         Some(format!("{ip:?} is not an IP address"))
     } else if !names::is_hostname(host.strip_prefix("*.").unwrap_or(host)) && ip != Some(host) {
         Some(format!("{host:?} is not a hostname; leave out any scheme, port and path"))
-    } else if is_under(CLUSTER_DOMAIN) || is_under(names::MADE_UP_DOMAIN) {
+    } else if is_under(&format!(".{cluster_domain}")) || is_under(names::MADE_UP_DOMAIN) {
+        // A ServiceEntry is shown to the gateways, where one for a Service's name would compete with that Service.
         Some(format!("{host} is inside the cluster; name its workload in outbound.rules"))
     } else if ip.is_none() && rule.ports.iter().any(|port| port.protocol == ExternalProtocol::Tcp) {
         Some(format!("a TCP port needs the ip of {host}; add it, or use the protocol TLS"))

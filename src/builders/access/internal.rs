@@ -102,9 +102,10 @@ fn callers(policy: Option<&AccessPolicy>) -> Vec<&InternalRule> {
 
 /// The mesh identities of the callers. A workload's ServiceAccount has the name that rules call it by.
 pub fn principals(facts: &Facts, policy: Option<&AccessPolicy>) -> Vec<String> {
+    let trust_domain = &facts.settings.network.trust_domain;
     let of_rule = |rule: &InternalRule| {
         let namespaces = RuleScope::of(rule, facts.namespace).namespaces(facts.view);
-        namespaces.iter().map(|name| format!("cluster.local/ns/{name}/sa/{}", rule.application)).collect::<Vec<_>>()
+        namespaces.iter().map(|name| format!("{trust_domain}/ns/{name}/sa/{}", rule.application)).collect::<Vec<_>>()
     };
     callers(policy).into_iter().flat_map(of_rule).collect()
 }

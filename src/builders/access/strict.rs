@@ -46,7 +46,7 @@ pub(super) fn build(
     ));
     findings.harmless_failures.push(policy.id().clone());
     let sidecar =
-        (endpoint.mesh == Mesh::Sidecar).then(|| Object::new(metadata, own_hosts_only(endpoint.app, entries)));
+        (endpoint.mesh == Mesh::Sidecar).then(|| Object::new(metadata, own_hosts_only(facts, endpoint.app, entries)));
     [policy].into_iter().chain(sidecar.map(Planned::from)).collect()
 }
 
@@ -59,9 +59,10 @@ fn refuse_strangers(app: &str, callers: Vec<String>) -> AuthorizationPolicySpec 
 }
 
 /// It replaces the namespace's Sidecar, and so repeats that only registered hosts can be reached.
-fn own_hosts_only(app: &str, entries: &[Object<ServiceEntrySpec>]) -> SidecarSpec {
+fn own_hosts_only(facts: &Facts, app: &str, entries: &[Object<ServiceEntrySpec>]) -> SidecarSpec {
     // The Services of the cluster, and the hosts that the platform registers for all.
-    let mut hosts = vec!["*/*.svc.cluster.local".into(), format!("{}/*", istio_namespace())];
+    let mut hosts =
+        vec![format!("*/*.svc.{}", facts.settings.network.cluster_domain), format!("{}/*", istio_namespace())];
     hosts.extend(entries.iter().flat_map(|entry| &entry.spec.hosts).map(|host| format!("./{host}")));
     SidecarSpec {
         workload_selector: Some(PodSelector { labels: labels::of_app(app) }),

@@ -20,9 +20,6 @@ use crate::{
     syntax::{image::Image, names::given, quantity},
 };
 
-/// The user and group of tenants' containers.
-pub(super) const TENANT_USER: i64 = 150;
-
 /// The fields that a main container, an extra container and a job's container all have.
 pub struct Parts<'a> {
     pub name: &'a str,
@@ -77,7 +74,7 @@ impl Parts<'_> {
     }
 
     /// The container. The volumes that it mounts are added to `volumes`.
-    pub fn build(&self, volumes: &mut Volumes, pull_policy: PullPolicy) -> Container {
+    pub fn build(&self, volumes: &mut Volumes, pull_policy: PullPolicy, user: i64) -> Container {
         let mut mounts = vec![volumes::mount(volumes::TMP, "/tmp", None)];
         mounts.extend(self.files_from.iter().map(|files| volumes.add_files(files)));
         Container {
@@ -89,7 +86,7 @@ impl Parts<'_> {
             liveness_probe: self.liveness.map(probe),
             readiness_probe: self.readiness.map(probe),
             startup_probe: self.startup.map(probe),
-            ..hardened(self.name, self.image, pull_policy, TENANT_USER)
+            ..hardened(self.name, self.image, pull_policy, user)
         }
     }
 }

@@ -14,11 +14,10 @@ use skiperator_actors::Labels;
 use skiperator_crds::{PodSettings, Priority};
 
 use self::volumes::Volumes;
-use crate::objects::non_empty;
+use crate::{objects::non_empty, settings::Settings};
 pub(crate) use container::container_parts;
 pub use container::{Parts, PullPolicy, allow_low_ports, hardened, metrics_port, ports, resources};
 
-pub const PULL_SECRET: &str = "github-auth";
 /// How many old templates a workload keeps.
 pub const REVISION_HISTORY: i32 = 2;
 const DEFAULT_GRACE_SECONDS: i64 = 30;
@@ -38,7 +37,8 @@ pub struct PodContents<'a> {
     pub spread_from: &'a str,
 }
 
-pub fn template(pod: PodContents, topology_keys: &[String]) -> PodTemplateSpec {
+pub fn template(pod: PodContents, platform: &Settings) -> PodTemplateSpec {
+    let (workloads, topology_keys) = (&platform.workloads, &platform.config.topology_keys);
     let is_spread = !pod.settings.is_some_and(|settings| settings.disable_pod_spread_topology_constraints);
     let constraints = topology_keys.iter().filter(|_| is_spread).map(|key| spread(key, pod.spread_from));
     let grace = pod.settings.map_or(DEFAULT_GRACE_SECONDS, |settings| settings.termination_grace_period_seconds);
@@ -48,12 +48,14 @@ pub fn template(pod: PodContents, topology_keys: &[String]) -> PodTemplateSpec {
         restart_policy: Some(pod.restart_policy.into()),
         dns_policy: Some("ClusterFirst".into()),
         scheduler_name: Some("default-scheduler".into()),
-        priority_class_name: Some(format!("skip-{}", pod.priority.as_str())),
-        image_pull_secrets: Some(vec![LocalObjectReference { name: PULL_SECRET.into() }]),
+        priority_class_name: workloads.priority_class(pod.priority).map(Into::into),
+        node_selector: non_empty(workloads.node_selector.clone()),
+        tolerations: Some(workloads.tolerations().cloned().collect()),
+        image_pull_secrets: workloads.pull_secret().map(|name| vec![LocalObjectReference { name: name.into() }]),
         termination_grace_period_seconds: Some(grace),
         security_context: Some(PodSecurityContext {
-            fs_group: Some(container::TENANT_USER),
-            supplemental_groups: Some(vec![container::TENANT_USER]),
+            fs_group: Some(workloads.run_as_user),
+            supplemental_groups: Some(vec![workloads.run_as_user]),
             seccomp_profile: Some(container::runtime_seccomp()),
             ..Default::default()
         }),

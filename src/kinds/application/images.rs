@@ -6,7 +6,7 @@ use skiperator_crds::ApplicationSpec;
 
 use super::mirrors::{self, Kept};
 use crate::{
-    builders::{identity::gcp, pod::PULL_SECRET},
+    builders::identity::gcp,
     cluster::{kinds::*, summaries::Workload},
     facts::{
         Facts,
@@ -109,11 +109,12 @@ fn credentials(facts: &Facts, image: &str) -> Vec<Credential> {
         facts.live(&SERVICE_ACCOUNT, facts.name).map(|account| account.summary::<Vec<String>>()).unwrap_or_default();
     let mut credentials = Vec::new();
     // Our own copy is the same in every namespace. Naming its source lets namespaces share a lookup.
-    let is_ours = match view.record(&SECRET.id(facts.namespace, PULL_SECRET)) {
+    let is_ours = |name: &str| match view.record(&SECRET.id(facts.namespace, name)) {
         Some(copy) => copy.owner.is_some() && !copy.ignored,
-        None => secret(facts.namespace, PULL_SECRET).is_none(),
+        None => secret(facts.namespace, name).is_none(),
     };
-    if is_ours && facts.is_namespace_managed() {
+    let pull_secret = facts.settings.workloads.pull_secret();
+    if pull_secret.is_some_and(is_ours) && facts.is_namespace_managed() {
         let image = Image::parse(image).unwrap_or_default();
         let sources = facts.settings.config.registry_secret_refs.iter();
         for source in sources.filter(|source| covers(&source.registry, &image)) {
@@ -123,8 +124,8 @@ fn credentials(facts: &Facts, image: &str) -> Vec<Credential> {
                 token_key: Some(source.secret_key.clone()),
             }));
         }
-    } else {
-        names.insert(0, PULL_SECRET.into());
+    } else if let Some(name) = pull_secret {
+        names.insert(0, name.into());
     }
     let own = names.iter().filter_map(|name| secret(facts.namespace, name)).take(MAX_PULL_SECRETS + 1);
     credentials.extend(own.map(|record| Credential {

@@ -119,7 +119,7 @@ fn network(
 
 fn telemetry(facts: &Facts, app: &App) -> Object<TelemetrySpec> {
     let metadata = metadata(facts.namespace, &format!("{}-application", facts.name));
-    observability::telemetry(metadata, &app.labelling.identity, &app.spec.istio_settings.telemetry)
+    observability::telemetry(facts.settings, metadata, &app.labelling.identity, &app.spec.istio_settings.telemetry)
 }
 
 fn monitor(facts: &Facts, findings: &mut Findings, spec: &ApplicationSpec) -> Option<Object<ServiceMonitorSpec>> {
@@ -128,5 +128,5 @@ fn monitor(facts: &Facts, findings: &mut Findings, spec: &ApplicationSpec) -> Op
     // Without Prometheus's kinds, only those who asked for metrics need to hear of it.
     let is_wanted = spec.prometheus.is_some() || facts.view.unavailable(&SERVICE_MONITOR).is_none();
     (facts.mesh == Mesh::Sidecar && is_wanted)
-        .then(|| observability::service_monitor(facts.namespace, facts.name, spec.prometheus.as_ref()))
+        .then(|| observability::service_monitor(facts, facts.name, spec.prometheus.as_ref()))
 }

@@ -34,9 +34,9 @@ pub(super) fn template(app: &App, inputs: &Inputs, compat: Compat) -> PodTemplat
     let (spec, name, settings) = (app.spec, inputs.facts.name, inputs.facts.settings);
     let has_sidecar = compat.has_sidecar(inputs.facts);
     let pull_policy = if settings.config.enable_locally_built_images { PullPolicy::Never } else { PullPolicy::Always };
-    let mut volumes = Volumes::default();
+    let (user, mut volumes) = (settings.workloads.run_as_user, Volumes::default());
 
-    let mut main = container_parts!(name, spec).build(&mut volumes, pull_policy);
+    let mut main = container_parts!(name, spec).build(&mut volumes, pull_policy, user);
     pod::allow_low_ports(&mut main);
     let mut ports = pod::ports(Some(spec.port), &spec.additional_ports);
     ports.extend(has_sidecar.then(pod::metrics_port));
@@ -53,7 +53,7 @@ pub(super) fn template(app: &App, inputs: &Inputs, compat: Compat) -> PodTemplat
     let database = gcp::cloud_sql(spec.gcp.as_ref());
     containers.extend(database.map(|proxy| gcp::proxy_container(&settings.cloud_sql_proxy_image, proxy)));
     for extra in &spec.extra_containers {
-        let container = extra_container(extra, &mut volumes, pull_policy);
+        let container = extra_container(extra, &mut volumes, pull_policy, user);
         match extra.kind.unwrap_or_default() {
             ContainerType::Standard => containers.push(container),
             ContainerType::Init => {
@@ -75,7 +75,7 @@ pub(super) fn template(app: &App, inputs: &Inputs, compat: Compat) -> PodTemplat
         settings: spec.pod_settings.as_ref(),
         spread_from: name,
     };
-    with_images(pod::template(contents, &settings.config.topology_keys), inputs.pins)
+    with_images(pod::template(contents, settings), inputs.pins)
 }
 
 pub(super) fn with_images(mut template: PodTemplateSpec, images: &Pins) -> PodTemplateSpec {
@@ -108,11 +108,11 @@ fn annotations(spec: &ApplicationSpec, has_sidecar: bool) -> Labels {
     annotations
 }
 
-fn extra_container(extra: &ExtraContainer, volumes: &mut Volumes, pull_policy: PullPolicy) -> Container {
+fn extra_container(extra: &ExtraContainer, volumes: &mut Volumes, pull_policy: PullPolicy, user: i64) -> Container {
     let mut container = Container {
         args: Some(extra.args.clone()),
         ports: Some(pod::ports(None, &extra.additional_ports)),
-        ..container_parts!(&extra.name, extra).build(volumes, pull_policy)
+        ..container_parts!(&extra.name, extra).build(volumes, pull_policy, user)
     };
     if extra.additional_ports.iter().any(|port| port.port < 1024) {
         pod::allow_low_ports(&mut container);

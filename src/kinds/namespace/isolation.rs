@@ -17,21 +17,25 @@ use crate::{
     settings::{Settings, istio_namespace},
 };
 
-const PRIVATE: [&str; 3] = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
 /// Ambient mode gives the kubelet's probes this source address.
 const PROBES: &str = "169.254.7.127/32";
 
 pub(super) fn default_deny(namespace: &str, mesh: Mesh, settings: &Settings) -> NetworkPolicy {
     let probes = (mesh == Mesh::Ambient).then(|| Rule::to_one(rule::addresses(PROBES, Vec::new()), Vec::new()));
-    let dns = rule::pods_in("kube-system", &labels::of(&[("k8s-app", "kube-dns")]));
+    let network = &settings.network;
+    let mut dns = vec![rule::pods_in(&network.dns_namespace, &network.dns_selector)];
+    dns.extend(network.dns_ranges().map(|range| rule::addresses(range, Vec::new())));
     let istiod = rule::pods_in(istio_namespace(), &labels::of_app("istiod"));
-    let collector = rule::pods_in(&settings.scraper_namespace, &settings.scraper_selector);
-    let egress = vec![
+    let (collector_namespace, collector_labels) = settings.collector();
+    let collector = rule::pods_in(collector_namespace, collector_labels);
+    let mut egress = vec![
         Rule { peers: open_ranges(settings), ports: Vec::new() },
-        Rule::to_one(dns, vec![rule::tcp(53), rule::udp(53)]),
+        Rule { peers: dns, ports: vec![rule::tcp(53), rule::udp(53)] },
         Rule::to_one(istiod, vec![rule::tcp(15012)]),
         Rule::to_one(collector, vec![rule::tcp(4317), rule::tcp(4318)]),
     ];
+    // A rule without peers would open every address.
+    egress.retain(|rule| !rule.peers.is_empty());
     let spec = NetworkPolicySpec {
         pod_selector: Some(Default::default()),
         policy_types: Some(objects::strings(["Ingress", "Egress"])),
@@ -48,21 +52,22 @@ fn open_ranges(settings: &Settings) -> Vec<NetworkPolicyPeer> {
         let except = excluded.iter().filter(|excluded| range.contains(*excluded));
         rule::addresses(range, except.map(IpNet::to_string).collect())
     });
-    private.chain(internet(excluded)).collect()
+    let closed: Vec<_> = settings.network.private_ranges().chain(excluded).map(IpNet::trunc).collect();
+    private.chain(settings.network.internet_ranges().filter_map(|range| internet(range, &closed))).collect()
 }
 
 /// The peers of a NetworkPolicy add up, so a range is closed only if this block leaves it out too.
-fn internet(excluded: &[IpNet]) -> Option<NetworkPolicyPeer> {
-    let mut except: Vec<IpNet> = PRIVATE.iter().filter_map(|range| range.parse().ok()).collect();
-    for range in excluded.iter().filter(|range| range.addr().is_ipv4()) {
-        if range.prefix_len() == 0 {
-            return None;
-        }
-        if !except.iter().any(|known| known.contains(range)) {
-            except.push(range.trunc());
+fn internet(range: &IpNet, closed: &[IpNet]) -> Option<NetworkPolicyPeer> {
+    if closed.iter().any(|closed| closed.contains(range)) {
+        return None;
+    }
+    let mut except: Vec<&IpNet> = Vec::new();
+    for closed in closed.iter().filter(|closed| range.contains(*closed)) {
+        if !except.iter().any(|known| known.contains(closed)) {
+            except.push(closed);
         }
     }
-    Some(rule::addresses("0.0.0.0/0", except.iter().map(IpNet::to_string).collect()))
+    Some(rule::addresses(range, except.iter().map(ToString::to_string).collect()))
 }
 
 pub(super) fn sidecar(namespace: &str) -> Object<SidecarSpec> {

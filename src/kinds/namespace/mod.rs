@@ -7,7 +7,6 @@ use skiperator_actors::{ApiKind, ChildOutcome, Pass, Report, Resource};
 
 use super::{KindPlanner, planner::children};
 use crate::{
-    builders::pod::PULL_SECRET,
     cluster::{exclusions, kinds::*},
     compat::status_schema::StatusSchema,
     facts::Facts,
@@ -34,11 +33,7 @@ impl KindPlanner for Namespace {
 
     fn plan(plan: &mut PlanBuilder) {
         if !exclusions::is_managed(plan.facts.view, Some(plan.facts.resource)) {
-            if plan.facts.live(&SECRET, PULL_SECRET).is_some() {
-                let message =
-                    format!("is excluded, but still has the registry credentials; delete the Secret {PULL_SECRET}");
-                plan.findings.warn(Reason::Leftovers, "metadata.name", message);
-            }
+            report_leftovers(plan.facts, &mut plan.findings);
             plan.findings.disposition = Disposition::Skipped;
             return;
         }
@@ -56,5 +51,18 @@ impl KindPlanner for Namespace {
             findings.warnings.iter().map(|warning| (warning.reason, format!("The namespace {}", warning.message)));
         let events = failures.chain(found).map(|(reason, message)| reason.warning_event(message));
         Report { events: events.collect(), ..Report::default() }
+    }
+}
+
+/// Nothing is deleted for a namespace that leaves, since that would open it.
+fn report_leftovers(facts: &Facts, findings: &mut Findings) {
+    let children = facts.children();
+    let left = children.iter().filter(|child| child.is_prunable());
+    let names: Vec<_> = left.map(|child| format!("{} {}", child.id.kind.kind, child.id.name())).collect();
+    if !names.is_empty() {
+        let (names, namespace) = (names.join(", "), facts.name);
+        let message =
+            format!("is no longer managed, but still has the {names}; `skiperator cleanup {namespace}` removes that");
+        findings.warn(Reason::Leftovers, "metadata.name", message);
     }
 }

@@ -6,7 +6,6 @@ use k8s_openapi::{ByteString, api::core::v1::Secret};
 use serde::Serialize;
 
 use crate::{
-    builders::pod::PULL_SECRET,
     cluster::kinds::SECRET,
     facts::Facts,
     objects::{self, metadata},
@@ -24,7 +23,8 @@ struct Login {
     auth: String,
 }
 
-pub(super) fn pull_secret(facts: &Facts, findings: &mut Findings) -> Planned {
+pub(super) fn pull_secret(facts: &Facts, findings: &mut Findings) -> Option<Planned> {
+    let name = facts.settings.workloads.pull_secret()?;
     let (mut config, mut is_complete) = (DockerConfig::default(), true);
     // Every source is requested, so that their lookups run at once.
     for source in &facts.settings.config.registry_secret_refs {
@@ -34,15 +34,15 @@ pub(super) fn pull_secret(facts: &Facts, findings: &mut Findings) -> Planned {
         }
     }
     if !is_complete {
-        return Planned::held(SECRET.id(facts.namespace, PULL_SECRET));
+        return Some(Planned::held(SECRET.id(facts.namespace, name)));
     }
     let text = format!("{}\n", objects::to_json(config));
-    Planned::from(Secret {
-        metadata: metadata(facts.namespace, PULL_SECRET),
+    Some(Planned::from(Secret {
+        metadata: metadata(facts.namespace, name),
         type_: Some("kubernetes.io/dockerconfigjson".into()),
         data: Some(BTreeMap::from([(".dockerconfigjson".into(), ByteString(text.into()))])),
         ..Secret::default()
-    })
+    }))
 }
 
 fn login(facts: &Facts, findings: &mut Findings, source: &RegistrySecret) -> Option<Login> {
@@ -57,7 +57,7 @@ fn login(facts: &Facts, findings: &mut Findings, source: &RegistrySecret) -> Opt
     match token {
         Ok(token) => Some(Login { auth: token.strip_suffix('\n').unwrap_or(&token).into() }),
         Err(cause) => {
-            let message = format!("keeps its {PULL_SECRET} as it is, since {cause}");
+            let message = format!("keeps its registry logins as it is, since {cause}");
             findings.warn(Reason::RegistryCredentialsMissing, "", message);
             None
         }

@@ -90,7 +90,7 @@ pub fn manual_run(facts: &Facts) -> Result<Job, Vec<Finding>> {
 
 fn telemetry(facts: &Facts, job: &CheckedJob) -> Object<TelemetrySpec> {
     let telemetry = &job.spec.settings.istio_settings.telemetry;
-    observability::telemetry(metadata(facts.namespace, &job.app), &job.labelling.identity, telemetry)
+    observability::telemetry(facts.settings, metadata(facts.namespace, &job.app), &job.labelling.identity, telemetry)
 }
 
 fn network(facts: &Facts, findings: &mut Findings, spec: &SkipJobSpec) -> Vec<Planned> {
@@ -114,5 +114,5 @@ fn monitors(facts: &Facts, findings: &mut Findings, job: &CheckedJob) -> Vec<Obj
     let is_known = |name: &str| job.spec.container.additional_ports.iter().any(|port| port.name == name);
     observability::warn_if_unscraped(findings, facts.mesh, Some(prometheus), is_known);
     let apps = job::monitored_apps(facts.name, &job.app);
-    apps.into_iter().map(|app| observability::pod_monitor(facts.namespace, app, prometheus)).collect()
+    apps.into_iter().map(|app| observability::pod_monitor(facts, app, prometheus)).collect()
 }

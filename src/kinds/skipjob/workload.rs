@@ -119,7 +119,8 @@ fn pod_template(
 ) -> PodTemplateSpec {
     let (container, settings) = (&spec.container, facts.settings);
     let mut volumes = Volumes::default();
-    let mut main = container_parts!(&job.app, container).build(&mut volumes, PullPolicy::Always);
+    let mut main =
+        container_parts!(&job.app, container).build(&mut volumes, PullPolicy::Always, settings.workloads.run_as_user);
     if gcp::account(container.gcp.as_ref()).is_some() {
         gcp::mount_credentials(&mut main, &mut volumes, facts.name, &settings.config);
     }
@@ -147,5 +148,5 @@ fn pod_template(
         settings: container.pod_settings.as_ref(),
         spread_from,
     };
-    pod::template(contents, &settings.config.topology_keys)
+    pod::template(contents, settings)
 }
