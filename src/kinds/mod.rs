@@ -21,7 +21,7 @@ use crate::{
     cluster::kinds::*,
     compat::{network_policy, status_schema::StatusSchema},
     facts::{Facts, Tables, lookups::Resolver},
-    plan::{PlanBuilder, findings::Findings},
+    plan::{PlanBuilder, Reason, findings::Findings},
     settings::Settings,
     syntax::names,
 };
@@ -75,8 +75,25 @@ impl Planner {
     }
 }
 
+/// It is refused as a bad spec is: its children stay as they are, and an edit can still take access away.
+fn refuse_if_unselected(plan: &mut PlanBuilder) -> bool {
+    let facts = plan.facts;
+    let is_tenants = [&APPLICATION, &SKIPJOB, &ROUTING].contains(&facts.resource.id.kind);
+    let Some(namespace) = facts.namespace_object().filter(|namespace| is_tenants && !facts.settings.selects(namespace))
+    else {
+        return false;
+    };
+    let (name, labels) = (facts.namespace, facts.settings.namespace_selector.cure(|key| namespace.label(key)));
+    let message =
+        format!("the operator does not manage {name}; run `kubectl label --overwrite namespace {name} {labels}`");
+    plan.findings.refuse_as(Reason::NamespaceNotSelected, "metadata.namespace", message);
+    true
+}
+
 fn plan_as<K: KindPlanner>(plan: &mut PlanBuilder) {
+    let is_unselected = refuse_if_unselected(plan);
     K::plan(plan);
+    plan.patch.take_if(|_| is_unselected);
     for child in &plan.children {
         debug_assert!(
             K::USES.contains(&child.id.kind),

@@ -50,8 +50,9 @@ struct Member {
 fn members(facts: &Facts) -> Vec<Member> {
     let hostname = sharing::host_of(facts, facts.name);
     let member = |routing: &Resource| {
-        let namespace = || facts.view.resource(&NAMESPACE.id("", routing.namespace()));
-        if routing.deleting || !injection::may_be_in_mesh(namespace().as_deref()) {
+        let namespace = facts.view.resource(&NAMESPACE.id("", routing.namespace()));
+        let is_unselected = namespace.as_ref().is_some_and(|namespace| !facts.settings.selects(namespace));
+        if routing.deleting || is_unselected || !injection::may_be_in_mesh(namespace.as_deref()) {
             return None;
         }
         let spec: RoutingSpec = routing.spec().ok()?;

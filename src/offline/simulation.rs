@@ -98,6 +98,9 @@ impl Simulation {
                 AssumedMesh::Ambient => (json!({"istio.io/dataplane-mode": "ambient"}), "is in ambient mode"),
                 AssumedMesh::None => (json!({}), "is outside the mesh"),
             };
+            for (key, value) in self.planner.settings.namespace_selector.example() {
+                labels[key] = value.into();
+            }
             labels["kubernetes.io/metadata.name"] = name.into();
             self.put(&id, &json!({"metadata": {"name": name, "labels": labels}}));
             self.notes.insert(format!("assumed that the namespace {name} {how}, and no labels of its own"));

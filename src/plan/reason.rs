@@ -15,6 +15,7 @@ pub enum Reason {
     InvalidRouting,
     InternalError,
     NamespaceNotInMesh,
+    NamespaceNotSelected,
     ProcessorFailure,
     InvalidConfig,
     ContainerImageNotFound,

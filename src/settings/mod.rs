@@ -7,7 +7,7 @@ mod workloads;
 
 use clap::{ArgAction, Args, FromArgMatches, ValueEnum};
 use ipnet::IpNet;
-use skiperator_actors::Labels;
+use skiperator_actors::{Labels, Resource};
 
 pub use self::{
     config::{Config, RegistrySecret},
@@ -18,11 +18,15 @@ pub use self::{
     },
     workloads::Workloads,
 };
-use crate::syntax::names;
+use crate::syntax::{names, selector::Selector};
 
 #[derive(Clone, Debug, Args)]
 #[command(next_help_heading = "Platform settings")]
 pub struct Settings {
+    /// Manage only the namespaces with these labels, as for `kubectl --selector`; all by default
+    #[arg(long, env = "SKIPERATOR_NAMESPACE_SELECTOR", value_name = "SELECTOR")]
+    #[arg(default_value = "", hide_default_value = true)]
+    pub namespace_selector: Selector,
     /// Hosts under these domains are served by the internal gateway
     #[arg(long = "internal-domain", env = "SKIPERATOR_INTERNAL_DOMAINS", value_name = "DOMAIN", value_delimiter = ',')]
     #[arg(default_value = "skip.statkart.no,kartverket-intern.cloud")]
@@ -125,6 +129,10 @@ impl Settings {
     pub fn from_flags(flags: &[&str]) -> Result<Self, clap::Error> {
         let command = Self::augment_args(clap::Command::new("skiperator").no_binary_name(true));
         Self::from_arg_matches(&command.mut_args(|flag| flag.env(None)).try_get_matches_from(flags)?)
+    }
+
+    pub fn selects(&self, namespace: &Resource) -> bool {
+        self.namespace_selector.matches(|key| namespace.label(key))
     }
 
     pub fn egress_ranges(&self) -> impl Iterator<Item = &IpNet> {

@@ -3,6 +3,7 @@
 pub mod image;
 pub mod names;
 pub mod quantity;
+pub mod selector;
 pub mod text;
 
 use serde::Serialize;

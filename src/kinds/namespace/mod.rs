@@ -32,7 +32,8 @@ impl KindPlanner for Namespace {
     const USES: &'static [&'static ApiKind] = USES;
 
     fn plan(plan: &mut PlanBuilder) {
-        if !exclusions::is_managed(plan.facts.view, Some(plan.facts.resource)) {
+        let namespace = plan.facts.resource;
+        if !plan.facts.settings.selects(namespace) || !exclusions::is_managed(plan.facts.view, Some(namespace)) {
             report_leftovers(plan.facts, &mut plan.findings);
             plan.findings.disposition = Disposition::Skipped;
             return;
