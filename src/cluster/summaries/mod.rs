@@ -187,10 +187,15 @@ pub(super) fn secret(meta: &Meta, _: &Value) -> Value {
     to_json(meta.annotations.get(SHARED_WITH))
 }
 
-/// The excluded namespaces.
+/// The key of `namespace-exclusions` that has patterns, since a key cannot hold a `*`. No namespace can have this name.
+const EXCLUDED_PATTERNS: &str = "_patterns";
+
+/// The excluded namespaces, as names and patterns.
 pub(super) fn exclusions(_: &Meta, object: &Value) -> Value {
     let entries = object["data"].as_object().into_iter().flatten();
-    entries.filter(|(_, value)| *value == "true").map(|(namespace, _)| namespace.as_str()).collect()
+    let names = entries.filter(|(_, value)| *value == "true").map(|(namespace, _)| namespace.as_str());
+    let patterns = object["data"][EXCLUDED_PATTERNS].as_str().unwrap_or_default().split([',', ' ', '\r', '\n']);
+    names.chain(patterns.filter(|pattern| !pattern.is_empty())).collect()
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
