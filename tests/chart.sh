@@ -17,6 +17,11 @@ test "$(render | count 'helm.sh/resource-policy: keep')" = 8
 skipped=crds.create=false,priorityClasses.create=false,config.create=false,exclusions.create=false,webhooks.create=false
 test "$(render --set $skipped | count '^kind: \(CustomResource\|PriorityClass\|ConfigMap\|Service$\|Mutating\)')" = 0
 render --set 'settings.internalDomains={a.example,b.example}' | grep -A1 SKIPERATOR_INTERNAL_DOMAINS | grep -q '"a.example,b.example"'
+render --values - <<<'settings: {runAsUser: 1000000}' | grep -A1 SKIPERATOR_RUN_AS_USER | grep -q '"1000000"'
+render --set 'exclusions.namespaces={argocd,kube-*,ci-?}' | grep -qF '_patterns: "kube-*,ci-?"'
+# Whatever is switched on, nothing is left in the default namespace.
+everything=webhooks.certificate.source=certManager,monitoring.podMonitor=true,monitoring.alerts=true,monitoring.dashboard=true
+test "$(render --set "namespace=elsewhere,exclusions.namespaces={},$everything" | count skiperator-system)" = 0
 if render --set settings.hostnameConflict=refuse >/dev/null 2>&1; then
   echo "the values schema let a misspelt key through" >&2
   exit 1

@@ -1,4 +1,8 @@
-# Everything goes in the namespace skiperator-system. See docs/installing.md.
+# These defaults behave as Skiperator 2.18 does. For a new cluster, start from profiles/shared-cluster.yaml.
+# See docs/installing.md.
+
+# Where everything goes. The release's namespace when empty.
+namespace: skiperator-system
 
 image:
   # A released chart has its own image here.
@@ -34,7 +38,8 @@ priorityClasses:
 
 exclusions:
   create: true
-  # These get no default-deny policy, Sidecar or pull Secret. Every other namespace does.
+  # Names, or patterns with * and ?. These get no default-deny policy, Sidecar or pull Secret. Nor do the operator's
+  # own namespace, and those in settings.gatewayNamespace and settings.istioNamespace.
   namespaces: [cert-manager, default, istio-gateways, istio-system, kube-node-lease, kube-public, kube-system, skiperator-system]
 
 config:
@@ -54,25 +59,10 @@ webhooks:
     caBundle: ""
     injectFrom: ""
 
-# The operator's own settings. One that is left out has the default in docs/settings.md.
+# Any setting of docs/settings.md, named as its variable without SKIPERATOR_: SKIPERATOR_EGRESS_RANGES is egressRanges.
+# A list is a YAML list, and labels are one string, such as "a=b,c=d". One that is left out has its default.
 settings:
   hostnameConflicts: warn
-  # envoyFilters: auto
-  # handoverSeconds: 50
-  # drainSeconds: 5
-  # strictAccess: false
-  # internalDomains: [corp.example]
-  # egressRanges: []
-  # clusterIssuer: cluster-issuer
-  # internalGatewaySelector: app=istio-ingress-internal
-  # externalGatewaySelector: app=istio-ingress-external
-  # scraperNamespace: grafana-alloy
-  # scraperSelector: app.kubernetes.io/name=alloy
-  # cloudSqlProxyImage: mirror.example/cloud-sql-proxy:2.15.1
-  # unpinnedImages: []
-  # insecureRegistries: []
-  # gkeWorkloadIdentity: false
-  # concurrency: 16
 
 otlp:
   # Such as http://collector.observability:4317. No traces are exported when empty.

@@ -1,6 +1,8 @@
 {{/* Differs from the name of Skiperator 2.18's Deployment and role, so that both can be installed at once. */}}
 {{- define "skiperator.name" -}}skiperator-operator{{- end }}
 
+{{- define "skiperator.namespace" -}}{{ .Values.namespace | default .Release.Namespace }}{{- end }}
+
 {{- define "skiperator.selector" -}}
 app.kubernetes.io/name: skiperator
 app.kubernetes.io/component: operator
@@ -20,7 +22,7 @@ argocd.argoproj.io/sync-options: Prune=false,Delete=false
 {{/* The Certificate whose CA cert-manager is to inject, if any. */}}
 {{- define "skiperator.injectFrom" -}}
 {{- with .Values.webhooks.certificate }}
-{{- if eq .source "certManager" }}skiperator-system/skiperator-webhook-serving-cert
+{{- if eq .source "certManager" }}{{ include "skiperator.namespace" $ }}/skiperator-webhook-serving-cert
 {{- else if eq .source "existingSecret" }}{{ .injectFrom }}
 {{- end }}
 {{- end }}

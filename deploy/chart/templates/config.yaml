@@ -3,7 +3,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   name: skiperator-config
-  namespace: skiperator-system
+  namespace: {{ include "skiperator.namespace" $ | quote }}
   labels: {{- include "skiperator.labels" . | nindent 4 }}
   annotations: {{- include "skiperator.keep" . | nindent 4 }}
 data:
@@ -16,11 +16,20 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   name: namespace-exclusions
-  namespace: skiperator-system
+  namespace: {{ include "skiperator.namespace" $ | quote }}
   labels: {{- include "skiperator.labels" . | nindent 4 }}
   annotations: {{- include "skiperator.keep" . | nindent 4 }}
 data:
-  {{- range append .Values.exclusions.namespaces "skiperator-system" | uniq }}
+  {{- $platform := list (include "skiperator.namespace" .) .Values.settings.gatewayNamespace .Values.settings.istioNamespace }}
+  {{- $patterns := list }}
+  {{- range concat .Values.exclusions.namespaces $platform | compact | uniq }}
+  {{- if regexMatch "[*?]" . }}
+  {{- $patterns = append $patterns . }}
+  {{- else }}
   {{ quote . }}: "true"
+  {{- end }}
+  {{- end }}
+  {{- with $patterns }}
+  _patterns: {{ join "," . | quote }}
   {{- end }}
 {{- end }}

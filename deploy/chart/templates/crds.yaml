@@ -2,6 +2,7 @@
 {{- range $path, $_ := .Files.Glob "files/*.yaml" }}
 {{- $crd := $.Files.Get $path | fromYaml }}
 {{- if $crd.spec.conversion }}
+{{- $_ := set $crd.spec.conversion.webhook.clientConfig.service "namespace" (include "skiperator.namespace" $) }}
 {{- with include "skiperator.injectFrom" $ }}
 {{- $_ := set $crd.metadata.annotations "cert-manager.io/inject-ca-from" . }}
 {{- end }}

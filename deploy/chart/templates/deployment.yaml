@@ -3,7 +3,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: {{ include "skiperator.name" . }}
-  namespace: skiperator-system
+  namespace: {{ include "skiperator.namespace" $ | quote }}
   labels: {{- include "skiperator.labels" . | nindent 4 }}
 spec:
   replicas: {{ .Values.replicas }}
@@ -56,10 +56,12 @@ spec:
             - --webhook-cert-dir=/run/webhook
             {{- end }}
           env:
+            - {name: SKIPERATOR_SYSTEM_NAMESPACE, value: {{ include "skiperator.namespace" . | quote }}}
             {{- range $name, $value := .Values.settings }}
             {{- if not (kindIs "invalid" $value) }}
             - name: SKIPERATOR_{{ snakecase $name | upper }}
-              value: {{ join "," $value | quote }}
+              {{- /* A number from a file is a float, which would be printed as 1e+06. */}}
+              value: {{ ternary (int64 $value) $value (kindIs "float64" $value) | join "," | quote }}
             {{- end }}
             {{- end }}
             {{- with .Values.otlp.endpoint }}
@@ -105,7 +107,7 @@ apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
   name: {{ include "skiperator.name" . }}
-  namespace: skiperator-system
+  namespace: {{ include "skiperator.namespace" $ | quote }}
   labels: {{- include "skiperator.labels" . | nindent 4 }}
 spec:
   maxUnavailable: 1

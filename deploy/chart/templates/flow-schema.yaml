@@ -28,7 +28,7 @@ spec:
   rules:
     - subjects:
         - kind: ServiceAccount
-          serviceAccount: {name: {{ $name }}, namespace: skiperator-system}
+          serviceAccount: {name: {{ $name }}, namespace: {{ include "skiperator.namespace" $ | quote }}}
       resourceRules:
         - {verbs: ["*"], apiGroups: [{{ index . 3 | quote }}], resources: ["*"], namespaces: ["*"], clusterScope: true}
 {{- end }}

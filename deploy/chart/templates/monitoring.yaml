@@ -1,6 +1,6 @@
 {{- define "skiperator.monitoring.metadata" -}}
 name: {{ include "skiperator.name" . }}
-namespace: skiperator-system
+namespace: {{ include "skiperator.namespace" $ | quote }}
 labels:
   {{- include "skiperator.labels" . | nindent 2 }}
   {{- with .Values.monitoring.labels }}{{ toYaml . | nindent 2 }}{{ end }}

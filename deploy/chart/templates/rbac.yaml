@@ -1,10 +1,10 @@
 {{- $name := include "skiperator.name" . }}
-{{- $leases := .Values.config.values.leaderElectionNamespace | default "skiperator-system" }}
+{{- $leases := .Values.config.values.leaderElectionNamespace | default (include "skiperator.namespace" .) }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: {{ $name }}
-  namespace: skiperator-system
+  namespace: {{ include "skiperator.namespace" $ | quote }}
   labels: {{- include "skiperator.labels" . | nindent 4 }}
   annotations: {{- toYaml .Values.serviceAccount.annotations | nindent 4 }}
 ---
@@ -23,7 +23,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: {{ $name }}
-  namespace: {{ $leases }}
+  namespace: {{ quote $leases }}
   labels: {{- include "skiperator.labels" . | nindent 4 }}
 rules:
 {{ .Files.Get "rules/lease.yaml" }}
@@ -34,10 +34,10 @@ kind: {{ $kind }}Binding
 metadata:
   name: {{ $name }}
   {{- if eq $kind "Role" }}
-  namespace: {{ $leases }}
+  namespace: {{ quote $leases }}
   {{- end }}
   labels: {{- include "skiperator.labels" $ | nindent 4 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }}}
 subjects:
-  - {kind: ServiceAccount, name: {{ $name }}, namespace: skiperator-system}
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ include "skiperator.namespace" $ | quote }}}
 {{- end }}

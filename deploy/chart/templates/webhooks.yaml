@@ -3,7 +3,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: skipjob-conversion-webhook
-  namespace: skiperator-system
+  namespace: {{ include "skiperator.namespace" $ | quote }}
   labels: {{- include "skiperator.labels" . | nindent 4 }}
 spec:
   selector:
@@ -32,7 +32,7 @@ webhooks:
       {{- end }}
       service:
         name: skipjob-conversion-webhook
-        namespace: skiperator-system
+        namespace: {{ include "skiperator.namespace" $ | quote }}
         path: /mutate-skiperator-kartverket-no-v1beta1-skipjob
     rules:
       - apiGroups: [skiperator.kartverket.no]
