@@ -22,6 +22,8 @@ render --set 'exclusions.namespaces={argocd,kube-*,ci-?}' | grep -qF '_patterns:
 # Whatever is switched on, nothing is left in the default namespace.
 everything=webhooks.certificate.source=certManager,monitoring.podMonitor=true,monitoring.alerts=true,monitoring.dashboard=true
 test "$(render --set "namespace=elsewhere,exclusions.namespaces={},$everything" | count skiperator-system)" = 0
+test "$(render | count aggregate-to-)" = 0
+test "$(render --set tenantRoles.create=true | count aggregate-to-admin)" = 2
 if render --set settings.hostnameConflict=refuse >/dev/null 2>&1; then
   echo "the values schema let a misspelt key through" >&2
   exit 1

@@ -27,6 +27,10 @@ podAnnotations: {}
 serviceAccount:
   annotations: {}
 
+# Lets whoever has Kubernetes's view, edit or admin role in a namespace do the same with our resources there.
+tenantRoles:
+  create: false
+
 # Skiperator 2.18 has objects of the same names as those under each `create`.
 # Set it to false to leave them as they are, or adopt them with `helm install --take-ownership`.
 crds:
