@@ -36,9 +36,13 @@ tenantRoles:
 crds:
   create: true
 
+# Named by settings.lowPriorityClass and its like.
 priorityClasses:
   create: true
   mediumIsGlobalDefault: false
+  # Kubernetes lets neither of these change on a class that exists.
+  values: {low: 10000, medium: 20000, high: 30000}
+  preemptionPolicy: PreemptLowerPriority
 
 exclusions:
   create: true
