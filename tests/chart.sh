@@ -27,6 +27,7 @@ test "$(render --set tenantRoles.create=true | count aggregate-to-admin)" = 2
 classes() { render --show-only templates/priority-classes.yaml "$@"; }
 test "$(classes | count 'name: "skip-')" = 3
 test "$(classes --set settings.lowPriorityClass=,settings.highPriorityClass=top | count 'name: "\(top\|skip-\)')" = 2
+test "$(render --set otlp.caSecret=ca,otlp.clientSecret=client | count /run/otlp-)" = 5
 if render --set settings.hostnameConflict=refuse >/dev/null 2>&1; then
   echo "the values schema let a misspelt key through" >&2
   exit 1

@@ -76,6 +76,11 @@ otlp:
   # Such as http://collector.observability:4317. No traces are exported when empty.
   endpoint: ""
   protocol: grpc
+  # gzip, or empty for none.
+  compression: ""
+  # For an https endpoint: a Secret with the collector's CA in ca.crt, and one with our own tls.crt and tls.key.
+  caSecret: ""
+  clientSecret: ""
 
 # Gives the operator its own share of the API server, so that neither starves the other.
 flowSchema:
@@ -94,3 +99,5 @@ monitoring:
 extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []
+# Such as one that copies a registry's credential provider into an extra volume.
+initContainers: []

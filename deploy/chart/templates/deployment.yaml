@@ -1,4 +1,7 @@
 {{- $certificate := .Values.webhooks.certificate }}
+{{- /* Each is mounted under /run by its key, unless it has no name. */}}
+{{- $secrets := dict "otlp-ca" .Values.otlp.caSecret "otlp-client" .Values.otlp.clientSecret }}
+{{- if ne $certificate.source "operator" }}{{ $_ := set $secrets "webhook" $certificate.secretName }}{{ end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -44,6 +47,9 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels: {{- include "skiperator.selector" . | nindent 14 }}
+      {{- with .Values.initContainers }}
+      initContainers: {{- toYaml . | nindent 8 }}
+      {{- end }}
       containers:
         - name: skiperator
           image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
@@ -67,6 +73,16 @@ spec:
             {{- with .Values.otlp.endpoint }}
             - {name: OTEL_EXPORTER_OTLP_ENDPOINT, value: {{ quote . }}}
             - {name: OTEL_EXPORTER_OTLP_PROTOCOL, value: {{ quote $.Values.otlp.protocol }}}
+            {{- end }}
+            {{- with .Values.otlp.compression }}
+            - {name: OTEL_EXPORTER_OTLP_COMPRESSION, value: {{ quote . }}}
+            {{- end }}
+            {{- if .Values.otlp.caSecret }}
+            - {name: OTEL_EXPORTER_OTLP_CERTIFICATE, value: /run/otlp-ca/ca.crt}
+            {{- end }}
+            {{- if .Values.otlp.clientSecret }}
+            - {name: OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE, value: /run/otlp-client/tls.crt}
+            - {name: OTEL_EXPORTER_OTLP_CLIENT_KEY, value: /run/otlp-client/tls.key}
             {{- end }}
             {{- with .Values.extraEnv }}{{ toYaml . | nindent 12 }}{{ end }}
           ports:
@@ -92,13 +108,17 @@ spec:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
           volumeMounts:
-            {{- if ne $certificate.source "operator" }}
-            - {name: webhook, mountPath: /run/webhook, readOnly: true}
+            {{- range $volume, $secret := $secrets }}
+            {{- if $secret }}
+            - {name: {{ $volume }}, mountPath: /run/{{ $volume }}, readOnly: true}
+            {{- end }}
             {{- end }}
             {{- with .Values.extraVolumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
       volumes:
-        {{- if ne $certificate.source "operator" }}
-        - {name: webhook, secret: {secretName: {{ quote $certificate.secretName }}}}
+        {{- range $volume, $secret := $secrets }}
+        {{- if $secret }}
+        - {name: {{ $volume }}, secret: {secretName: {{ quote $secret }}}}
+        {{- end }}
         {{- end }}
         {{- with .Values.extraVolumes }}{{ toYaml . | nindent 8 }}{{ end }}
 {{- if gt (int .Values.replicas) 1 }}
