@@ -16,19 +16,26 @@ done
 test "$(render | count 'helm.sh/resource-policy: keep')" = 8
 skipped=crds.create=false,priorityClasses.create=false,config.create=false,exclusions.create=false,webhooks.create=false
 test "$(render --set $skipped | count '^kind: \(CustomResource\|PriorityClass\|ConfigMap\|Service$\|Mutating\)')" = 0
-render --set 'settings.internalDomains={a.example,b.example}' | grep -A1 SKIPERATOR_INTERNAL_DOMAINS | grep -q '"a.example,b.example"'
-render --values - <<<'settings: {runAsUser: 1000000}' | grep -A1 SKIPERATOR_RUN_AS_USER | grep -q '"1000000"'
-render --set 'exclusions.namespaces={argocd,kube-*,ci-?}' | grep -qF '_patterns: "kube-*,ci-?"'
-# Whatever is switched on, nothing is left in the default namespace.
-everything=webhooks.certificate.source=certManager,monitoring.podMonitor=true,monitoring.alerts=true,monitoring.dashboard=true
-test "$(render --set "namespace=elsewhere,exclusions.namespaces={},$everything" | count skiperator-system)" = 0
-test "$(render | count aggregate-to-)" = 0
-test "$(render --set tenantRoles.create=true | count aggregate-to-admin)" = 2
-classes() { render --show-only templates/priority-classes.yaml "$@"; }
-test "$(classes | count 'name: "skip-')" = 3
-test "$(classes --set settings.lowPriorityClass=,settings.highPriorityClass=top | count 'name: "\(top\|skip-\)')" = 2
+variable() { grep -A1 "name: $1\$" | sed -n 's/^ *value: //p'; }
+test "$(render --set 'settings.internalDomains={a.example,b.example}' | variable SKIPERATOR_INTERNAL_DOMAINS)" = '"a.example,b.example"'
+test "$(render --values - <<<'settings: {runAsUser: 1000000}' | variable SKIPERATOR_RUN_AS_USER)" = '"1000000"'
+test "$(render --set 'exclusions.namespaces={argocd,kube-*,ci-?}' | count '_patterns: "kube-\*,ci-?"')" = 1
 test "$(render --set otlp.caSecret=ca,otlp.clientSecret=client | count /run/otlp-)" = 5
 if render --set settings.hostnameConflict=refuse >/dev/null 2>&1; then
   echo "the values schema let a misspelt key through" >&2
   exit 1
 fi
+
+# An upgrade gives nobody a new right.
+test "$(render | count aggregate-to-)" = 0
+classes() { render --show-only templates/priority-classes.yaml "$@"; }
+test "$(classes | count 'name: "skip-')" = 3
+test "$(classes --set settings.lowPriorityClass=,settings.highPriorityClass=top | count 'name: "\(top\|skip-\)')" = 2
+
+# With the profile, and whatever is switched on, all goes to the release's namespace.
+profile=(--namespace elsewhere --values "$chart/profiles/shared-cluster.yaml")
+everything=webhooks.certificate.source=certManager,monitoring.podMonitor=true,monitoring.alerts=true,monitoring.dashboard=true
+helm lint --quiet --strict "$chart" "${profile[@]}"
+test "$(render "${profile[@]}" --set $everything | count 'skiperator-system\|istio-gateways')" = 0
+test "$(render "${profile[@]}" | count 'preemptionPolicy: Never')" = 3
+test "$(render "${profile[@]}" | count aggregate-to-admin)" = 2
