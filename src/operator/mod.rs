@@ -29,7 +29,7 @@ use crate::{
         Planner, application::Application, namespace::Namespace, routing::Routing, shared_hostname::SharedHostname,
         skipjob::SkipJob,
     },
-    settings::Settings,
+    settings::{Settings, system_namespace},
 };
 
 /// How long writes in flight may take at shutdown. A pod's grace period is 30 s.
@@ -139,7 +139,7 @@ async fn start(mut flags: Flags, telemetry: &Telemetry) -> anyhow::Result<Arc<En
     webhooks::serve(&flags.webhooks, config.enable_webhooks, &api).await.context("cannot serve the webhooks")?;
 
     let election = flags.leader_elect.unwrap_or(config.leader_election).then(|| Election {
-        namespace: config.leader_election_namespace.clone(),
+        namespace: config.leader_election_namespace.clone().unwrap_or_else(|| system_namespace().into()),
         name: "skiperator".into(),
         identity: format!(
             "{}_{:x}",

@@ -4,7 +4,6 @@ use anyhow::{Context, ensure};
 use ipnet::IpNet;
 use serde::Deserialize;
 
-use super::system_namespace;
 use crate::syntax::names;
 
 /// The keys of `config.json`. Skiperator 2.18 refuses any other, so we do too: a cluster can always be handed back.
@@ -13,7 +12,8 @@ use crate::syntax::names;
 pub struct Config {
     pub topology_keys: Vec<String>,
     pub leader_election: bool,
-    pub leader_election_namespace: String,
+    /// Unset for the operator's own, which is not known yet when the flags are parsed.
+    pub leader_election_namespace: Option<String>,
     pub concurrent_reconciles: usize,
     pub is_deployment: bool,
     pub log_level: String,
@@ -58,7 +58,7 @@ impl Default for Config {
         Self {
             topology_keys: vec!["kubernetes.io/hostname".into()],
             leader_election: false,
-            leader_election_namespace: system_namespace().into(),
+            leader_election_namespace: None,
             concurrent_reconciles: 1,
             is_deployment: false,
             log_level: "info".into(),
