@@ -4,6 +4,7 @@ mod certificates;
 mod gauges;
 mod health;
 mod log;
+mod otlp;
 mod preflight;
 mod server;
 mod telemetry;

@@ -28,7 +28,10 @@ use tracing_subscriber::{
     util::SubscriberInitExt,
 };
 
-use super::log;
+use super::{
+    log,
+    otlp::{Exporter, Variable, variable},
+};
 
 /// Spans that may wait for the collector. The default of 2,048 overflows in a start-up's burst.
 const QUEUE: usize = 8192;
@@ -44,10 +47,20 @@ fn log_filter(level: Level) -> Targets {
     given.unwrap_or_else(|| Targets::new().with_target("skiperator", level).with_default(Level::WARN.min(level)))
 }
 
+fn logs() -> Box<dyn Layer<tracing_subscriber::Registry> + Send + Sync> {
+    if std::io::stdout().is_terminal() {
+        return fmt::layer().with_target(false).fmt_fields(log::inert_fields()).boxed();
+    }
+    fmt::layer().json().flatten_event(true).with_span_list(false).with_writer(log::JsonLines::default).boxed()
+}
+
 impl Telemetry {
     pub fn start() -> anyhow::Result<Self> {
         let dropped = Counter::default();
-        let provider = provider(&dropped).context("cannot export traces; check the OTEL_* variables")?;
+        // The real subscriber needs the provider, and warnings of ignored variables would be lost until then.
+        let early = tracing_subscriber::registry().with(logs().with_filter(log_filter(Level::WARN)));
+        let provider = tracing::subscriber::with_default(early, || provider(&dropped))
+            .context("cannot export traces; check the OTEL_* variables")?;
         let spans = tracing_opentelemetry::layer()
             .with_tracer(provider.tracer("skiperator"))
             .with_location(false)
@@ -56,19 +69,10 @@ impl Telemetry {
             .with_target(false)
             .with_context_activation(false)
             .with_filter(Targets::new().with_target("skiperator_actors", Level::INFO));
-        let logs = match std::io::stdout().is_terminal() {
-            true => fmt::layer().with_target(false).fmt_fields(log::inert_fields()).boxed(),
-            false => fmt::layer()
-                .json()
-                .flatten_event(true)
-                .with_span_list(false)
-                .with_writer(log::JsonLines::default)
-                .boxed(),
-        };
         let (events, level) = reload::Layer::new(log_filter(Level::INFO));
         // At any level, a line names the reconcile that it belongs to, and so its trace.
         let reconciles = filter_fn(|data| data.is_span() && data.name() == "reconcile");
-        let logs = logs.with_filter(events.and(filter_fn(|data| data.is_event())).or(reconciles));
+        let logs = logs().with_filter(events.and(filter_fn(|data| data.is_event())).or(reconciles));
         tracing_subscriber::registry().with(logs).with(spans).try_init()?;
         std::panic::set_hook(Box::new(|panic| tracing::error!(%panic, "panic")));
         Ok(Self { provider, dropped, level })
@@ -93,28 +97,19 @@ impl Telemetry {
 
 /// Without an endpoint nothing is exported, but reconciles still get the ids that tie logs and status together.
 fn provider(dropped: &Counter) -> anyhow::Result<SdkTracerProvider> {
-    let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
     let mut resource = Resource::builder().with_attribute(KeyValue::new("service.version", env!("CARGO_PKG_VERSION")));
     let named = variable("OTEL_RESOURCE_ATTRIBUTES").is_some_and(|attributes| attributes.contains("service.name="));
     if variable("OTEL_SERVICE_NAME").is_none() && !named {
         resource = resource.with_service_name("skiperator");
     }
     let builder = SdkTracerProvider::builder().with_resource(resource.build());
-    let endpoint = variable("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT").or(variable("OTEL_EXPORTER_OTLP_ENDPOINT"));
+    let endpoint = Variable::find("ENDPOINT");
     let disabled = variable("OTEL_SDK_DISABLED").is_some_and(|value| value.eq_ignore_ascii_case("true"));
     if disabled || !variable("OTEL_TRACES_EXPORTER").map_or(endpoint.is_some(), |name| name == "otlp") {
         return Ok(builder.build());
     }
 
-    let exporter = opentelemetry_otlp::SpanExporter::builder();
-    let protocol = variable("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL").or(variable("OTEL_EXPORTER_OTLP_PROTOCOL"));
-    let inner = match protocol {
-        // gRPC's well-known port never speaks the default protocol.
-        None if endpoint.is_some_and(|url| url.trim_end_matches('/').ends_with(":4317")) => {
-            exporter.with_tonic().build()
-        }
-        _ => exporter.build(),
-    }?;
+    let inner = Exporter::from_env()?;
     let capacity = variable("OTEL_BSP_MAX_QUEUE_SIZE").and_then(|size| size.parse().ok()).unwrap_or(QUEUE);
     let queue = Arc::new(Queue { capacity, waiting: AtomicUsize::new(0), dropped: dropped.clone() });
     let batches = BatchSpanProcessor::builder(Counted { inner, queue: queue.clone() });

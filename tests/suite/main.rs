@@ -36,4 +36,5 @@ mod spellings;
 mod strict;
 mod supervision;
 mod takeover;
+mod traces;
 mod why;

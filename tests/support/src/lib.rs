@@ -3,6 +3,7 @@
 //! Everything blocks, and panics with a message on failure. Every process ends with the one that started it.
 
 mod audit;
+mod authority;
 mod binaries;
 mod client;
 mod cluster;
@@ -19,6 +20,7 @@ mod webhook;
 use std::time::{Duration, Instant};
 
 pub use audit::Request;
+pub use authority::Authority;
 pub use client::{Client, Failure, documents, items, path_of};
 pub use cluster::{Cluster, Options};
 pub use collector::{Collector, Span};
