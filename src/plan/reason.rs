@@ -46,6 +46,7 @@ pub enum Reason {
     ReservedLabel,
     SettingNotApplied,
     CorrectionDeferred,
+    ImageNotPinned,
     ClosedToGateways,
     RoutesWithdrawn,
     TLSSecretMissing,

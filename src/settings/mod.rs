@@ -1,6 +1,7 @@
 //! What shapes the generated objects: our own flags, and the `config.json` of Skiperator 2.18.
 
 mod config;
+mod images;
 mod network;
 mod places;
 mod workloads;
@@ -11,6 +12,7 @@ use skiperator_actors::{Labels, Resource};
 
 pub use self::{
     config::{Config, RegistrySecret},
+    images::{Images, Pinning},
     network::Network,
     places::{
         DEFAULT_GATEWAY_NAMESPACE, DEFAULT_SYSTEM_NAMESPACE, Places, gateway_namespace, istio_namespace,
@@ -89,6 +91,8 @@ pub struct Settings {
     #[arg(long, env = "SKIPERATOR_STRICT_ACCESS", value_name = "BOOL", action = ArgAction::Set)]
     #[arg(num_args = 0..=1, require_equals = true, default_value = "false", default_missing_value = "true")]
     pub strict_access: bool,
+    #[command(flatten)]
+    pub images: Images,
     #[command(flatten)]
     pub network: Network,
     #[command(flatten)]

@@ -32,15 +32,27 @@ pub fn canonical_registry(host: &str) -> &str {
     if ["index.docker.io", "registry-1.docker.io"].contains(&host) { "docker.io" } else { host }
 }
 
+/// Whether the first element of an image's name is its registry, and not a part of a path on Docker Hub.
+pub(super) fn names_a_registry(first: &str) -> bool {
+    first.contains(['.', ':']) || first == "localhost"
+}
+
+pub(super) fn is_host(text: &str) -> bool {
+    HOST.is_match(text)
+}
+
+pub(super) fn is_path(text: &str) -> bool {
+    text.len() <= 255 && text.split('/').all(|element| ELEMENT.is_match(element))
+}
+
 impl Image {
     pub fn parse(text: &str) -> Result<Self, &'static str> {
         let (name, tag) = super::names::split_image(text);
-        let is_host = |first: &str| first.contains(['.', ':']) || first == "localhost";
-        let (host, path) = name.split_once('/').filter(|(first, _)| is_host(first)).unwrap_or(("docker.io", name));
+        let (host, path) = name.split_once('/').filter(|(first, _)| names_a_registry(first)).unwrap_or(("docker.io", name));
         let (registry, tag) = (canonical_registry(host), tag.unwrap_or("latest"));
-        if !HOST.is_match(host) {
+        if !is_host(host) {
             Err("its registry is not a host")
-        } else if path.len() > 255 || !path.split('/').all(|element| ELEMENT.is_match(element)) {
+        } else if !is_path(path) {
             Err("its name must be lower-case letters and digits, with `.`, `_`, `-` or `/` between them")
         } else if tag.len() > 128 || !TAG.is_match(tag) {
             Err("its tag must be at most 128 letters, digits, `.`, `_` and `-`")

@@ -1,6 +1,7 @@
 //! Names, image references and quantities: text, and the rules for it.
 
 pub mod image;
+pub mod image_prefix;
 pub mod names;
 pub mod quantity;
 pub mod selector;

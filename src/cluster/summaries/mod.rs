@@ -7,7 +7,7 @@ pub mod volume_claim;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use skiperator_actors::{Meta, digest};
 use skiperator_crds::IntOrString;
@@ -22,6 +22,9 @@ pub const SHARED_WITH: &str = "skiperator.kartverket.no/shared-with";
 /// object by container.
 pub const PINNED_IMAGES: &str = "skiperator.kartverket.no/pinned-images";
 
+/// On a workload: the images that `--digest-pinning` has left without a digest, as an [`Unpinned`] by container.
+pub const UNPINNED_IMAGES: &str = "skiperator.kartverket.no/unpinned-images";
+
 /// The elements of a JSON list; none if it is something else.
 pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
@@ -33,6 +36,11 @@ fn text(value: &Value) -> String {
 
 fn time(value: &Value) -> Option<Timestamp> {
     value.as_str()?.parse().ok()
+}
+
+/// The default if it is absent or malformed.
+fn json_annotation<T: DeserializeOwned + Default>(meta: &Meta, key: &str) -> T {
+    meta.annotations.get(key).and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
 }
 
 fn condition<'a>(holder: &'a Value, kind: &str) -> &'a Value {
@@ -57,6 +65,15 @@ pub fn templates_differ(a: &Value, b: &Value) -> bool {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Trouble(pub String, pub String);
 
+/// An image that was written as typed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Unpinned {
+    pub image: String,
+    /// Why its lookup failed, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+}
+
 /// A Deployment or StatefulSet.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Workload {
@@ -67,6 +84,9 @@ pub struct Workload {
     /// From [`PINNED_IMAGES`].
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub pins: BTreeMap<String, String>,
+    /// From [`UNPINNED_IMAGES`].
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unpinned: BTreeMap<String, Unpinned>,
     /// The pause before its containers are stopped.
     pub drain_seconds: i64,
     /// The template was made for a namespace with sidecars.
@@ -116,7 +136,8 @@ pub(super) fn workload(meta: &Meta, object: &Value) -> Value {
         replicas: spec["replicas"].as_i64().unwrap_or(1),
         template: template_digest(&spec["template"]),
         images: containers.map(|container| (text(&container["name"]), text(&container["image"]))).collect(),
-        pins: meta.annotations.get(PINNED_IMAGES).and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default(),
+        pins: json_annotation(meta, PINNED_IMAGES),
+        unpinned: json_annotation(meta, UNPINNED_IMAGES),
         drain_seconds: pod["containers"][0]["lifecycle"]["preStop"]["sleep"]["seconds"].as_i64().unwrap_or(0),
         meshed: items(&pod["containers"][0]["ports"]).any(|port| port["name"] == METRICS_PORT.0),
         observed: status["observedGeneration"].as_i64().is_some_and(|seen| seen >= meta.generation),

@@ -1,5 +1,7 @@
 //! Pinning images to digests. A tag is resolved when the image's text changes, and at no other time.
 
+use std::collections::BTreeMap;
+
 use jiff::SignedDuration;
 use skiperator_actors::Id;
 use skiperator_crds::ApplicationSpec;
@@ -7,14 +9,14 @@ use skiperator_crds::ApplicationSpec;
 use super::mirrors::{self, Kept};
 use crate::{
     builders::identity::gcp,
-    cluster::{kinds::*, summaries::Workload},
+    cluster::{kinds::*, summaries::{Unpinned, Workload}},
     facts::{
         Facts,
         lookups::{Credential, LookupKey, LookupResult, covers},
         pins::Pins,
     },
     plan::{Reason, findings::Findings},
-    settings::system_namespace,
+    settings::{Pinning, system_namespace},
     syntax::image::Image,
 };
 
@@ -25,6 +27,18 @@ pub(super) struct Images {
     pub all: Pins,
     /// Those that the workload will not show, so that its annotation must.
     pub hidden: Pins,
+    /// Those that the mode has left as typed. Only its annotation tells them from an image that someone has set by hand.
+    pub unpinned: BTreeMap<String, Unpinned>,
+}
+
+/// What becomes of one image.
+enum Choice {
+    Pinned(String),
+    AsTyped { cause: Option<String> },
+    /// A command that asks no registry cannot tell.
+    Offline,
+    Pending,
+    Failed(String),
 }
 
 /// Each is read for every lookup, and a ServiceAccount can list any number.
@@ -57,38 +71,74 @@ pub(super) fn pin(
 
     let (hidden, mut complete) = (facts.hidden_pins(), true);
     for (container, image, field) in images.into_iter().filter(|(_, image, _)| !image.contains('@')) {
+        let mode = settings.images.pinning(&Image::parse(&image).unwrap_or_default());
         let kept = live.map_or(Kept::Unknown, |live| mirrors::kept(facts, live, hidden.as_ref(), &container, &image));
         let is_hidden = matches!(kept, Kept::Hidden(_) | Kept::Superseded);
-        let pin = match kept {
-            Kept::Shown(pin) => pin,
-            Kept::Hidden(pin) => {
+        let left_as_typed = live.and_then(|(_, live)| live.unpinned.get(&container)).filter(|it| it.image == image);
+        // What the workload has for this text comes before the mode, so that a change of mode replaces no pod.
+        let choice = match (kept, left_as_typed) {
+            (Kept::Shown(pin), _) => Choice::Pinned(pin),
+            (Kept::Hidden(pin), _) => {
                 findings.kept_hidden_pins.insert(container.clone(), pin.clone());
-                pin
+                Choice::Pinned(pin)
             }
-            Kept::Superseded | Kept::Unknown => match resolve(facts, findings, &image) {
-                Some(LookupResult::Digest(Some(digest))) => format!("{image}@{digest}"),
-                Some(LookupResult::Digest(None)) => continue,
-                Some(LookupResult::Failed(cause)) => {
-                    let message =
-                        format!("cannot resolve {image}: {cause}. The workload stays as it is, and this is retried");
-                    findings.fail(Reason::ContainerImageNotFound, field, message);
-                    complete = false;
-                    continue;
-                }
-                _ => {
-                    findings.postpone_report();
-                    complete = false;
-                    continue;
-                }
-            },
+            (Kept::Superseded | Kept::Unknown, Some(earlier)) => Choice::AsTyped { cause: earlier.cause.clone() },
+            (Kept::Superseded | Kept::Unknown, None) => {
+                let running = live.and_then(|(_, live)| live.image(&container));
+                choose(facts, findings, mode, &image, running)
+            }
         };
-        if is_hidden {
-            planned.hidden.insert(container.clone(), pin.clone());
+        match choice {
+            Choice::Pinned(pin) => {
+                if is_hidden {
+                    planned.hidden.insert(container.clone(), pin.clone());
+                }
+                findings.pins.insert(container.clone(), pin.clone());
+                planned.all.insert(container, pin);
+            }
+            Choice::AsTyped { cause } => {
+                let unpinned = Unpinned { image, cause };
+                if mode != Pinning::Off {
+                    findings.warn(Reason::ImageNotPinned, field, explain(&unpinned));
+                }
+                planned.unpinned.insert(container, unpinned);
+            }
+            Choice::Offline => {}
+            Choice::Pending => {
+                findings.postpone_report();
+                complete = false;
+            }
+            Choice::Failed(cause) => {
+                let message =
+                    format!("cannot resolve {image}: {cause}. The workload stays as it is, and this is retried");
+                findings.fail(Reason::ContainerImageNotFound, field, message);
+                complete = false;
+            }
         }
-        findings.pins.insert(container.clone(), pin.clone());
-        planned.all.insert(container, pin);
     }
     complete.then_some(planned)
+}
+
+/// For a text that the workload has no record of. `running` is the container's image there.
+fn choose(facts: &Facts, findings: &mut Findings, mode: Pinning, image: &str, running: Option<&str>) -> Choice {
+    if mode == Pinning::Off {
+        return Choice::AsTyped { cause: None };
+    }
+    let is_optional = mode == Pinning::BestEffort;
+    match resolve(facts, findings, image) {
+        // It has lost its annotation, or never had one. A digest that is optional is not worth replacing its pods.
+        Some(LookupResult::Digest(Some(_))) if is_optional && running == Some(image) => Choice::AsTyped { cause: None },
+        Some(LookupResult::Digest(Some(digest))) => Choice::Pinned(format!("{image}@{digest}")),
+        Some(LookupResult::Digest(None)) => Choice::Offline,
+        Some(LookupResult::Failed(cause)) if is_optional => Choice::AsTyped { cause: Some(cause) },
+        Some(LookupResult::Failed(cause)) => Choice::Failed(cause),
+        Some(LookupResult::Secret(_) | LookupResult::Object(_)) | None => Choice::Pending,
+    }
+}
+
+fn explain(Unpinned { image, cause }: &Unpinned) -> String {
+    let why = cause.as_ref().map(|cause| format!(". Its lookup failed: {cause}")).unwrap_or_default();
+    format!("{image} runs without a digest until its text changes, so new pods follow the tag if it moves{why}")
 }
 
 fn resolve(facts: &Facts, findings: &mut Findings, image: &str) -> Option<LookupResult> {

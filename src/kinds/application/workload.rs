@@ -22,7 +22,7 @@ use crate::{
     cluster::{
         kinds::{DEPLOYMENT, POD, STATEFUL_SET},
         labels,
-        summaries::{PINNED_IMAGES, Workload},
+        summaries::{PINNED_IMAGES, UNPINNED_IMAGES, Workload},
     },
     compat::template as earlier_templates,
     facts::Facts,
@@ -68,6 +68,10 @@ pub(super) fn workload(facts: &Facts, findings: &mut Findings, app: &App) -> Pla
     let mut annotations = argo_cd_link(app.spec);
     if !images.hidden.is_empty() {
         annotations.get_or_insert_default().insert(PINNED_IMAGES.into(), objects::to_json(&images.hidden).to_string());
+    }
+    if !images.unpinned.is_empty() {
+        let json = objects::to_json(&images.unpinned).to_string();
+        annotations.get_or_insert_default().insert(UNPINNED_IMAGES.into(), json);
     }
     let metadata = ObjectMeta { annotations, ..metadata_at(&id) };
     match (app.stateful, app.replicas) {

@@ -2,37 +2,19 @@
 
 use axum::{Json, Router, routing::post};
 use base64::prelude::*;
-use skiperator_testkit::{Certificate, Fault, Operator, Proxy, serve_tls};
+use skiperator_testkit::{Certificate, Fault, Proxy, serve_tls};
 
 use super::*;
 
 const PINNED_IMAGES: &str = "skiperator.kartverket.no/pinned-images";
 const MIRROR: &str = "mirror.example/";
-const APPLICATION: &str = "x/applications/a";
-const DEPLOYMENT: &str = "x/deployments/a";
 
 /// Keeps only the last element of the name, so that `a/app:1` and `b/app:1` look the same.
 fn mirrored(image: &str) -> String {
     format!("{MIRROR}{}", image.rsplit('/').next().unwrap())
 }
 
-struct Scene {
-    cluster: Cluster,
-    registry: Registry,
-}
-
 impl Scene {
-    fn new() -> Self {
-        let (cluster, registry) = (bare_cluster(), Registry::start(false));
-        cluster.namespace("x");
-        cluster.apply("x", &app("a", &format!("image: '{}/a/app:1', replicas: 1", registry.host)));
-        Self { cluster, registry }
-    }
-
-    fn start(&self, flags: &[&str]) -> Operator {
-        launch(&self.cluster).env("SSL_CERT_FILE", self.registry.trust(self.cluster.folder())).args(flags).start()
-    }
-
     /// Returns once the API server calls it.
     fn install_policy(&self) {
         let mutate = async |Json(review): Json<Value>| {
@@ -58,19 +40,6 @@ impl Scene {
             {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}}",
         );
         until("the policy to take effect", || self.cluster.create(&probe).to_string().contains(MIRROR));
-    }
-
-    fn edit(&self, fields: &str) {
-        self.cluster.patch(APPLICATION, spec(fields));
-        self.cluster.wait_ready(APPLICATION);
-    }
-
-    fn edit_image(&self, image: &str) {
-        self.edit(&format!("image: '{}/{image}'", self.registry.host));
-    }
-
-    fn template(&self) -> Value {
-        self.cluster.get(DEPLOYMENT)["spec"]["template"].take()
     }
 
     fn wait_annotated(&self) {
@@ -166,4 +135,23 @@ fn only_a_policy_brings_the_annotation_and_one_that_comes_late_moves_no_digest()
     scene.edit("replicas: 2");
     scene.wait_annotated();
     assert_eq!(image_of(&scene.cluster, DEPLOYMENT), mirrored(&pinned));
+}
+
+#[test]
+fn a_rewritten_image_that_was_left_as_typed_stays_so() {
+    let scene = Scene::new();
+    scene.install_policy();
+    scene.registry.set_down(true);
+    let operator = scene.start(&["--digest-pinning=best-effort"]);
+    scene.cluster.wait_ready(APPLICATION);
+    assert_eq!(scene.image(), mirrored("app:1"));
+    let template = scene.template();
+
+    drop(operator);
+    scene.registry.set_down(false);
+    let _operator = scene.start(&["--digest-pinning=best-effort"]);
+    scene.edit("replicas: 2");
+    assert_eq!(scene.template(), template);
+    scene.edit_image("b/app:1");
+    scene.assert_runs_present_digest_of("b/app:1");
 }

@@ -1,6 +1,8 @@
 //! Pinning images to digests.
 
 mod mirrors;
+mod modes;
+mod scene;
 mod tenants;
 
 use std::{
@@ -14,6 +16,7 @@ use std::{
 use serde_json::{Value, json};
 use skiperator_testkit::{Cluster, Registry, until};
 
+use self::scene::*;
 use crate::common::*;
 
 fn image_of(cluster: &Cluster, deployment: &str) -> Value {
