@@ -44,6 +44,16 @@ impl ImagePrefix {
         (has_path && WildMatch::new(&self.host).matches(&image.registry.to_ascii_lowercase())).then_some(elements)
     }
 
+    pub fn has_wildcard(&self) -> bool {
+        self.host.contains('*')
+    }
+
+    /// The image with `other` in place of this prefix. Unset if it lacks the prefix, or would be left without a path.
+    pub fn replace(&self, image: &Image, other: &Self) -> Option<String> {
+        let path: Vec<_> = other.path.iter().map(String::as_str).chain(self.rest_of(image)?).collect();
+        (!path.is_empty()).then(|| format!("{}/{}:{}", other.host, path.join("/"), image.tag))
+    }
+
     /// Of two that match an image, the greater says more about it.
     pub fn specificity(&self) -> (usize, usize) {
         (self.path.len(), self.host.bytes().filter(|byte| *byte != b'*').count())
@@ -52,7 +62,26 @@ impl ImagePrefix {
 
 #[cfg(test)]
 mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
     use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_replaced_prefix_leads_to_the_other_registry_and_can_be_put_back(
+            from in r"r\.example(/[ab]{1,2}){0,2}",
+            to in r"(m\.example|localhost|m:5000)(/[ab]{1,2}){0,2}",
+            rest in r"(/[ab]{1,2}){1,2}(:1)?",
+        ) {
+            let image = Image::parse(&format!("{from}{rest}")).unwrap();
+            let [from_prefix, to_prefix] = [&from, &to].map(|text| text.parse::<ImagePrefix>().unwrap());
+            let mirrored = Image::parse(&from_prefix.replace(&image, &to_prefix).unwrap()).unwrap();
+            prop_assert_eq!(Some(mirrored.registry.as_str()), to.split('/').next());
+            prop_assert_eq!(Image::parse(&to_prefix.replace(&mirrored, &from_prefix).unwrap()), Ok(image));
+        }
+    }
 
     fn matches(prefix: &str, image: &str) -> bool {
         prefix.parse::<ImagePrefix>().unwrap().matches(&Image::parse(image).unwrap())

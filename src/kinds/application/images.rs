@@ -142,13 +142,19 @@ fn explain(Unpinned { image, cause }: &Unpinned) -> String {
 }
 
 fn resolve(facts: &Facts, findings: &mut Findings, image: &str) -> Option<LookupResult> {
+    // From here on only the mirror's name is known, so the logins are those for the mirror, and none for the origin.
+    let mirrored = facts.settings.images.mirrored(&Image::parse(image).unwrap_or_default());
+    let image = mirrored.as_deref().unwrap_or(image);
     let credentials = credentials(facts, image);
     if credentials.len() > MAX_PULL_SECRETS {
         let cause = format!("the ServiceAccount's imagePullSecrets make more than {MAX_PULL_SECRETS} Secrets to try");
         return Some(LookupResult::Failed(cause));
     }
     let since = facts.resource.seen.saturating_sub(SAME_APPLY).unwrap_or_default();
-    findings.look_up(facts, LookupKey::Digest { credentials, image: image.into() }, since)
+    match findings.look_up(facts, LookupKey::Digest { credentials, image: image.into() }, since)? {
+        LookupResult::Failed(cause) if mirrored.is_some() => Some(LookupResult::Failed(format!("as {image}, {cause}"))),
+        result => Some(result),
+    }
 }
 
 /// The Secrets that the kubelet would try, in order.

@@ -1,5 +1,6 @@
 //! Pinning images to digests.
 
+mod mirror_map;
 mod mirrors;
 mod modes;
 mod scene;

@@ -22,7 +22,8 @@ use std::{
 use axum::{
     Json, Router,
     body::{Body, Bytes},
-    extract::{Path as Segments, Query, State},
+    extract::{Path as Segments, Query, Request, State},
+    middleware::map_request_with_state,
     response::{IntoResponse, Response},
     routing::get,
 };
@@ -47,6 +48,7 @@ struct Shared {
     realm: Mutex<Option<String>>,
     retry_after: Mutex<Option<String>>,
     throttled: AtomicU32,
+    logins: AtomicU32,
 }
 
 pub struct Registry {
@@ -65,6 +67,7 @@ impl Registry {
         );
         let routes =
             Router::new().route("/v2/", get(challenge)).route("/token", get(token)).route("/v2/{*path}", get(manifest));
+        let routes = routes.layer(map_request_with_state(shared.clone(), count_login));
         Self {
             host: crate::serve_tls(routes.with_state(shared.clone()), &certificate).to_string(),
             certificate,
@@ -114,6 +117,11 @@ impl Registry {
         self.shared.throttled.load(SeqCst)
     }
 
+    /// How many requests have shown it a user name and a password, right or wrong.
+    pub fn logins(&self) -> u32 {
+        self.shared.logins.load(SeqCst)
+    }
+
     pub fn lookups(&self) -> u32 {
         self.shared.lookups.load(SeqCst)
     }
@@ -124,6 +132,13 @@ impl Shared {
         let hash = Sha256::digest(format!("{image} {}", self.moves.load(SeqCst)));
         format!("sha256:{}", hash.iter().map(|byte| format!("{byte:02x}")).collect::<String>())
     }
+}
+
+async fn count_login(State(shared): State<Arc<Shared>>, request: Request) -> Request {
+    if request.headers().get(header::AUTHORIZATION).is_some_and(|value| value.as_bytes().starts_with(b"Basic ")) {
+        shared.logins.fetch_add(1, SeqCst);
+    }
+    request
 }
 
 async fn challenge(State(shared): State<Arc<Shared>>, headers: HeaderMap) -> Response {
