@@ -19,6 +19,8 @@ exclusions:
 settings:
   namespaceSelector: skiperator.kartverket.no/managed=true
   hostnameConflicts: refuse
+  # Often only the nodes may pull.
+  digestPinning: [best-effort]
 
   # As in Istio's and cert-manager's own guides: one gateway, and no internal hosts.
   istioNamespace: istio-system
