@@ -121,7 +121,9 @@ mod tests {
     #[test]
     fn a_mirror_is_one_host() {
         assert!(images("--registry-mirror=").is_ok());
-        for rule in ["r.example", "r.example=", "r.example=mirror", "r.example=*.example", "r.example=https://m.example"] {
+        for rule in
+            ["r.example", "r.example=", "r.example=mirror", "r.example=*.example", "r.example=https://m.example"]
+        {
             assert!(images(&format!("--registry-mirror={rule}")).is_err(), "{rule}");
         }
     }

@@ -48,7 +48,8 @@ pub(super) fn is_path(text: &str) -> bool {
 impl Image {
     pub fn parse(text: &str) -> Result<Self, &'static str> {
         let (name, tag) = super::names::split_image(text);
-        let (host, path) = name.split_once('/').filter(|(first, _)| names_a_registry(first)).unwrap_or(("docker.io", name));
+        let (host, path) =
+            name.split_once('/').filter(|(first, _)| names_a_registry(first)).unwrap_or(("docker.io", name));
         let (registry, tag) = (canonical_registry(host), tag.unwrap_or("latest"));
         if !is_host(host) {
             Err("its registry is not a host")

@@ -9,7 +9,10 @@ use skiperator_crds::ApplicationSpec;
 use super::mirrors::{self, Kept};
 use crate::{
     builders::identity::gcp,
-    cluster::{kinds::*, summaries::{Unpinned, Workload}},
+    cluster::{
+        kinds::*,
+        summaries::{Unpinned, Workload},
+    },
     facts::{
         Facts,
         lookups::{Credential, LookupKey, LookupResult, covers},
@@ -34,7 +37,9 @@ pub(super) struct Images {
 /// What becomes of one image.
 enum Choice {
     Pinned(String),
-    AsTyped { cause: Option<String> },
+    AsTyped {
+        cause: Option<String>,
+    },
     /// A command that asks no registry cannot tell.
     Offline,
     Pending,

@@ -48,6 +48,18 @@ impl Namespace {
         app
     }
 
+    /// Starts an echo server as a plain Deployment and Service. The client calls `origin` from its pod.
+    pub fn start_plain(&self, name: &str, origin: &str) -> Client {
+        let labels = json!({"app": name});
+        let pod = json!({"terminationGracePeriodSeconds": 1, "containers": [{"name": name, "image": mesh().image}]});
+        let template = json!({"metadata": {"labels": labels}, "spec": pod});
+        let deployment = json!({"spec": {"selector": {"matchLabels": labels}, "template": template}});
+        self.apply("apps/v1", "Deployment", name, deployment);
+        self.apply("v1", "Service", name, json!({"spec": {"selector": labels, "ports": [{"port": 8080}]}}));
+        kubectl::run(&["rollout", "status", "-n", &self.name, "--timeout=120s", &format!("deployment/{name}")]);
+        Client::in_pod(&self.name, name, origin)
+    }
+
     /// Creates a Routing, and does not wait for it.
     pub fn route(&self, name: &str, provider: &str, host: &str, routes: Value) -> Resource {
         let spec = json!({"hostname": host, "routingProvider": provider, "routes": routes});

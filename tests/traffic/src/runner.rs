@@ -15,7 +15,7 @@ use crate::{
 };
 
 const USAGE: &str =
-    "usage: traffic [--jobs=N] [--patience=SECONDS] [--list] core | full | hardened | PART-OF-A-NAME...";
+    "usage: traffic [--jobs=N] [--patience=SECONDS] [--list] core | full | hardened | installation | PART-OF-A-NAME...";
 /// Tests mostly wait, but more than this many starve a cluster of two cores.
 const DEFAULT_JOBS: usize = 4;
 
@@ -32,6 +32,8 @@ pub enum Group {
     Rest,
     /// These need other settings of the operator than all the others, and so a run of their own.
     Hardened,
+    /// This installs the operator itself, and so needs a cluster without one.
+    Installation,
 }
 
 struct Options<'a> {
@@ -66,7 +68,7 @@ fn parse(tests: &[Test], args: impl Iterator<Item = String>) -> Result<Options<'
         }
     }
     let selects = |word: &str, test: &Test| match word {
-        "full" => test.group != Group::Hardened,
+        "full" => matches!(test.group, Group::Core | Group::Rest),
         "core" => test.group == Group::Core,
         _ => test.name.contains(word),
     };

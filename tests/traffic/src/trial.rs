@@ -72,11 +72,18 @@ impl Trial {
     }
 
     pub fn namespace_with(&self, name: &str, labels: Value) -> Namespace {
+        let namespace = self.bare_namespace(name, labels);
+        wait::until("the namespace's default-deny", || {
+            let policy = kubectl::get(&namespace.name, "networkpolicy", "default-deny");
+            wait::require(!policy.is_null(), "is the operator running?")
+        });
+        namespace
+    }
+
+    /// A namespace in which nothing is expected of the operator.
+    pub fn bare_namespace(&self, name: &str, labels: Value) -> Namespace {
         let name = format!("traffic-{}-{name}", self.id);
         self.create(json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": labels}}));
-        wait::until("the namespace's default-deny", || {
-            wait::require(!kubectl::get(&name, "networkpolicy", "default-deny").is_null(), "is the operator running?")
-        });
         Namespace { name }
     }
 

@@ -9,6 +9,7 @@ mod hardened;
 mod hostnames;
 mod ingress;
 mod injection;
+mod installation;
 mod moves;
 mod retries;
 mod rollouts;
@@ -57,5 +58,8 @@ fn main() -> std::process::ExitCode {
         hardened::a_refused_conflict_changes_nothing_that_is_served,
         hardened::an_excluded_public_range_is_closed,
     ];
-    skiperator_traffic::run(&core.into_iter().chain(rest).chain(hardened).collect::<Vec<_>>())
+    let installation = tests![Installation:
+        installation::the_readme_leads_to_a_served_application,
+    ];
+    skiperator_traffic::run(&core.into_iter().chain(rest).chain(hardened).chain(installation).collect::<Vec<_>>())
 }
