@@ -19,10 +19,14 @@ pub fn cases() -> Vec<(String, String)> {
 fn each_case_renders_as_its_snapshot() {
     for (name, text) in cases() {
         let output = offline(&[&["render", "--complete"], &CONFIG[..]].concat(), text).expect(0, &[]);
-        insta::with_settings!({snapshot_path => "../golden/snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
-            insta::assert_snapshot!(name, output.out);
-        });
+        assert_snapshot(&name, &output.out);
     }
+}
+
+pub fn assert_snapshot(name: &str, output: &str) {
+    insta::with_settings!({snapshot_path => "../golden/snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
+        insta::assert_snapshot!(name, output);
+    });
 }
 
 #[test]
