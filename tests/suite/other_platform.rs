@@ -104,7 +104,9 @@ fn the_chart_takes_every_variable_that_it_does_not_set_itself() {
     let capital = Regex::new("[A-Z]").unwrap();
     let keys = schema["properties"]["settings"]["properties"].as_object().unwrap().keys();
     let mut in_chart: BTreeSet<_> = keys.map(|key| capital.replace_all(key, "_$0").to_uppercase()).collect();
-    in_chart.extend(all_matches(r"SKIPERATOR_(\w+)", include_str!("../../deploy/chart/templates/deployment.yaml")));
+    let deployment = include_str!("../../deploy/chart/templates/deployment.yaml");
+    in_chart.extend(all_matches(r"SKIPERATOR_(\w+)", deployment));
+    in_chart.extend(all_matches(r"- --([a-z-]+)", deployment).iter().map(|flag| flag.replace('-', "_").to_uppercase()));
     // The probes, the PodMonitor and the Service rely on the defaults of these.
     in_chart.extend(["HEALTH_ADDRESS", "METRICS_ADDRESS", "WEBHOOK_HOST", "WEBHOOK_PORT"].map(String::from));
     assert_eq!(in_chart, all_matches(r"\[env: SKIPERATOR_(\w+)", &help()));
