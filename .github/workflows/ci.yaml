@@ -29,6 +29,14 @@ jobs:
       - run: cargo run --example demo
       - run: cargo test --bench load -- 20 --backlog 20
 
+  package:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup default 1.95
+      - run: tests/package.sh
+
   smoke:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
