@@ -81,7 +81,7 @@ fn children(facts: &Facts, findings: &mut Findings) -> Vec<Planned> {
     }
     let mut children = vec![
         shared_routing::member_list(me, members.iter().map(|member| &member.routing)).into(),
-        ingress::certificate(&shared.certificate, &host.name, &facts.settings.cluster_issuer).into(),
+        ingress::certificate(&shared.certificate, &host.name, facts.settings.issuer(&host.name)).into(),
     ];
     if is_new && conflicts::clashing_server(facts, &host.name, Spelling::Plain).is_some() {
         // A member's own ListenerSet, which goes once the certificate is issued.
@@ -89,7 +89,8 @@ fn children(facts: &Facts, findings: &mut Findings) -> Vec<Planned> {
     }
     let plain_http =
         if members.iter().all(|member| member.wants_redirect) { RoutesFrom::Same } else { RoutesFrom::All };
-    let listeners = gateway_objects::listener_set(host, shared.certificate.name(), plain_http, RoutesFrom::All);
+    let listeners =
+        gateway_objects::listener_set(facts.settings, host, shared.certificate.name(), plain_http, RoutesFrom::All);
     children.push(Object::new(metadata_at(&shared.listener_set), listeners).into());
     if members.iter().any(|member| member.wants_redirect) {
         let (sets, rules) = ([(host, shared.listener_set)], vec![gateway_objects::redirect_rule()]);

@@ -2,6 +2,7 @@
 
 mod config;
 mod images;
+mod ingress;
 mod network;
 mod places;
 mod workloads;
@@ -13,6 +14,7 @@ use skiperator_actors::{Labels, Resource};
 pub use self::{
     config::{Config, RegistrySecret},
     images::{Images, Pinning},
+    ingress::Ingress,
     network::Network,
     places::{
         DEFAULT_GATEWAY_NAMESPACE, DEFAULT_SYSTEM_NAMESPACE, Places, gateway_namespace, istio_namespace,
@@ -37,7 +39,7 @@ pub struct Settings {
     #[arg(long = "egress-range", env = "SKIPERATOR_EGRESS_RANGES", value_name = "CIDR", value_delimiter = ',')]
     #[arg(default_value = "10.40.0.0/16,10.142.5.0/28,10.142.3.0/28,10.142.1.0/28", value_parser = range)]
     egress_ranges: Vec<Option<IpNet>>,
-    /// The ClusterIssuer of all certificates
+    /// The ClusterIssuer of certificates, unless --domain-issuer names another
     #[arg(long, env = "SKIPERATOR_CLUSTER_ISSUER", value_name = "NAME", default_value = "cluster-issuer")]
     pub cluster_issuer: String,
     /// Labels of the internal gateway's pods
@@ -93,6 +95,8 @@ pub struct Settings {
     pub strict_access: bool,
     #[command(flatten)]
     pub images: Images,
+    #[command(flatten)]
+    pub ingress: Ingress,
     #[command(flatten)]
     pub network: Network,
     #[command(flatten)]

@@ -6,6 +6,7 @@ mod restore;
 mod waiting;
 
 mod boundary;
+mod certificates;
 mod check;
 mod child_kinds;
 mod commands;

@@ -24,7 +24,7 @@ pub fn idporten_client(
 ) -> Option<Planned> {
     match idporten? {
         client if client.enabled => {
-            Some(Object::new(metadata_at(&facts.resource.id), idporten_spec(facts.name, client, hosts)).into())
+            Some(Object::new(metadata_at(&facts.resource.id), idporten_spec(facts, client, hosts)).into())
         }
         _ => idporten::kept_client(facts, findings),
     }
@@ -43,8 +43,9 @@ pub fn maskinporten_client(
     Some(Object::new(metadata_at(application), spec))
 }
 
-fn idporten_spec(name: &str, client: &IdPorten, hosts: &[Host]) -> IdPortenClientSpec {
-    let first = hosts.first().map_or("kartverket.no", |host| &host.name);
+fn idporten_spec(facts: &Facts, client: &IdPorten, hosts: &[Host]) -> IdPortenClientSpec {
+    let name = facts.name;
+    let first = hosts.first().map_or(&facts.settings.ingress.idporten_fallback_host, |host| &host.name);
     let by_scopes = if client.scopes.is_empty() { IntegrationType::IdPorten } else { IntegrationType::ApiKlient };
     let integration_type = client.integration_type.unwrap_or(by_scopes);
     let default_scopes = match integration_type {

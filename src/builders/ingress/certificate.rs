@@ -36,7 +36,7 @@ pub(super) fn secure(facts: &Facts, namespace: &str, host: &Host, names: &Names)
         Some(secret) => secret.clone(),
         None => {
             let id = free_name(facts, namespace, host, names);
-            serving.add_needed(certificate(&id, &host.name, &facts.settings.cluster_issuer));
+            serving.add_needed(certificate(&id, &host.name, facts.settings.issuer(&host.name)));
             id.name().to_owned()
         }
     };

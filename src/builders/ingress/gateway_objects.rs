@@ -12,7 +12,7 @@ use crate::{
         ParentReference, PathModifier, RequestRedirect, RouteFilter, RouteMatch, RouteNamespaces, RouteRule,
         RoutesFrom, UrlRewrite,
     },
-    settings::{GatewaySide, gateway_namespace},
+    settings::{Settings, gateway_namespace},
 };
 
 const GROUP: &str = "gateway.networking.k8s.io";
@@ -21,15 +21,17 @@ const GROUP: &str = "gateway.networking.k8s.io";
 pub const HTTP: &str = "http";
 pub const HTTPS: &str = "https";
 
-pub(super) fn parent_gateway(host: &Host) -> Id {
-    let name = match host.side {
-        GatewaySide::Internal => "istio-internal",
-        GatewaySide::External => "istio-external",
-    };
-    PARENT_GATEWAY.id(gateway_namespace(), name)
+pub(super) fn parent_gateway(settings: &Settings, host: &Host) -> Id {
+    PARENT_GATEWAY.id(gateway_namespace(), settings.ingress.gateway_name(host.side))
 }
 
-pub fn listener_set(host: &Host, secret: &str, http_from: RoutesFrom, https_from: RoutesFrom) -> ListenerSetSpec {
+pub fn listener_set(
+    settings: &Settings,
+    host: &Host,
+    secret: &str,
+    http_from: RoutesFrom,
+    https_from: RoutesFrom,
+) -> ListenerSetSpec {
     let listener = |name, port, protocol, from| Listener {
         name,
         port,
@@ -44,7 +46,7 @@ pub fn listener_set(host: &Host, secret: &str, http_from: RoutesFrom, https_from
         parent_ref: ParentReference {
             group: GROUP,
             kind: PARENT_GATEWAY.kind,
-            name: parent_gateway(host).name().into(),
+            name: parent_gateway(settings, host).name().into(),
             namespace: Some(gateway_namespace().into()),
             section_name: None,
         },

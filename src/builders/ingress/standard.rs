@@ -71,7 +71,8 @@ pub(super) fn build(
         old.retain(|child| [&HTTP_ROUTE, &LISTENER_SET, &CERTIFICATE].contains(&child.id.kind));
         serving.children.extend(old.iter().map(|child| Planned::held(child.id.clone())));
     } else {
-        serving.needed.extend(sets.iter().flat_map(|(host, set)| [gateway_objects::parent_gateway(host), set.clone()]));
+        let parent = |host| gateway_objects::parent_gateway(facts.settings, host);
+        serving.needed.extend(sets.iter().flat_map(|(host, set)| [parent(host), set.clone()]));
         serving.append(routes(facts.namespace, site, &targets, &sets, names, stage));
     }
     (serving.children, Progress { checks: serving.needed, ..progress })
@@ -128,7 +129,7 @@ fn own_listener_set(facts: &Facts, id: &Id, listener: &HostListener, names: &Nam
     let (secret, mut serving) = secure(facts, facts.namespace, host, names);
     if listener.waits_for.is_none() {
         let named = Host { name: stage.server_name(facts.namespace, host), ..host.clone() };
-        let spec = gateway_objects::listener_set(&named, &secret, RoutesFrom::Same, RoutesFrom::Same);
+        let spec = gateway_objects::listener_set(facts.settings, &named, &secret, RoutesFrom::Same, RoutesFrom::Same);
         let metadata = ObjectMeta { annotations: stage.server_annotations(), ..metadata_at(id) };
         serving.children.push(Object::new(metadata, spec).into());
     }
