@@ -136,6 +136,7 @@ pub static HTTP_ROUTE: ApiKind = ApiKind {
     terms: Some(index_keys::of_http_route),
     ..child(Phase::Exposure, GATEWAY_API, "HTTPRoute", "httproutes")
 };
+pub static REFERENCE_GRANT: ApiKind = ApiKind::new(GATEWAY_API, "ReferenceGrant", "referencegrants");
 
 // Kinds that are amended, but never made or deleted.
 

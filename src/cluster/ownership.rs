@@ -56,7 +56,8 @@ fn owner_of(id: &Id, meta: &Meta) -> Option<Id> {
     if label(MANAGED_BY)? != MANAGER || !is_child_kind(id.kind) {
         return None;
     }
-    let is_for_gateways = [&CERTIFICATE, &ENVOY_FILTER].contains(&id.kind) && id.namespace() == gateway_namespace();
+    let is_for_gateways =
+        [&CERTIFICATE, &ENVOY_FILTER, &REFERENCE_GRANT].contains(&id.kind) && id.namespace() == gateway_namespace();
     let home = |key: &str| label(key).map(|labelled| if is_for_gateways { labelled } else { id.namespace() });
     let owner = match label(CONTROLLER)? {
         "application" => APPLICATION.id(home(APP_NAMESPACE)?, label(APP_NAME)?),

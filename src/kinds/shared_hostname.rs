@@ -2,19 +2,21 @@
 //!
 //! Its members are worked out from live Routings on every pass.
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use skiperator_actors::{ApiKind, Id, Pass, Report, Resource};
 use skiperator_crds::RoutingSpec;
 
 use super::KindPlanner;
 use crate::{
     builders::ingress::{
-        self, Host, conflicts, gateway_objects,
+        Host, conflicts, gateway_objects,
         sharing::{self, SharedObjects},
+        tls::Slot,
     },
     cluster::{index_keys, kinds::*, summaries::routing::Spelling},
     compat::{injection, shared_routing, status_schema::StatusSchema},
     facts::Facts,
-    objects::{Object, gateway_api::RoutesFrom, metadata_at},
+    objects::{self, Object, gateway_api::RoutesFrom, metadata_at},
     plan::{PlanBuilder, Planned, findings::Findings},
     settings::gateway_namespace,
 };
@@ -23,8 +25,17 @@ pub struct SharedHostname;
 
 impl KindPlanner for SharedHostname {
     const API: &'static ApiKind = &HOSTNAME;
-    const USES: &'static [&'static ApiKind] =
-        &[&NAMESPACE, &ROUTING, &GATEWAY, &CERTIFICATE, &LISTENER_SET, &HTTP_ROUTE, &CONFIG_MAP];
+    const USES: &'static [&'static ApiKind] = &[
+        &NAMESPACE,
+        &ROUTING,
+        &GATEWAY,
+        &CERTIFICATE,
+        &LISTENER_SET,
+        &HTTP_ROUTE,
+        &CONFIG_MAP,
+        &ENVOY_FILTER,
+        &ANY_SECRET,
+    ];
 
     fn plan(plan: &mut PlanBuilder) {
         // Without the Routings in sight, nobody can be said to have left.
@@ -36,8 +47,8 @@ impl KindPlanner for SharedHostname {
     }
 
     /// It has no object of its own to report on. The members' status shows its children.
-    fn report(_: &Resource, _: &Findings, _: &Pass, _: StatusSchema) -> Report {
-        Report::default()
+    fn report(_: &Resource, findings: &Findings, _: &Pass, _: StatusSchema) -> Report {
+        Report { wake_at: findings.wake_at, ..Report::default() }
     }
 }
 
@@ -79,19 +90,20 @@ fn children(facts: &Facts, findings: &mut Findings) -> Vec<Planned> {
         Err(_) if is_new => return Vec::new(),
         Err(_) => {}
     }
-    let mut children = vec![
-        shared_routing::member_list(me, members.iter().map(|member| &member.routing)).into(),
-        ingress::certificate(&shared.certificate, &host.name, facts.settings.issuer(&host.name)).into(),
-    ];
+    let tls = Slot::shared(facts, host).choose(facts);
+    tls.schedule(facts, findings);
+    let mut children = vec![shared_routing::member_list(me, members.iter().map(|member| &member.routing)).into()];
+    children.extend(tls.children(facts));
     if is_new && conflicts::clashing_server(facts, &host.name, Spelling::Plain).is_some() {
         // A member's own ListenerSet, which goes once the certificate is issued.
         return children;
     }
     let plain_http =
         if members.iter().all(|member| member.wants_redirect) { RoutesFrom::Same } else { RoutesFrom::All };
-    let listeners =
-        gateway_objects::listener_set(facts.settings, host, shared.certificate.name(), plain_http, RoutesFrom::All);
-    children.push(Object::new(metadata_at(&shared.listener_set), listeners).into());
+    let listeners = gateway_objects::listener_set(facts.settings, host, &tls, plain_http, RoutesFrom::All);
+    let metadata =
+        ObjectMeta { annotations: objects::non_empty(tls.server_annotations()), ..metadata_at(&shared.listener_set) };
+    children.push(Object::new(metadata, listeners).into());
     if members.iter().any(|member| member.wants_redirect) {
         let (sets, rules) = ([(host, shared.listener_set)], vec![gateway_objects::redirect_rule()]);
         let redirect = gateway_objects::http_route(gateway_namespace(), &sets, gateway_objects::HTTP, rules);

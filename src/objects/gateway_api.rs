@@ -5,6 +5,7 @@ use serde::Serialize;
 specs! {
     HttpRouteSpec => HTTP_ROUTE,
     ListenerSetSpec => LISTENER_SET,
+    ReferenceGrantSpec => REFERENCE_GRANT,
 }
 
 parts! {
@@ -44,6 +45,24 @@ parts! {
     }
 
     pub struct CertificateReference {
+        pub group: &'static str,
+        pub kind: &'static str,
+        pub name: String,
+        pub namespace: Option<&'static str>,
+    }
+
+    pub struct ReferenceGrantSpec {
+        pub from: Vec<GrantFrom>,
+        pub to: Vec<GrantTo>,
+    }
+
+    pub struct GrantFrom {
+        pub group: &'static str,
+        pub kind: &'static str,
+        pub namespace: String,
+    }
+
+    pub struct GrantTo {
         pub group: &'static str,
         pub kind: &'static str,
         pub name: String,

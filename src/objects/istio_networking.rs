@@ -122,7 +122,8 @@ parts! {
     }
 
     pub struct RouteConfigurationMatch {
-        pub vhost: VirtualHostMatch,
+        pub name: Option<String>,
+        pub vhost: Option<VirtualHostMatch>,
     }
 
     pub struct VirtualHostMatch {

@@ -19,6 +19,10 @@ pub struct Ingress {
     #[arg(long = "domain-issuer", env = "SKIPERATOR_DOMAIN_ISSUERS", value_name = "RULE", value_delimiter = ',')]
     #[arg(value_parser = domain_rule)]
     domain_issuers: Vec<Option<DomainRule>>,
+    /// A TLS Secret in the gateways' namespace that serves the hosts one label below a domain, as DOMAIN=SECRET
+    #[arg(long = "wildcard-certificate", env = "SKIPERATOR_WILDCARD_CERTIFICATES", value_name = "RULE")]
+    #[arg(value_delimiter = ',', value_parser = domain_rule)]
+    wildcard_certificates: Vec<Option<DomainRule>>,
     /// The host in the URIs of an ID-porten client whose Application has no ingress
     #[arg(long, env = "SKIPERATOR_IDPORTEN_FALLBACK_HOST", value_name = "HOST", value_parser = domain)]
     #[arg(default_value = "kartverket.no")]
@@ -38,6 +42,21 @@ impl Ingress {
             GatewaySide::Internal => &self.internal_gateway_name,
             GatewaySide::External => &self.external_gateway_name,
         }
+    }
+
+    /// A wildcard stands for exactly one label. Of two rules for one domain, the last counts.
+    pub fn wildcard_secret(&self, host: &str) -> Option<&str> {
+        let (_, parent) = host.split_once('.')?;
+        self.wildcard_certificates.iter().flatten().rfind(|rule| rule.domain == parent).map(|rule| rule.name.as_str())
+    }
+
+    pub fn wildcard_domains<'a>(&'a self, secret: &'a str) -> impl Iterator<Item = &'a str> {
+        let rules = self.wildcard_certificates.iter().flatten();
+        rules.filter(move |rule| rule.name == secret).map(|rule| rule.domain.as_str())
+    }
+
+    pub fn is_wildcard_secret(&self, secret: &str) -> bool {
+        self.wildcard_domains(secret).next().is_some()
     }
 }
 
@@ -84,6 +103,23 @@ mod tests {
             ] {
                 assert_eq!(settings.issuer(host), issuer, "{host} with {rules:?}");
             }
+        }
+    }
+
+    #[test]
+    fn a_wildcard_covers_one_label() {
+        let flag = "--wildcard-certificate=apps.example=old,apps.example=apps,dev.apps.example=dev";
+        let ingress = Settings::from_flags(&[flag]).unwrap().ingress;
+        for (host, secret) in [
+            ("a.apps.example", Some("apps")),
+            ("dev.apps.example", Some("apps")),
+            ("a.dev.apps.example", Some("dev")),
+            ("a.b.apps.example", None),
+            ("apps.example", None),
+            ("a.myapps.example", None),
+            ("example", None),
+        ] {
+            assert_eq!(ingress.wildcard_secret(host), secret, "{host}");
         }
     }
 

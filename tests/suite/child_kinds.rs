@@ -35,7 +35,12 @@ fn the_test_clusters_serve_every_watched_kind() {
 fn a_golden_case_makes_each_kind_of_child() {
     let mut made = HashSet::new();
     for (_, manifests) in golden::cases() {
-        let flags = ["--envoy-filters=always", "--config", "tests/golden/config.json"];
+        let flags = [
+            "--envoy-filters=always",
+            "--wildcard-certificate=example.com=wild",
+            "--config",
+            "tests/golden/config.json",
+        ];
         let children = render_with(&flags, &manifests).into_values();
         made.extend(children.map(|child| (child["apiVersion"].clone(), child["kind"].clone())));
     }

@@ -23,7 +23,7 @@ fn approve(cluster: &Cluster, object: &Value, behind: i64) {
     cluster.patch(&format!("{}/status", path_of(object).1), json!({"status": status}));
 }
 
-fn approve_all(cluster: &Cluster, collections: &[&str], behind: i64) {
+pub fn approve_all(cluster: &Cluster, collections: &[&str], behind: i64) {
     let parent = "{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {name: istio-external}, \
         spec: {gatewayClassName: istio, listeners: [{name: http, port: 80, protocol: HTTP}]}}";
     cluster.apply("istio-gateways", parent);

@@ -6,4 +6,5 @@ config='{"isDeployment": true, "enableLocallyBuiltImages": true, "clusterCIDRExc
   "clusterCIDRMap": {"clusters": [{"name": "outside", "controlPlaneCIDRs": ["'${MESH_OUTSIDE:?}'/32"]}]}}'
 kubectl create configmap skiperator-config -n skiperator-system --from-literal=config.json="$config" \
   --dry-run=client -o yaml | kubectl apply --server-side --force-conflicts -f -
-exec "$@" --hostname-conflicts=refuse
+exec "$@" --hostname-conflicts=refuse \
+  --wildcard-certificate="wild.${MESH_DOMAIN:-traffic.test}=traffic-wildcard"

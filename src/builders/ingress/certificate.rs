@@ -5,7 +5,7 @@ use std::sync::Arc;
 use skiperator_actors::{Id, Record};
 use skiperator_crds::RoutingProvider;
 
-use super::{Host, Serving, Site, object_names::Names};
+use super::{Host, Site, object_names::Names};
 use crate::{
     cluster::{index_keys, kinds::*, summaries::routing::Server},
     facts::Facts,
@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// Its Secret gets the same name.
-pub fn certificate(id: &Id, host: &str, cluster_issuer: &str) -> Object<CertificateSpec> {
+pub(super) fn certificate(id: &Id, host: &str, cluster_issuer: &str) -> Object<CertificateSpec> {
     let spec = CertificateSpec {
         secret_name: id.name().into(),
         dns_names: vec![host.into()],
@@ -29,24 +29,9 @@ pub fn certificate(id: &Id, host: &str, cluster_issuer: &str) -> Object<Certific
     Object::new(metadata_at(id), spec)
 }
 
-/// The name of the host's TLS Secret in `namespace`, and a Certificate for it unless the user brings their own.
-pub(super) fn secure(facts: &Facts, namespace: &str, host: &Host, names: &Names) -> (String, Serving) {
-    let mut serving = Serving::default();
-    let secret = match &host.secret {
-        Some(secret) => secret.clone(),
-        None => {
-            let id = free_name(facts, namespace, host, names);
-            serving.add_needed(certificate(&id, &host.name, facts.settings.issuer(&host.name)));
-            id.name().to_owned()
-        }
-    };
-    serving.needed.push(ANY_SECRET.id(namespace, &secret));
-    (secret, serving)
-}
-
 /// The usual name joins namespace and name with a hyphen, so `a-b/c` and `a/b-c` would share it. Whoever has it
 /// keeps it, and the other gets one that is theirs alone.
-fn free_name(facts: &Facts, namespace: &str, host: &Host, names: &Names) -> Id {
+pub(super) fn free_name(facts: &Facts, namespace: &str, host: &Host, names: &Names) -> Id {
     let owner = &facts.resource.id;
     let usual = CERTIFICATE.id(namespace, &names.certificate(host));
     let unique =
@@ -58,18 +43,15 @@ fn free_name(facts: &Facts, namespace: &str, host: &Host, names: &Names) -> Id {
     usual
 }
 
-/// The host with the Secret that its live server presents. A Certificate of the resource's own for it stays.
-pub(super) fn as_served(facts: &Facts, host: &Host, namespace: &str, secret: String) -> Host {
-    let is_issued = facts.child(&CERTIFICATE.id(namespace, &secret)).is_some();
-    Host { secret: (!is_issued).then_some(secret), ..host.clone() }
-}
-
 /// A browser sends the requests for all of a certificate's hosts over one HTTP/2 connection, and the gateway routes
 /// only the host that the connection was opened for.
 pub(super) fn warn_if_shared(facts: &Facts, findings: &mut Findings, site: &Site, names: &Names) {
     let namespace = if site.provider == RoutingProvider::Legacy { gateway_namespace() } else { facts.namespace };
     for host in &site.hosts {
         let Some(secret) = &host.secret else { continue };
+        if namespace == gateway_namespace() && facts.settings.ingress.is_wildcard_secret(secret) {
+            continue;
+        }
         let is_listed_twice = site.hosts.iter().any(|other| other.secret == host.secret && other.name != host.name);
         if is_listed_twice || is_presented_elsewhere(facts, &index_keys::presenting(namespace, secret), host, names) {
             let message = format!(
@@ -84,7 +66,11 @@ pub(super) fn warn_if_shared(facts: &Facts, findings: &mut Findings, site: &Site
 fn is_presented_elsewhere(facts: &Facts, term: &str, host: &Host, names: &Names) -> bool {
     let own = [&GATEWAY, &LISTENER_SET].map(|kind| names.live_server(kind, host).map(|live| live.record.id.clone()));
     let is_another = |id: &Id| {
-        let serves_another = |record: Arc<Record>| record.summary::<Server>().host != host.name;
+        let serves_another = |record: Arc<Record>| {
+            let server: Server = record.summary();
+            // A wildcard of the same name is another Secret, in another namespace.
+            server.host != host.name && !(server.is_wildcard && record.id.kind == &LISTENER_SET)
+        };
         !own.contains(&Some(id.clone())) && facts.view.record(id).is_some_and(serves_another)
     };
     // One other is proof enough. Subscribing to them all would wake every user of a wildcard for each new one.

@@ -2,7 +2,7 @@
 //! served as it is.
 
 use serde::Deserialize;
-use skiperator_actors::{Id, Record};
+use skiperator_actors::{ApiKind, Id, Record};
 use skiperator_crds::RoutingProvider;
 
 use super::{Host, Site, object_names::Names, sharing};
@@ -44,6 +44,13 @@ pub(super) struct Placement<'a> {
     pub is_shadowed: bool,
     /// Another's server, which has to go before the resource's own ListenerSet can be made; see [`Spelling`].
     pub in_the_way: Option<Id>,
+}
+
+impl Placement<'_> {
+    /// For a Gateway, or for a ListenerSet.
+    pub fn verdict(&self, kind: &'static ApiKind) -> HostVerdict {
+        if kind == &GATEWAY { self.legacy } else { self.standard }
+    }
 }
 
 /// Whoever holds the host, if that is not `claimant` or one of its `allies`.
@@ -159,7 +166,8 @@ fn wants_standard(facts: &Facts, holder: &Id) -> bool {
 
 /// Warns if the user's own Secret is missing among the gateways'. Returns an objection if it is someone else's.
 fn check_secret(facts: &Facts, findings: &mut Findings, host: &Host) -> Option<String> {
-    let name = host.secret.as_ref()?;
+    // The platform's wildcards are everyone's.
+    let name = host.secret.as_ref().filter(|name| !facts.settings.ingress.is_wildcard_secret(name))?;
     let secret = facts.view.record(&ANY_SECRET.id(gateway_namespace(), name));
     if secret.is_none() {
         let message = format!("the Secret {}/{name} does not exist, so HTTPS fails; create it", gateway_namespace());

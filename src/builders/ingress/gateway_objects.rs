@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use skiperator_actors::Id;
 
-use super::{HTTP_PORT, HTTPS_PORT, Host, REDIRECT_STATUS, Target};
+use super::{HTTP_PORT, HTTPS_PORT, Host, REDIRECT_STATUS, Target, tls::Tls};
 use crate::{
     cluster::kinds::{LISTENER_SET, PARENT_GATEWAY},
     objects::gateway_api::{
@@ -28,7 +28,7 @@ pub(super) fn parent_gateway(settings: &Settings, host: &Host) -> Id {
 pub fn listener_set(
     settings: &Settings,
     host: &Host,
-    secret: &str,
+    tls: &Tls,
     http_from: RoutesFrom,
     https_from: RoutesFrom,
 ) -> ListenerSetSpec {
@@ -40,8 +40,13 @@ pub fn listener_set(
         allowed_routes: AllowedRoutes { namespaces: RouteNamespaces { from } },
         tls: None,
     };
-    let certificate_refs = vec![CertificateReference { group: "", kind: "Secret", name: secret.into() }];
-    let tls = Some(ListenerTls { mode: "Terminate", certificate_refs });
+    let secret = CertificateReference {
+        group: "",
+        kind: "Secret",
+        name: tls.secret().into(),
+        namespace: tls.foreign_namespace(),
+    };
+    let tls = Some(ListenerTls { mode: "Terminate", certificate_refs: vec![secret] });
     ListenerSetSpec {
         parent_ref: ParentReference {
             group: GROUP,

@@ -10,11 +10,13 @@ use serde::Serialize;
 use skiperator_actors::Labels;
 
 use super::{
-    Host,
+    HEAD_START, Host,
     object_names::{LiveServer, Names},
+    tls::Tls,
+    wake_by,
 };
 use crate::{
-    cluster::{labels, summaries::routing::RETIRED_AT},
+    cluster::summaries::routing::RETIRED_AT,
     facts::Facts,
     objects::{
         self, Object,
@@ -26,9 +28,6 @@ use crate::{
     plan::findings::Findings,
     syntax::names,
 };
-
-/// Time for istiod to learn of the EnvoyFilter, which it watches apart from the servers.
-const HEAD_START: SignedDuration = SignedDuration::from_secs(2);
 
 /// The part that one provider's objects play.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,11 +49,12 @@ impl Stage {
         if self.is_retired() { stand_in(namespace, host) } else { host.name.clone() }
     }
 
-    pub fn server_annotations(self) -> Option<Labels> {
-        match self {
-            Self::Retired(since) => Some(labels::of(&[(RETIRED_AT, &since.strftime("%FT%TZ").to_string())])),
-            _ => None,
+    pub fn server_annotations(self, tls: &Tls) -> Option<Labels> {
+        let mut annotations = tls.server_annotations();
+        if let Self::Retired(since) = self {
+            annotations.insert(RETIRED_AT.into(), since.strftime("%FT%TZ").to_string());
         }
+        objects::non_empty(annotations)
     }
 }
 
@@ -87,14 +87,17 @@ pub(super) fn next_stage(
     if settled <= now {
         return linger(facts, findings, now);
     }
-    findings.wake_at = Some(settled);
+    wake_by(findings, settled);
     Some(Stage::Prepared)
 }
 
 fn linger(facts: &Facts, findings: &mut Findings, since: Timestamp) -> Option<Stage> {
     let end = since.checked_add(SignedDuration::from_secs(facts.settings.handover_seconds.into())).ok()?;
-    findings.wake_at = Some(end).filter(|end| facts.view.now() < *end);
-    findings.wake_at.map(|_| Stage::Retired(since))
+    if end <= facts.view.now() {
+        return None;
+    }
+    wake_by(findings, end);
+    Some(Stage::Retired(since))
 }
 
 /// It matches nothing until the servers retire.
@@ -106,7 +109,10 @@ pub(super) fn filter(namespace: &str, names: &Names, hosts: &[&Host], stage: Sta
         let vhost = VirtualHostMatch { name: format!("{}:443", stand_in(namespace, host)) };
         ConfigPatch {
             apply_to: "VIRTUAL_HOST",
-            r#match: PatchMatch { context: "GATEWAY", route_configuration: Some(RouteConfigurationMatch { vhost }) },
+            r#match: PatchMatch {
+                context: "GATEWAY",
+                route_configuration: Some(RouteConfigurationMatch { name: None, vhost: Some(vhost) }),
+            },
             patch: PatchOperation {
                 operation: "MERGE",
                 value: objects::to_json(VirtualHost { domains: [&host.name] }),

@@ -7,9 +7,9 @@ use skiperator_crds::Retries;
 
 use super::{
     HTTP_PORT, HTTPS_PORT, Host, REDIRECT_STATUS, Serving, Site, Target,
-    certificate::secure,
     handover::{self, Stage},
     object_names::Names,
+    tls::Tls,
 };
 use crate::{
     cluster::{kinds::GATEWAY, summaries::routing::Spelling},
@@ -24,13 +24,13 @@ use crate::{
         metadata,
     },
     plan::Planned,
-    settings::gateway_namespace,
     syntax::names::given,
 };
 
 /// A host that gets a Gateway.
 pub(super) struct HostServer {
     pub host: Host,
+    pub tls: Tls,
     pub spelling: Spelling,
     /// Someone else holds the host.
     pub is_shadowed: bool,
@@ -43,9 +43,8 @@ pub(super) fn build(facts: &Facts, site: &Site, servers: &[HostServer], names: &
     let mut serving = Serving { children: Vec::from_iter(routes), needed: Vec::new() };
     let mut gateway_ids = Vec::new();
     for server in servers {
-        let (secret, certificate) = secure(facts, gateway_namespace(), &server.host, names);
-        serving.append(certificate);
-        let gateway = gateway(facts, server, secret, names, stage);
+        serving.append(server.tls.serving(facts));
+        let gateway = gateway(facts, server, names, stage);
         gateway_ids.push(gateway.id().clone());
         serving.children.push(gateway);
     }
@@ -53,13 +52,13 @@ pub(super) fn build(facts: &Facts, site: &Site, servers: &[HostServer], names: &
     serving
 }
 
-fn gateway(facts: &Facts, server: &HostServer, secret: String, names: &Names, stage: Stage) -> Planned {
+fn gateway(facts: &Facts, server: &HostServer, names: &Names, stage: Stage) -> Planned {
     let host = &server.host;
     let name = stage.server_name(facts.namespace, host);
     let https = GatewayServer {
         hosts: vec![if server.spelling == Spelling::Scoped { format!("./{name}") } else { name.clone() }],
         port: ServerPort { name: "https", number: HTTPS_PORT, protocol: "HTTPS" },
-        tls: Some(ServerTls { mode: "SIMPLE", credential_name: secret }),
+        tls: Some(ServerTls { mode: "SIMPLE", credential_name: server.tls.secret().into() }),
     };
     let http = GatewayServer {
         hosts: vec![name],
@@ -67,8 +66,10 @@ fn gateway(facts: &Facts, server: &HostServer, secret: String, names: &Names, st
         tls: None,
     };
     let spec = GatewaySpec { selector: facts.settings.gateway_selector(host.side).clone(), servers: vec![http, https] };
-    let metadata =
-        ObjectMeta { annotations: stage.server_annotations(), ..metadata(facts.namespace, &names.gateway(host)) };
+    let metadata = ObjectMeta {
+        annotations: stage.server_annotations(&server.tls),
+        ..metadata(facts.namespace, &names.gateway(host))
+    };
     let gateway = Planned::from(Object::new(metadata, spec));
 
     let is_respelled = names.live_server(&GATEWAY, host).is_some_and(|live| live.server.spelling == Spelling::Plain)

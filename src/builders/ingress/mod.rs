@@ -12,17 +12,24 @@ mod object_names;
 mod served;
 pub mod sharing;
 mod standard;
+pub mod tls;
+mod wildcard;
 
+use jiff::{SignedDuration, Timestamp};
 use skiperator_actors::Id;
 use skiperator_crds::{Retries, RoutingProvider};
 
-use self::object_names::Names;
+use self::{
+    conflicts::{HostVerdict, Placement},
+    object_names::Names,
+    tls::Slot,
+};
 use crate::{
+    cluster::kinds::{GATEWAY, LISTENER_SET},
     compat::injection,
     facts::Facts,
     plan::{Planned, Reason, findings::Findings},
 };
-pub use certificate::certificate;
 pub use hosts::{Host, ingresses};
 pub use served::{Served, withhold};
 
@@ -30,6 +37,8 @@ const HTTP_PORT: u16 = 80;
 const HTTPS_PORT: u16 = 443;
 /// Permanent, and with the method kept.
 const REDIRECT_STATUS: u16 = 308;
+/// Time for istiod to learn of an object that a server depends on. It watches each kind apart.
+const HEAD_START: SignedDuration = SignedDuration::from_secs(2);
 
 /// Hosts, and where their requests go.
 pub struct Site<'a> {
@@ -91,6 +100,22 @@ pub fn build(facts: &Facts, findings: &mut Findings, site: &Site) -> Vec<Planned
     let placements: Vec<_> =
         site.hosts.iter().map(|host| conflicts::place(facts, findings, site, &names, host)).collect();
     certificate::warn_if_shared(facts, findings, site, &names);
+    report_wildcards(facts, findings, site, &names, &placements);
     matching::warn_of_changes(facts, findings, site);
     moves::Move { facts, site, names: &names, placements: &placements }.build(findings)
+}
+
+fn report_wildcards(facts: &Facts, findings: &mut Findings, site: &Site, names: &Names, placements: &[Placement]) {
+    let kind = if site.provider == RoutingProvider::Legacy { &GATEWAY } else { &LISTENER_SET };
+    for Placement { host, .. } in placements.iter().filter(|it| it.verdict(kind) == HostVerdict::Serve) {
+        let slot = if site.shared { Slot::shared(facts, host) } else { Slot::own(facts, names, kind, host) };
+        let tls = slot.choose(facts);
+        tls.schedule(facts, findings);
+        tls.report(facts, findings);
+    }
+}
+
+/// Has the resource planned again at that time, or sooner if something else asks for that.
+fn wake_by(findings: &mut Findings, time: Timestamp) {
+    findings.wake_at = findings.wake_at.into_iter().chain([time]).min();
 }

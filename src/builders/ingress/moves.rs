@@ -4,12 +4,14 @@ use skiperator_actors::{ApiKind, Record};
 use skiperator_crds::RoutingProvider;
 
 use super::{
-    Host, Serving, Site, certificate,
+    Host, Serving, Site,
     conflicts::{HostVerdict, Placement},
     handover::{self, Stage},
     legacy,
     object_names::{LiveServer, Names},
     standard,
+    tls::{Slot, Tls},
+    wildcard,
 };
 use crate::{
     cluster::{
@@ -22,7 +24,6 @@ use crate::{
         findings::Findings,
         progress::{self, Progress},
     },
-    settings::gateway_namespace,
 };
 
 const STILL_MOVING: &str = "the last move is not over until its old connections have drained";
@@ -137,13 +138,9 @@ impl Move<'_> {
         filter.map(Planned::from).into_iter().chain(children).collect()
     }
 
-    fn verdict(placement: &Placement, kind: &'static ApiKind) -> HostVerdict {
-        if kind == &GATEWAY { placement.legacy } else { placement.standard }
-    }
-
     /// The resource's Gateways or ListenerSets that may stay.
     fn live(&self, kind: &'static ApiKind) -> Vec<(&Host, LiveServer)> {
-        let allowed = self.placements.iter().filter(|it| Self::verdict(it, kind) != HostVerdict::Refuse);
+        let allowed = self.placements.iter().filter(|it| it.verdict(kind) != HostVerdict::Refuse);
         let live = allowed.filter_map(|it| Some((it.host, self.names.live_server(kind, it.host)?)));
         live.filter(|(_, it)| !it.record.terminating).collect()
     }
@@ -152,37 +149,37 @@ impl Move<'_> {
         self.live(kind).iter().any(|(_, it)| it.server.retired.is_some())
     }
 
-    /// The host as a Gateway or a ListenerSet is to serve it, unless it is refused.
-    fn admit(&self, placement: &Placement, kind: &'static ApiKind, secrets: Secrets) -> Option<Host> {
-        let (host, live) = (placement.host, self.names.live_server(kind, placement.host));
-        match (Self::verdict(placement, kind), live) {
-            (HostVerdict::Refuse, _) => None,
-            (verdict, Some(live)) if verdict == HostVerdict::KeepAsIs || secrets == Secrets::AsServed => {
-                let namespace = if kind == &GATEWAY { gateway_namespace() } else { self.facts.namespace };
-                Some(certificate::as_served(self.facts, host, namespace, live.server.secret))
+    /// The certificate with which a Gateway or a ListenerSet is to serve the host, unless that is refused.
+    fn admit(&self, placement: &Placement, kind: &'static ApiKind, secrets: Secrets) -> Option<Tls> {
+        let (host, is_live) = (placement.host, self.names.live_server(kind, placement.host).is_some());
+        let slot = || Slot::own(self.facts, self.names, kind, host);
+        match placement.verdict(kind) {
+            HostVerdict::Refuse => None,
+            verdict if is_live && (verdict == HostVerdict::KeepAsIs || secrets == Secrets::AsServed) => {
+                Some(slot().keep(self.facts))
             }
             // Its Secret has not been vetted for the gateways' namespace.
-            (_, None) if secrets == Secrets::AsServed && host.secret.is_some() => None,
-            _ => Some(host.clone()),
+            _ if secrets == Secrets::AsServed && host.secret.is_some() => None,
+            _ => Some(slot().choose(self.facts)),
         }
     }
 
     /// `planned` holds the ListenerSets that this plan makes.
     fn servers(&self, secrets: Secrets, planned: &[Planned]) -> Vec<legacy::HostServer> {
         let server = |placement: &Placement| {
-            let host = self.admit(placement, &GATEWAY, secrets)?;
+            let (host, tls) = (placement.host.clone(), self.admit(placement, &GATEWAY, secrets)?);
             let set = LISTENER_SET.id(self.facts.namespace, &self.names.listener_set(&host));
             let has_set = self.facts.child(&set).is_some() || planned.iter().any(|child| *child.id() == set);
             let spelling = if has_set { Spelling::Scoped } else { Spelling::Plain };
-            Some(legacy::HostServer { host, spelling, is_shadowed: placement.is_shadowed })
+            Some(legacy::HostServer { host, tls, spelling, is_shadowed: placement.is_shadowed })
         };
         self.placements.iter().filter_map(server).collect()
     }
 
     fn listeners(&self, secrets: Secrets) -> Vec<standard::HostListener> {
         let listener = |placement: &Placement| {
-            let host = self.admit(placement, &LISTENER_SET, secrets)?;
-            Some(standard::HostListener { host, waits_for: placement.in_the_way.clone() })
+            let (host, tls) = (placement.host.clone(), self.admit(placement, &LISTENER_SET, secrets)?);
+            Some(standard::HostListener { host, tls, waits_for: placement.in_the_way.clone() })
         };
         self.placements.iter().filter_map(listener).collect()
     }
@@ -210,5 +207,7 @@ fn adopted_host(facts: &Facts, site: &Site) -> Vec<Planned> {
         return Vec::new();
     }
     children.retain(|child| [&GATEWAY, &VIRTUAL_SERVICE, &CERTIFICATE].contains(&child.id.kind));
-    children.iter().map(|child| Planned::held(child.id.clone())).collect()
+    let gateways = children.iter().filter(|child| child.id.kind == &GATEWAY);
+    let companions = gateways.flat_map(|gateway| wildcard::held_with(facts, gateway));
+    children.iter().map(|child| Planned::held(child.id.clone())).chain(companions).collect()
 }

@@ -67,6 +67,12 @@ impl<'a> Names<'a> {
         format!("{}-listener-{}", self.stem, names::hash(&host.name))
     }
 
+    /// The host's Gateway or ListenerSet.
+    pub fn server(&self, kind: &'static ApiKind, host: &Host) -> Id {
+        let name = if kind == &GATEWAY { self.gateway(host) } else { self.listener_set(host) };
+        kind.id(self.owner.namespace(), &name)
+    }
+
     pub fn certificate(&self, host: &Host) -> String {
         let name = format!("{}-{}", self.owner.namespace(), self.usual_gateway(host));
         // Shortening can leave a dot before the hyphen, which no name may have.
@@ -85,8 +91,7 @@ impl<'a> Names<'a> {
     /// The resource's own Gateway or ListenerSet for the host. A Routing's Gateway has one name for any host, and
     /// may have been adopted from a namesake that had another.
     pub fn live_server(&self, kind: &'static ApiKind, host: &Host) -> Option<LiveServer> {
-        let name = if kind == &GATEWAY { self.gateway(host) } else { self.listener_set(host) };
-        let record = self.live(kind, &name)?;
+        let record = self.view.child(self.owner, &self.server(kind, host))?;
         let server: Server = record.summary();
         (server.host == host.name || server.retired.is_some()).then_some(LiveServer { record, server })
     }

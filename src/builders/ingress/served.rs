@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Host, object_names::Names};
+use super::{Host, object_names::Names, wildcard};
 use crate::{
     cluster::{kinds::*, summaries::routing::Routes},
     facts::Facts,
@@ -44,6 +44,7 @@ pub fn withhold(facts: &Facts, host: &Host) -> Vec<Planned> {
     for (kind, secret_namespace) in [(&GATEWAY, gateway_namespace()), (&LISTENER_SET, facts.namespace)] {
         let Some(live) = names.live_server(kind, host).filter(|live| live.server.retired.is_none()) else { continue };
         held.push(Planned::held(live.record.id.clone()));
+        held.extend(wildcard::held_with(facts, &live.record));
         let certificate = facts.child(&CERTIFICATE.id(secret_namespace, &live.server.secret));
         held.extend(certificate.map(|certificate| Planned::held(certificate.id.clone())));
     }

@@ -4,13 +4,13 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use skiperator_actors::Id;
 
 use super::{
-    Host, Serving, Site, Target,
-    certificate::secure,
-    gateway_objects,
+    Host, Serving, Site, Target, gateway_objects,
     handover::Stage,
     matching,
     object_names::Names,
     sharing::{self, SharedObjects},
+    tls::{Slot, Tls},
+    wildcard,
 };
 use crate::{
     cluster::kinds::*,
@@ -21,7 +21,6 @@ use crate::{
         findings::Findings,
         progress::{self, Progress},
     },
-    settings::gateway_namespace,
 };
 
 /// The most hostnames, and the most rules, that one HTTPRoute may have.
@@ -30,6 +29,8 @@ const MAX_PER_ROUTE: usize = 16;
 /// A host that gets a listener.
 pub(super) struct HostListener {
     pub host: Host,
+    /// That of the resource's own ListenerSet.
+    pub tls: Tls,
     /// The ListenerSet is not made while this exists.
     pub waits_for: Option<Id>,
 }
@@ -49,15 +50,13 @@ pub(super) fn build(
         let host = &listener.host;
         if site.shared {
             let shared = SharedObjects::of(&host.name);
-            serving
-                .needed
-                .extend([shared.certificate.clone(), ANY_SECRET.id(gateway_namespace(), shared.certificate.name())]);
+            serving.needed.extend(Slot::shared(facts, host).choose(facts).needed());
             progress.overlap = sharing::claim_paths(facts, findings, &host.name, &mut targets);
             findings.shared.extend([shared.certificate, shared.listener_set.clone(), shared.redirect]);
             sets.push((host, shared.listener_set));
         } else {
             let set = LISTENER_SET.id(facts.namespace, &names.listener_set(host));
-            serving.append(own_listener_set(facts, &set, listener, names, stage));
+            serving.append(own_listener_set(facts, &set, listener, stage));
             if progress.blocked.is_none() {
                 progress.blocked = obstacle(facts, findings, listener);
             }
@@ -70,6 +69,8 @@ pub(super) fn build(
         let mut old = facts.children();
         old.retain(|child| [&HTTP_ROUTE, &LISTENER_SET, &CERTIFICATE].contains(&child.id.kind));
         serving.children.extend(old.iter().map(|child| Planned::held(child.id.clone())));
+        let old_sets = old.iter().filter(|child| child.id.kind == &LISTENER_SET);
+        serving.children.extend(old_sets.flat_map(|set| wildcard::held_with(facts, set)));
     } else {
         let parent = |host| gateway_objects::parent_gateway(facts.settings, host);
         serving.needed.extend(sets.iter().flat_map(|(host, set)| [parent(host), set.clone()]));
@@ -124,13 +125,13 @@ fn routes(
     serving
 }
 
-fn own_listener_set(facts: &Facts, id: &Id, listener: &HostListener, names: &Names, stage: Stage) -> Serving {
-    let host = &listener.host;
-    let (secret, mut serving) = secure(facts, facts.namespace, host, names);
+fn own_listener_set(facts: &Facts, id: &Id, listener: &HostListener, stage: Stage) -> Serving {
+    let HostListener { host, tls, .. } = listener;
+    let mut serving = tls.serving(facts);
     if listener.waits_for.is_none() {
         let named = Host { name: stage.server_name(facts.namespace, host), ..host.clone() };
-        let spec = gateway_objects::listener_set(facts.settings, &named, &secret, RoutesFrom::Same, RoutesFrom::Same);
-        let metadata = ObjectMeta { annotations: stage.server_annotations(), ..metadata_at(id) };
+        let spec = gateway_objects::listener_set(facts.settings, &named, tls, RoutesFrom::Same, RoutesFrom::Same);
+        let metadata = ObjectMeta { annotations: stage.server_annotations(tls), ..metadata_at(id) };
         serving.children.push(Object::new(metadata, spec).into());
     }
     serving
@@ -140,7 +141,7 @@ fn own_listener_set(facts: &Facts, id: &Id, listener: &HostListener, names: &Nam
 fn obstacle(facts: &Facts, findings: &mut Findings, listener: &HostListener) -> Option<String> {
     let host = &listener.host;
     let in_the_way = || listener.waits_for.as_ref().map(|server| format!("{server} still has the host {}", host.name));
-    unusable_secret(facts, findings, host).or_else(in_the_way)
+    listener.tls.custom_secret().and_then(|name| unusable_secret(facts, findings, name)).or_else(in_the_way)
 }
 
 fn is_changing_ownership(facts: &Facts, site: &Site, names: &Names) -> bool {
@@ -151,8 +152,7 @@ fn is_changing_ownership(facts: &Facts, site: &Site, names: &Names) -> bool {
 }
 
 /// What is wrong with the user's own TLS Secret, if it exists.
-fn unusable_secret(facts: &Facts, findings: &mut Findings, host: &Host) -> Option<String> {
-    let name = host.secret.as_ref()?;
+fn unusable_secret(facts: &Facts, findings: &mut Findings, name: &str) -> Option<String> {
     let Some(secret) = findings.read_secret(facts, facts.namespace, name, Vec::new()) else {
         findings.wait();
         return None;

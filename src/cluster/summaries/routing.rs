@@ -11,6 +11,9 @@ use crate::syntax::to_json;
 /// On a Gateway or ListenerSet: when it handed its host over to the other provider.
 pub const RETIRED_AT: &str = "skiperator.kartverket.no/retired-at";
 
+/// On a Gateway or ListenerSet that presents a wildcard certificate of the platform's: the name of that Secret.
+pub const WILDCARD: &str = "skiperator.kartverket.no/wildcard-certificate";
+
 /// An object whose controller reports whether it works.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -37,6 +40,9 @@ pub enum Spelling {
 pub struct Server {
     pub host: String,
     pub secret: String,
+    /// The Secret is the platform's, in the gateways' namespace.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_wildcard: bool,
     pub spelling: Spelling,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retired: Option<Timestamp>,
@@ -75,6 +81,10 @@ fn retired(meta: &Meta) -> Option<Timestamp> {
     meta.annotations.get(RETIRED_AT)?.parse().ok()
 }
 
+fn is_wildcard(meta: &Meta, secret: &str) -> bool {
+    meta.annotations.get(WILDCARD).is_some_and(|marked| marked == secret)
+}
+
 pub fn certificate(meta: &Meta, object: &Value) -> Value {
     to_json(Readiness { unready: unmet(meta.generation, &object["status"], &["Ready"]) })
 }
@@ -88,7 +98,8 @@ pub fn gateway_server(meta: &Meta, object: &Value) -> Server {
     let server = items(&object["spec"]["servers"]).find(|server| server["tls"].is_object()).unwrap_or(&Value::Null);
     let written = server["hosts"][0].as_str().unwrap_or_default();
     let (spelling, host) = written.strip_prefix("./").map_or((Spelling::Plain, written), |it| (Spelling::Scoped, it));
-    Server { host: host.into(), secret: text(&server["tls"]["credentialName"]), spelling, retired: retired(meta) }
+    let secret = text(&server["tls"]["credentialName"]);
+    Server { host: host.into(), is_wildcard: is_wildcard(meta, &secret), secret, spelling, retired: retired(meta) }
 }
 
 pub fn gateway(meta: &Meta, object: &Value) -> Value {
@@ -98,9 +109,11 @@ pub fn gateway(meta: &Meta, object: &Value) -> Value {
 pub fn listener_set_server(meta: &Meta, object: &Value) -> Server {
     let listener = items(&object["spec"]["listeners"]).find(|it| it["tls"].is_object()).unwrap_or(&Value::Null);
     let is_open_to_all = listener["allowedRoutes"]["namespaces"]["from"] == "All";
+    let secret = text(&listener["tls"]["certificateRefs"][0]["name"]);
     Server {
         host: text(&listener["hostname"]),
-        secret: text(&listener["tls"]["certificateRefs"][0]["name"]),
+        is_wildcard: is_wildcard(meta, &secret),
+        secret,
         spelling: if is_open_to_all { Spelling::Plain } else { Spelling::Scoped },
         retired: retired(meta),
     }

@@ -52,7 +52,7 @@ children! {
         [PEER_AUTHENTICATION] => authorization::mutual_tls(id),
         [REQUEST_AUTHENTICATION, AUTHORIZATION_POLICY, ENVOY_FILTER] =>
             authorization::policies(facts, findings, app.spec),
-        [GATEWAY, LISTENER_SET, CERTIFICATE] => hosts.withhold(facts, findings),
+        [GATEWAY, LISTENER_SET, CERTIFICATE, ENVOY_FILTER, REFERENCE_GRANT] => hosts.withhold(facts, findings),
         [NETWORK_POLICY, SERVICE_ENTRY, AUTHORIZATION_POLICY, SIDECAR] =>
             network(facts, findings, app.spec, ports::ingress_port(app.spec), &hosts.gateways()),
         [SERVICE] => service::headless_service(id, app, facts.mesh),
@@ -62,7 +62,7 @@ children! {
         [DISRUPTION_BUDGET] => scaling::disruption_budget(id, app),
         [DEPLOYMENT, STATEFUL_SET] => workload::workload(facts, findings, app),
         [AUTOSCALER] => scaling::autoscaler(id, app.replicas),
-        [GATEWAY, VIRTUAL_SERVICE, LISTENER_SET, HTTP_ROUTE, CERTIFICATE, ENVOY_FILTER] =>
+        [GATEWAY, VIRTUAL_SERVICE, LISTENER_SET, HTTP_ROUTE, CERTIFICATE, ENVOY_FILTER, REFERENCE_GRANT] =>
             hosts.serve(facts, findings, app.spec),
     }
 }

@@ -32,7 +32,7 @@ children! {
     reads [NAMESPACE, APPLICATION, DEPLOYMENT, STATEFUL_SET, ANY_SECRET, PARENT_GATEWAY];
     fn build_children(facts: &Facts, findings: &mut Findings, spec: &RoutingSpec, host: &Host, routes: &[Resolved]) {
         [NETWORK_POLICY] => network_policies(facts, host, routes),
-        [GATEWAY, VIRTUAL_SERVICE, LISTENER_SET, HTTP_ROUTE, CERTIFICATE, ENVOY_FILTER] =>
+        [GATEWAY, VIRTUAL_SERVICE, LISTENER_SET, HTTP_ROUTE, CERTIFICATE, ENVOY_FILTER, REFERENCE_GRANT] =>
             ingress::build(facts, findings, &site(spec, host, routes)),
     }
 }

@@ -24,7 +24,7 @@ const KINDS: [(&str, &str); 18] = [
     ("certificates", "cert-manager.io/v1"),
     ("servicemonitors podmonitors", "monitoring.coreos.com/v1"),
     ("idportenclients maskinportenclients", "nais.io/v1"),
-    ("gateways listenersets httproutes", "gateway.networking.k8s.io/v1"),
+    ("gateways listenersets httproutes referencegrants", "gateway.networking.k8s.io/v1"),
     ("leases", "coordination.k8s.io/v1"),
     ("customresourcedefinitions", "apiextensions.k8s.io/v1"),
 ];

@@ -18,7 +18,7 @@ const THIRD_PARTY: [(&str, &[&str]); 7] = [
     ("cert-manager.io", &["Certificate"]),
     ("monitoring.coreos.com", &["ServiceMonitor", "PodMonitor"]),
     ("nais.io", &["IDPortenClient", "MaskinportenClient"]),
-    ("gateway.networking.k8s.io", &["Gateway", "ListenerSet", "HTTPRoute"]),
+    ("gateway.networking.k8s.io", &["Gateway", "ListenerSet", "HTTPRoute", "ReferenceGrant"]),
 ];
 
 fn permissive(group: &str, kind: &str) -> Value {

@@ -55,6 +55,7 @@ fn main() -> std::process::ExitCode {
         retries::an_ingress_retries_as_asked,
     ];
     let hardened = tests![Hardened:
+        hardened::a_wildcard_takes_over_and_serves_every_tenant,
         hardened::a_refused_conflict_changes_nothing_that_is_served,
         hardened::an_excluded_public_range_is_closed,
     ];
