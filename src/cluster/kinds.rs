@@ -122,8 +122,11 @@ pub static CERTIFICATE: ApiKind = ApiKind {
 };
 pub static SERVICE_MONITOR: ApiKind = ApiKind::new(MONITORING, "ServiceMonitor", "servicemonitors");
 pub static POD_MONITOR: ApiKind = ApiKind::new(MONITORING, "PodMonitor", "podmonitors");
-pub static IDPORTEN_CLIENT: ApiKind =
-    ApiKind { mounted: true, ..ApiKind::new("nais.io/v1", "IDPortenClient", "idportenclients") };
+pub static IDPORTEN_CLIENT: ApiKind = ApiKind {
+    mounted: true,
+    summary: Some(summaries::digdirator::idporten_client),
+    ..ApiKind::new("nais.io/v1", "IDPortenClient", "idportenclients")
+};
 pub static MASKINPORTEN_CLIENT: ApiKind =
     ApiKind { mounted: true, ..ApiKind::new("nais.io/v1", "MaskinportenClient", "maskinportenclients") };
 pub static LISTENER_SET: ApiKind = ApiKind {

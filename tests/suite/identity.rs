@@ -76,3 +76,19 @@ fn nothing_is_exposed_or_relaxed_until_the_policies_stand() {
     proxy.heal();
     until("the new entry alone", || entries().len() == 1 && entries() != old);
 }
+
+#[test]
+fn an_idporten_client_keeps_its_type_and_still_follows_other_edits() {
+    let cluster = given("typed", &app("a", "idporten: {enabled: true}"));
+    let (resource, client) = ("typed/applications/a", "typed/idportenclients/a");
+    cluster.wait_ready(resource);
+
+    cluster.patch(resource, spec("idporten: {scopes: [mine], clientName: renamed}"));
+    assert!(warns(&cluster.wait_ready(resource), "SettingNotApplied"));
+    let kept = cluster.get(client)["spec"].take();
+    assert_eq!([&kept["integrationType"], &kept["clientName"]], ["idporten", "renamed"]);
+
+    cluster.delete(client);
+    cluster.wait(client, |new| new["spec"]["integrationType"] == "api_klient");
+    cluster.wait(resource, |app| !warns(app, "SettingNotApplied"));
+}

@@ -5,6 +5,7 @@ use skiperator_crds::{IdPorten, IntegrationType, Maskinporten};
 
 use crate::{
     builders::ingress::Host,
+    cluster::kinds::IDPORTEN_CLIENT,
     compat::idporten,
     facts::Facts,
     objects::{
@@ -12,7 +13,7 @@ use crate::{
         digdirator::{IdPortenClientSpec, MaskinportenClientSpec},
         metadata_at,
     },
-    plan::{Planned, findings::Findings},
+    plan::{Planned, Reason, findings::Findings},
     syntax::names::{self, given},
 };
 
@@ -24,7 +25,8 @@ pub fn idporten_client(
 ) -> Option<Planned> {
     match idporten? {
         client if client.enabled => {
-            Some(Object::new(metadata_at(&facts.resource.id), idporten_spec(facts, client, hosts)).into())
+            let spec = idporten_spec(facts, client, integration_type(facts, findings, client), hosts);
+            Some(Object::new(metadata_at(&facts.resource.id), spec).into())
         }
         _ => idporten::kept_client(facts, findings),
     }
@@ -43,11 +45,31 @@ pub fn maskinporten_client(
     Some(Object::new(metadata_at(application), spec))
 }
 
-fn idporten_spec(facts: &Facts, client: &IdPorten, hosts: &[Host]) -> IdPortenClientSpec {
+/// Digdirator refuses a change of type, and with it every other change to the client. So a live client keeps its own.
+fn integration_type(facts: &Facts, findings: &mut Findings, client: &IdPorten) -> IntegrationType {
+    let by_scopes = if client.scopes.is_empty() { IntegrationType::IdPorten } else { IntegrationType::ApiKlient };
+    let wanted = client.integration_type.unwrap_or(by_scopes);
+    let live = facts.live(&IDPORTEN_CLIENT, facts.name).and_then(|live| live.summary::<Option<IntegrationType>>());
+    let Some(kept) = live.filter(|live| *live != wanted) else { return wanted };
+    let message = format!(
+        "the client's type cannot change, and stays {kept}; set this to {kept}, or delete the IDPortenClient {name} to \
+         register a new client as {wanted}",
+        kept = kept.as_str(),
+        name = facts.name,
+        wanted = wanted.as_str()
+    );
+    findings.warn(Reason::SettingNotApplied, "spec.idporten.integrationType", message);
+    kept
+}
+
+fn idporten_spec(
+    facts: &Facts,
+    client: &IdPorten,
+    integration_type: IntegrationType,
+    hosts: &[Host],
+) -> IdPortenClientSpec {
     let name = facts.name;
     let first = hosts.first().map_or(&facts.settings.ingress.idporten_fallback_host, |host| &host.name);
-    let by_scopes = if client.scopes.is_empty() { IntegrationType::IdPorten } else { IntegrationType::ApiKlient };
-    let integration_type = client.integration_type.unwrap_or(by_scopes);
     let default_scopes = match integration_type {
         IntegrationType::Krr => ["krr:global/kontaktinformasjon.read", "krr:global/digitalpost.read"],
         _ => ["openid", "profile"],

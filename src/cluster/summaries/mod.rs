@@ -1,5 +1,6 @@
 //! The few fields of other objects that plans and reports read. Field names are short where every Application has one.
 
+pub mod digdirator;
 pub mod egress;
 pub mod routing;
 pub mod volume_claim;
