@@ -88,3 +88,19 @@ fn every_metric_that_the_dashboard_the_alerts_and_the_manual_name_exists() {
         }
     }
 }
+
+#[test]
+fn a_metrics_port_is_given_to_istio_by_its_number_or_else_reported() {
+    let manifest = |name: &str| {
+        app(
+            "a",
+            &format!("prometheus: {{port: {name}}}, additionalPorts: [{{name: stats, port: 9000, protocol: TCP}}]"),
+        )
+    };
+    for (name, number) in [("main", "8080"), ("stats", "9000")] {
+        let template = render(&manifest(name))["Deployment/a"]["spec"]["template"].clone();
+        assert_eq!(template["metadata"]["annotations"]["prometheus.io/port"], number);
+        offline(&["check", "--strict"], manifest(name)).expect(0, &[]);
+    }
+    offline(&["check", "--strict"], manifest("other")).expect(1, &["no port named \"other\", so nothing is scraped"]);
+}
