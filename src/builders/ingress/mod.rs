@@ -7,6 +7,7 @@ mod handover;
 mod hosts;
 mod legacy;
 mod matching;
+mod misdirection;
 mod moves;
 mod object_names;
 mod served;

@@ -4,7 +4,10 @@
 use jiff::{SignedDuration, Timestamp};
 use skiperator_actors::{ApiKind, Id, Labels};
 
-use super::{HEAD_START, Host, Serving, certificate, object_names::Names, sharing::SharedObjects, wake_by, wildcard};
+use super::{
+    HEAD_START, Host, Serving, certificate, misdirection, object_names::Names, sharing::SharedObjects, wake_by,
+    wildcard,
+};
 use crate::{
     cluster::{
         kinds::*,
@@ -202,7 +205,7 @@ impl Tls {
         let outgoing = self.outgoing.as_ref().and_then(support).and_then(|planned| facts.child(planned.id()));
         children.extend(outgoing.map(|live| Planned::held(live.id.clone())));
         if self.is_wildcard() && facts.uses_envoy_filters() {
-            children.push(wildcard::misdirection_filter(facts.settings, server, &host.name, self.secret()).into());
+            children.push(misdirection::filter(facts.settings, server, &host.name, self.secret()).into());
         }
         children
     }
