@@ -88,10 +88,14 @@ pub(super) fn pin(
                 Choice::Pinned(pin)
             }
             (Kept::Superseded | Kept::Unknown, Some(earlier)) => Choice::AsTyped { cause: earlier.cause.clone() },
-            (Kept::Superseded | Kept::Unknown, None) => {
-                let running = live.and_then(|(_, live)| live.image(&container));
-                choose(facts, findings, mode, &image, running)
+            // It has lost its annotation, or never had one. A digest that is optional is not worth replacing its pods.
+            (Kept::Unknown, None)
+                if mode == Pinning::BestEffort
+                    && live.is_some_and(|live| mirrors::runs_as_typed(facts, live, &container, &image)) =>
+            {
+                Choice::AsTyped { cause: None }
             }
+            (Kept::Superseded | Kept::Unknown, None) => choose(facts, findings, mode, &image),
         };
         match choice {
             Choice::Pinned(pin) => {
@@ -124,15 +128,13 @@ pub(super) fn pin(
     complete.then_some(planned)
 }
 
-/// For a text that the workload has no record of. `running` is the container's image there.
-fn choose(facts: &Facts, findings: &mut Findings, mode: Pinning, image: &str, running: Option<&str>) -> Choice {
+/// For a text that the workload has no record of.
+fn choose(facts: &Facts, findings: &mut Findings, mode: Pinning, image: &str) -> Choice {
     if mode == Pinning::Off {
         return Choice::AsTyped { cause: None };
     }
     let is_optional = mode == Pinning::BestEffort;
     match resolve(facts, findings, image) {
-        // It has lost its annotation, or never had one. A digest that is optional is not worth replacing its pods.
-        Some(LookupResult::Digest(Some(_))) if is_optional && running == Some(image) => Choice::AsTyped { cause: None },
         Some(LookupResult::Digest(Some(digest))) => Choice::Pinned(format!("{image}@{digest}")),
         Some(LookupResult::Digest(None)) => Choice::Offline,
         Some(LookupResult::Failed(cause)) if is_optional => Choice::AsTyped { cause: Some(cause) },

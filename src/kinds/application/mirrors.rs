@@ -55,6 +55,12 @@ pub(super) fn kept(
     }
 }
 
+/// Whether the container has this image without a digest, under its own name or rewritten.
+pub(super) fn runs_as_typed(facts: &Facts, (id, live): (&Id, &Workload), container: &str, image: &str) -> bool {
+    let Some(running) = live.image(container).filter(|running| !running.contains('@')) else { return false };
+    running == image || (could_be_mirror(running, image) && is_made_from_spec(facts.resource, id))
+}
+
 /// A mirror changes the registry and may add to the path or flatten it. Beside a digest it may drop the tag.
 fn could_be_mirror(running: &str, image: &str) -> bool {
     let ((running_name, running_tag), (name, tag)) = (split_image(running), split_image(image));

@@ -155,3 +155,18 @@ fn a_rewritten_image_that_was_left_as_typed_stays_so() {
     scene.edit_image("b/app:1");
     scene.assert_runs_present_digest_of("b/app:1");
 }
+
+#[test]
+fn best_effort_does_not_pin_a_rewritten_image_that_it_finds_running() {
+    let scene = Scene::new();
+    scene.install_policy();
+    let operator = scene.start(&[&format!("--unpinned-image={}", scene.typed("a/app:1"))]);
+    scene.cluster.wait_ready(APPLICATION);
+    let template = scene.template();
+
+    drop(operator);
+    let _operator = scene.start(&["--digest-pinning=best-effort"]);
+    scene.cluster.wait(APPLICATION, |application| warns(application, "ImageNotPinned"));
+    scene.edit("replicas: 2");
+    assert_eq!((scene.template(), scene.registry.lookups()), (template, 0));
+}
