@@ -9,6 +9,7 @@ use base64::{
 use docker_credential::DockerCredential;
 use serde_json::{Value, value::RawValue};
 use sha2::{Digest, Sha256};
+use wildmatch::WildMatch;
 
 use crate::syntax::image::{Image, canonical_registry};
 
@@ -113,16 +114,34 @@ pub fn members(json: &str) -> BTreeMap<String, &RawValue> {
     serde_json::from_str(json).unwrap_or_default()
 }
 
-/// Whether a login under this key of a Docker config is for the image.
+/// A DNS name and a port. A tenant writes both the key and the host, and matching can take the product of their lengths.
+const MAX_HOST_BYTES: usize = 253 + 6;
+
+/// Whether a login under this key of a Docker config is for the image, by the kubelet's rules: a `*` stays within one
+/// label of the host, the ports are equal, and the key's path is the start of the image's.
 pub fn covers(key: &str, Image { registry, repository, .. }: &Image) -> bool {
-    let key = key.split_once("://").map_or(key, |(_, rest)| rest).trim_end_matches('/');
+    if registry.len() > MAX_HOST_BYTES {
+        return false;
+    }
+    let key = key.split_once("://").map_or(key, |(_, rest)| rest);
     let (host, path) = key.split_once('/').unwrap_or((key, ""));
-    let path = if ["v1", "v2"].contains(&path) { "" } else { path };
-    let (pattern, actual): (Vec<_>, Vec<_>) =
-        (canonical_registry(host).split('.').collect(), registry.split('.').collect());
-    pattern.len() == actual.len()
-        && pattern.iter().zip(actual).all(|(pattern, label)| *pattern == "*" || *pattern == label)
-        && repository.starts_with(path)
+    // Docker writes the version of the registry's API there.
+    let path = match path.split_once('/').unwrap_or((path, "")) {
+        ("v1" | "v2", rest) => rest,
+        _ => path,
+    };
+    let ((patterns, wanted_port), (labels, port)) = (split_host(canonical_registry(host)), split_host(registry));
+    wanted_port == port
+        && patterns.len() == labels.len()
+        && patterns.iter().zip(labels).all(|(pattern, label)| WildMatch::new(pattern).matches(label))
+        && format!("{repository}/").starts_with(path)
+}
+
+/// Its labels, and its port.
+fn split_host(host: &str) -> (Vec<&str>, Option<&str>) {
+    let with_port = host.rsplit_once(':').filter(|_| !host.ends_with(']'));
+    let (name, port) = with_port.map_or((host, None), |(name, port)| (name, Some(port)));
+    (name.split('.').collect(), port)
 }
 
 /// From the operator's Docker config, credential helpers included.
@@ -173,6 +192,24 @@ mod tests {
         assert_eq!(users("eu.wild.example/app"), ["wild"]);
         assert_eq!(users("nginx"), ["hub"]);
         assert!(users("r.example.evil.test/app").is_empty());
+    }
+
+    #[test]
+    fn a_key_is_matched_as_the_kubelet_does() {
+        for (key, image, is_covered) in [
+            ("app*.r.example", "app-1.r.example/a", true),
+            ("*.r.*", "a.r.example/a", true),
+            ("*.r.*", "a.r.example.org/a", false),
+            ("*.r.*", "a.r.example:8443/a", false),
+            ("*.example:5000", "r.example:5000/a", true),
+            ("[::1]:5000", "[::1]:5000/a", true),
+            ("[::1]", "[::1]:5000/a", false),
+            ("https://r.example/v2/team", "r.example/team/a", true),
+            ("r.example/team/", "r.example/team/a", true),
+            ("r.example/team/", "r.example/teams/a", false),
+        ] {
+            assert_eq!(covers(key, &Image::parse(image).unwrap()), is_covered, "{key} and {image}");
+        }
     }
 
     #[test]
