@@ -50,7 +50,7 @@ api_structs! {
         pub storage_class_name: Option<String>,
         /// VolumeAttributesClass to apply.
         pub volume_attributes_class_name: Option<String>,
-        /// `Filesystem` or `Block`.
+        /// `Filesystem`, or `Block` for a raw device at `mountPath`. The node's runtime must give it to the pod's user.
         pub volume_mode: Option<String>,
         /// An existing PersistentVolume to bind.
         pub volume_name: Option<String>,

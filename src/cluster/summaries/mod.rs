@@ -113,15 +113,20 @@ impl Workload {
 pub struct Fixed {
     pub policy: String,
     pub claims: Vec<String>,
+    /// Those of the claims that are block devices.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub devices: Vec<String>,
     pub digest: u64,
 }
 
 impl Fixed {
     pub fn of(spec: &Value) -> Self {
         let claims = &spec["volumeClaimTemplates"];
+        let name = |claim: &Value| text(&claim["metadata"]["name"]);
         Self {
             policy: text(&spec["podManagementPolicy"]),
-            claims: items(claims).map(|claim| text(&claim["metadata"]["name"])).collect(),
+            claims: items(claims).map(name).collect(),
+            devices: items(claims).filter(|claim| claim["spec"]["volumeMode"] == "Block").map(name).collect(),
             digest: digest(&items(claims).map(|claim| claim["spec"].clone()).collect(), &[]),
         }
     }

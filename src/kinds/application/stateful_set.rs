@@ -20,6 +20,7 @@ use crate::{
     cluster::summaries::Fixed,
     objects::{self, non_empty},
     plan::{Reason, findings::Findings},
+    syntax::names::given,
 };
 
 pub(super) fn headless_service_name(application: &str) -> String {
@@ -77,6 +78,20 @@ pub(super) fn warn_of_fixed_fields(findings: &mut Findings, stateful: &Stateful,
     for (field, _) in edited.into_iter().filter(|(_, is_edited)| *is_edited) {
         let message = "cannot be changed in a StatefulSet; delete that with --cascade=orphan to have it made anew";
         findings.warn(Reason::SettingNotApplied, format!("spec.stateful.{field}"), message);
+    }
+}
+
+/// The kubelet mounts no such claim. It can only be a device.
+pub(super) fn is_block(claim: &ClaimTemplate) -> bool {
+    claim.spec.volume_mode.as_deref() == Some("Block")
+}
+
+pub(super) fn warn_of_folders_in_devices(findings: &mut Findings, stateful: &Stateful) {
+    for (index, claim) in stateful.volume_claim_templates.iter().enumerate() {
+        if is_block(claim) && given(&claim.sub_path).is_some() {
+            let field = format!("spec.stateful.volumeClaimTemplates[{index}].subPath");
+            findings.warn(Reason::SettingNotApplied, field, "has no effect, since a Block volume has no folders");
+        }
     }
 }
 

@@ -1,10 +1,10 @@
 //! An Application's pod template.
 
-use k8s_openapi::api::core::v1::{Container, PodTemplateSpec, VolumeMount};
+use k8s_openapi::api::core::v1::{Container, PodTemplateSpec, VolumeDevice};
 use skiperator_actors::Labels;
 use skiperator_crds::{ApplicationSpec, ContainerType, ExtraContainer};
 
-use super::check::App;
+use super::{check::App, stateful_set};
 use crate::{
     builders::{
         identity::{gcp, provider::Provider},
@@ -14,7 +14,7 @@ use crate::{
             volumes::{self, Volumes},
         },
     },
-    cluster::labels,
+    cluster::{labels, summaries::Fixed},
     compat::template::Compat,
     facts::{Facts, pins::Pins},
     plan::labelling::{self, Labelling},
@@ -25,8 +25,8 @@ use crate::{
 pub(super) struct Inputs<'a> {
     pub facts: &'a Facts<'a>,
     pub labelling: &'a Labelling,
-    /// The claim templates that the live StatefulSet has. No other can be mounted.
-    pub live_claims: Option<&'a [String]>,
+    /// Of the live StatefulSet. Its claim templates stand, whatever the spec says of them now.
+    pub fixed: Option<&'a Fixed>,
     pub pins: &'a Pins,
 }
 
@@ -47,7 +47,7 @@ pub(super) fn template(app: &App, inputs: &Inputs, compat: Compat) -> PodTemplat
     for provider in Provider::all(spec).filter(|provider| provider.enabled) {
         provider.mount_credentials(&mut main, &mut volumes, name);
     }
-    main.volume_mounts.get_or_insert_default().extend(claim_mounts(app, inputs.live_claims));
+    attach_claims(&mut main, app, inputs.fixed);
 
     let (mut containers, mut init_containers) = (vec![main], Vec::new());
     let database = gcp::cloud_sql(spec.gcp.as_ref());
@@ -88,10 +88,17 @@ pub(super) fn with_images(mut template: PodTemplateSpec, images: &Pins) -> PodTe
     template
 }
 
-fn claim_mounts(app: &App, live_claims: Option<&[String]>) -> Vec<VolumeMount> {
+fn attach_claims(container: &mut Container, app: &App, live: Option<&Fixed>) {
     let claims = app.stateful.iter().flat_map(|stateful| &stateful.volume_claim_templates);
-    let mountable = claims.filter(|claim| live_claims.is_none_or(|names| names.contains(&claim.name)));
-    mountable.map(|claim| volumes::mount(&claim.name, &claim.mount_path, given(&claim.sub_path))).collect()
+    for claim in claims.filter(|claim| live.is_none_or(|live| live.claims.contains(&claim.name))) {
+        if live.map_or(stateful_set::is_block(claim), |live| live.devices.contains(&claim.name)) {
+            let device = VolumeDevice { name: claim.name.clone(), device_path: claim.mount_path.clone() };
+            container.volume_devices.get_or_insert_default().push(device);
+        } else {
+            let mount = volumes::mount(&claim.name, &claim.mount_path, given(&claim.sub_path));
+            container.volume_mounts.get_or_insert_default().push(mount);
+        }
+    }
 }
 
 fn annotations(spec: &ApplicationSpec, has_sidecar: bool) -> Labels {

@@ -53,11 +53,13 @@ pub(super) fn workload(facts: &Facts, findings: &mut Findings, app: &App) -> Pla
     let pins = mirrors::as_stored(&images.all, live.as_ref());
 
     let fixed = live.as_ref().and_then(|live| live.fixed.as_ref());
+    if let Some(stateful) = app.stateful {
+        stateful_set::warn_of_folders_in_devices(findings, stateful);
+    }
     if let Some((stateful, fixed)) = app.stateful.zip(fixed) {
         stateful_set::warn_of_fixed_fields(findings, stateful, fixed);
     }
-    let inputs =
-        Inputs { facts, labelling: &app.labelling, live_claims: fixed.map(|fixed| &fixed.claims[..]), pins: &pins };
+    let inputs = Inputs { facts, labelling: &app.labelling, fixed, pins: &pins };
     let build = |compat| template(app, &inputs, compat);
     let chosen = earlier_templates::choose(facts.resource, findings, &id, live.as_ref().map(|it| it.template), build);
     let live = live.unwrap_or_default();

@@ -113,3 +113,23 @@ fn without_the_right_to_see_claims_the_warning_stays() {
     operator.wait_idle();
     assert!(says(&cluster.wait_ready("blind/applications/a"), "the claims may be smaller than 5Gi"));
 }
+
+#[test]
+fn a_block_claim_is_a_device_and_an_edit_of_the_mode_leaves_the_pods_as_they_are() {
+    let claims = |modes: [&str; 2]| {
+        let size = "accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}";
+        let raw = format!("{{name: raw, mountPath: /dev/raw, subPath: s, spec: {{{size}, volumeMode: {}}}}}", modes[0]);
+        let data = format!("{{name: data, mountPath: /d, spec: {{{size}, volumeMode: {}}}}}", modes[1]);
+        format!("stateful: {{enabled: true, volumeClaimTemplates: [{raw}, {data}]}}")
+    };
+    let cluster = given("block", &app("a", &claims(["Block", "Filesystem"])));
+    assert!(says(&cluster.wait_ready("block/applications/a"), "[0].subPath: has no effect"));
+    let container = || cluster.get("block/statefulsets/a")["spec"]["template"]["spec"]["containers"][0].take();
+    let before = container();
+    assert_eq!(before["volumeDevices"], json!([{"name": "raw", "devicePath": "/dev/raw"}]));
+    assert_eq!(items(&before["volumeMounts"]).map(|mount| &mount["name"]).collect::<Vec<_>>(), ["tmp", "data"]);
+
+    cluster.patch("block/applications/a", spec(&claims(["Filesystem", "Block"])));
+    assert!(says(&cluster.wait_ready("block/applications/a"), "cannot be changed in a StatefulSet"));
+    assert_eq!(container(), before);
+}
