@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use crate::{
     AccessPolicy, AdditionalPort, AuthorizationSettings, EnvFrom, EnvVar, ExtraContainer, FilesFrom, Gcp, IdPorten,
-    IstioSettings, Maskinporten, PodSettings, Priority, Probe, Prometheus, Resources, RoutingProvider, Stateful,
-    Status, scalars::yes,
+    ImagePullSecret, IstioSettings, Maskinporten, PodSettings, Priority, Probe, Prometheus, Resources, RoutingProvider,
+    Stateful, Status, scalars::yes,
 };
 
 api_structs! {
@@ -50,6 +50,9 @@ api_structs! {
     pub struct ApplicationSpec {
         /// Image to run. Its tag is resolved to a digest when this text changes.
         pub image: String,
+        /// Logins for the images of all containers, besides the platform's and the ServiceAccount's.
+        #[schemars(length(max = 16))]
+        pub image_pull_secrets: Vec<ImagePullSecret>,
         /// Port that the main container listens on.
         pub port: i64,
         /// What is spoken on `port`.
@@ -134,6 +137,7 @@ impl Default for ApplicationSpec {
     fn default() -> Self {
         Self {
             image: String::new(),
+            image_pull_secrets: Vec::new(),
             port: 0,
             app_protocol: AppProtocol::default(),
             additional_ports: Vec::new(),

@@ -78,6 +78,14 @@ api_structs! {
         pub optional: bool,
     }
 
+    #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
+    #[derive(Default)]
+    pub struct ImagePullSecret {
+        /// A Secret of the type `kubernetes.io/dockerconfigjson`, in this namespace.
+        #[schemars(length(max = 253), regex(pattern = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"))]
+        pub name: String,
+    }
+
     #[derive(Default)]
     pub struct EnvFrom {
         /// A ConfigMap whose keys all become variables.

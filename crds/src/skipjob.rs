@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    AccessPolicy, AdditionalPort, EnvFrom, EnvVar, FilesFrom, Gcp, JobIstioSettings, PodSettings, Priority, Probe,
-    Prometheus, Resources, Status,
+    AccessPolicy, AdditionalPort, EnvFrom, EnvVar, FilesFrom, Gcp, ImagePullSecret, JobIstioSettings, PodSettings,
+    Priority, Probe, Prometheus, Resources, Status,
 };
 
 /// The fields of [`JobContainer`]: under `spec.container` in `v1alpha1`, and fixed for a one-off job.
-pub const JOB_CONTAINER_FIELDS: [&str; 15] = [
+pub const JOB_CONTAINER_FIELDS: [&str; 16] = [
     "image",
     "priority",
     "command",
@@ -24,6 +24,7 @@ pub const JOB_CONTAINER_FIELDS: [&str; 15] = [
     "gcp",
     "restartPolicy",
     "podSettings",
+    "imagePullSecrets",
 ];
 
 const CRON_RULE: &str = "has(self.cron) == has(oldSelf.cron)";
@@ -66,6 +67,9 @@ api_structs! {
     pub struct JobContainer {
         /// Image to run. Its tag is not resolved to a digest.
         pub image: String,
+        /// Logins for the image, besides the platform's.
+        #[schemars(length(max = 16))]
+        pub image_pull_secrets: Vec<ImagePullSecret>,
         /// Replaces the image's entry point.
         pub command: Vec<String>,
         /// Environment variables.

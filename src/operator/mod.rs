@@ -150,6 +150,11 @@ async fn start(mut flags: Flags, telemetry: &Telemetry) -> anyhow::Result<Arc<En
         duration: flags.lease_duration,
     });
     let concurrency = flags.concurrency.get().max(config.concurrent_reconciles);
+    if !config.registry_secret_refs.is_empty() && flags.settings.workloads.pull_secret().is_none() {
+        tracing::warn!(
+            "registrySecretRefs has no effect while --pull-secret is empty: no pod or lookup gets its logins"
+        );
+    }
     flags.settings.config = config;
     let resolver = Resolver::new(api.clone(), flags.registries);
     let planner = Planner::new(flags.settings, Arc::new(Store::new(&CONVENTIONS)), Some(resolver));

@@ -11,7 +11,7 @@ use k8s_openapi::{
     apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement, ObjectMeta},
 };
 use skiperator_actors::Labels;
-use skiperator_crds::{PodSettings, Priority};
+use skiperator_crds::{ImagePullSecret, PodSettings, Priority};
 
 use self::volumes::Volumes;
 use crate::{objects::non_empty, settings::Settings};
@@ -30,6 +30,8 @@ pub struct PodContents<'a> {
     pub init_containers: Vec<Container>,
     pub volumes: Volumes,
     pub service_account: &'a str,
+    /// Names of Secrets, starting with [`pull_secrets`].
+    pub pull_secrets: &'a [String],
     pub restart_policy: &'a str,
     pub priority: Priority,
     pub settings: Option<&'a PodSettings>,
@@ -42,6 +44,8 @@ pub fn template(pod: PodContents, platform: &Settings) -> PodTemplateSpec {
     let is_spread = !pod.settings.is_some_and(|settings| settings.disable_pod_spread_topology_constraints);
     let constraints = topology_keys.iter().filter(|_| is_spread).map(|key| spread(key, pod.spread_from));
     let grace = pod.settings.map_or(DEFAULT_GRACE_SECONDS, |settings| settings.termination_grace_period_seconds);
+    let pull_secrets: Vec<_> =
+        pod.pull_secrets.iter().map(|name| LocalObjectReference { name: name.clone() }).collect();
     let spec = PodSpec {
         service_account_name: Some(pod.service_account.into()),
         service_account: Some(pod.service_account.into()),
@@ -51,7 +55,7 @@ pub fn template(pod: PodContents, platform: &Settings) -> PodTemplateSpec {
         priority_class_name: workloads.priority_class(pod.priority).map(Into::into),
         node_selector: non_empty(workloads.node_selector.clone()),
         tolerations: Some(workloads.tolerations().cloned().collect()),
-        image_pull_secrets: workloads.pull_secret().map(|name| vec![LocalObjectReference { name: name.into() }]),
+        image_pull_secrets: (!pull_secrets.is_empty()).then_some(pull_secrets),
         termination_grace_period_seconds: Some(grace),
         security_context: Some(PodSecurityContext {
             fs_group: Some(workloads.run_as_user),
@@ -68,6 +72,17 @@ pub fn template(pod: PodContents, platform: &Settings) -> PodTemplateSpec {
     let metadata =
         ObjectMeta { labels: Some(pod.labels), annotations: non_empty(pod.annotations), ..Default::default() };
     PodTemplateSpec { metadata: Some(metadata), spec: Some(spec) }
+}
+
+/// The platform's and the spec's, each once.
+pub fn pull_secrets(platform: &Settings, in_spec: &[ImagePullSecret]) -> Vec<String> {
+    let mut names = Vec::from_iter(platform.workloads.pull_secret().map(String::from));
+    for ImagePullSecret { name } in in_spec {
+        if !names.contains(name) {
+            names.push(name.clone());
+        }
+    }
+    names
 }
 
 fn spread(topology_key: &str, app: &str) -> TopologySpreadConstraint {

@@ -5,7 +5,7 @@ pub mod egress;
 pub mod routing;
 pub mod volume_claim;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -25,6 +25,9 @@ pub const PINNED_IMAGES: &str = "skiperator.kartverket.no/pinned-images";
 
 /// On a workload: the images that `--digest-pinning` has left without a digest, as an [`Unpinned`] by container.
 pub const UNPINNED_IMAGES: &str = "skiperator.kartverket.no/unpinned-images";
+
+/// On a workload: the pull secrets that its template has from the ServiceAccount, as a JSON list.
+pub const ACCOUNT_PULL_SECRETS: &str = "skiperator.kartverket.no/service-account-pull-secrets";
 
 /// The elements of a JSON list; none if it is something else.
 pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
@@ -88,6 +91,9 @@ pub struct Workload {
     /// From [`UNPINNED_IMAGES`].
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub unpinned: BTreeMap<String, Unpinned>,
+    /// Those of [`ACCOUNT_PULL_SECRETS`] that the template lists.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub account_secrets: Vec<String>,
     /// The pause before its containers are stopped.
     pub drain_seconds: i64,
     /// The template was made for a namespace with sidecars.
@@ -144,6 +150,7 @@ pub(super) fn workload(meta: &Meta, object: &Value) -> Value {
         images: containers.map(|container| (text(&container["name"]), text(&container["image"]))).collect(),
         pins: json_annotation(meta, PINNED_IMAGES),
         unpinned: json_annotation(meta, UNPINNED_IMAGES),
+        account_secrets: account_secrets(meta, pod),
         drain_seconds: pod["containers"][0]["lifecycle"]["preStop"]["sleep"]["seconds"].as_i64().unwrap_or(0),
         meshed: items(&pod["containers"][0]["ports"]).any(|port| port["name"] == METRICS_PORT.0),
         observed: status["observedGeneration"].as_i64().is_some_and(|seen| seen >= meta.generation),
@@ -152,6 +159,12 @@ pub(super) fn workload(meta: &Meta, object: &Value) -> Value {
         failure: failure.map(|condition| Trouble(text(&condition["reason"]), text(&condition["message"]))),
         fixed: spec.get("serviceName").map(|_| Fixed::of(spec)),
     })
+}
+
+/// Skiperator 2.18 would rewrite the template and leave the annotation.
+fn account_secrets(meta: &Meta, pod: &Value) -> Vec<String> {
+    let noted: BTreeSet<String> = json_annotation(meta, ACCOUNT_PULL_SECRETS);
+    items(&pod["imagePullSecrets"]).map(|secret| text(&secret["name"])).filter(|name| noted.contains(name)).collect()
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -6,20 +6,20 @@ use jiff::SignedDuration;
 use skiperator_actors::Id;
 use skiperator_crds::ApplicationSpec;
 
-use super::mirrors::{self, Kept};
+use super::{
+    mirrors::{self, Kept},
+    pull_secrets::PullSecrets,
+};
 use crate::{
     builders::identity::gcp,
-    cluster::{
-        kinds::*,
-        summaries::{Unpinned, Workload},
-    },
+    cluster::summaries::{Unpinned, Workload},
     facts::{
         Facts,
-        lookups::{Credential, LookupKey, LookupResult, covers},
+        lookups::{LookupKey, LookupResult},
         pins::Pins,
     },
     plan::{Reason, findings::Findings},
-    settings::{Pinning, system_namespace},
+    settings::Pinning,
     syntax::image::Image,
 };
 
@@ -46,8 +46,6 @@ enum Choice {
     Failed(String),
 }
 
-/// Each is read for every lookup, and a ServiceAccount can list any number.
-const MAX_PULL_SECRETS: usize = 64;
 /// An answer this much older than an edit still serves it, so that one `kubectl apply` of many resources shares one.
 const SAME_APPLY: SignedDuration = SignedDuration::from_secs(5);
 
@@ -56,6 +54,7 @@ pub(super) fn pin(
     facts: &Facts,
     findings: &mut Findings,
     spec: &ApplicationSpec,
+    secrets: &PullSecrets,
     live: Option<(&Id, &Workload)>,
 ) -> Option<Images> {
     let mut images = vec![(facts.name.to_owned(), spec.image.clone(), "spec.image".to_owned())];
@@ -95,7 +94,7 @@ pub(super) fn pin(
             {
                 Choice::AsTyped { cause: None }
             }
-            (Kept::Superseded | Kept::Unknown, None) => choose(facts, findings, mode, &image),
+            (Kept::Superseded | Kept::Unknown, None) => choose(facts, findings, secrets, mode, &image),
         };
         match choice {
             Choice::Pinned(pin) => {
@@ -129,12 +128,12 @@ pub(super) fn pin(
 }
 
 /// For a text that the workload has no record of.
-fn choose(facts: &Facts, findings: &mut Findings, mode: Pinning, image: &str) -> Choice {
+fn choose(facts: &Facts, findings: &mut Findings, secrets: &PullSecrets, mode: Pinning, image: &str) -> Choice {
     if mode == Pinning::Off {
         return Choice::AsTyped { cause: None };
     }
     let is_optional = mode == Pinning::BestEffort;
-    match resolve(facts, findings, image) {
+    match resolve(facts, findings, secrets, image) {
         Some(LookupResult::Digest(Some(digest))) => Choice::Pinned(format!("{image}@{digest}")),
         Some(LookupResult::Digest(None)) => Choice::Offline,
         Some(LookupResult::Failed(cause)) if is_optional => Choice::AsTyped { cause: Some(cause) },
@@ -148,53 +147,14 @@ fn explain(Unpinned { image, cause }: &Unpinned) -> String {
     format!("{image} runs without a digest until its text changes, so new pods follow the tag if it moves{why}")
 }
 
-fn resolve(facts: &Facts, findings: &mut Findings, image: &str) -> Option<LookupResult> {
+fn resolve(facts: &Facts, findings: &mut Findings, secrets: &PullSecrets, image: &str) -> Option<LookupResult> {
     // From here on only the mirror's name is known, so the logins are those for the mirror, and none for the origin.
     let mirrored = facts.settings.images.mirrored(&Image::parse(image).unwrap_or_default());
     let image = mirrored.as_deref().unwrap_or(image);
-    let credentials = credentials(facts, image);
-    if credentials.len() > MAX_PULL_SECRETS {
-        let cause = format!("the ServiceAccount's imagePullSecrets make more than {MAX_PULL_SECRETS} Secrets to try");
-        return Some(LookupResult::Failed(cause));
-    }
+    let credentials = secrets.credentials(facts, &Image::parse(image).unwrap_or_default());
     let since = facts.resource.seen.saturating_sub(SAME_APPLY).unwrap_or_default();
     match findings.look_up(facts, LookupKey::Digest { credentials, image: image.into() }, since)? {
         LookupResult::Failed(cause) if mirrored.is_some() => Some(LookupResult::Failed(format!("as {image}, {cause}"))),
         result => Some(result),
     }
-}
-
-/// The Secrets that the kubelet would try, in order.
-fn credentials(facts: &Facts, image: &str) -> Vec<Credential> {
-    let view = facts.view;
-    let secret = |namespace: &str, name: &str| view.record(&ANY_SECRET.id(namespace, name));
-    let mut names =
-        facts.live(&SERVICE_ACCOUNT, facts.name).map(|account| account.summary::<Vec<String>>()).unwrap_or_default();
-    let mut credentials = Vec::new();
-    // Our own copy is the same in every namespace. Naming its source lets namespaces share a lookup.
-    let is_ours = |name: &str| match view.record(&SECRET.id(facts.namespace, name)) {
-        Some(copy) => copy.owner.is_some() && !copy.ignored,
-        None => secret(facts.namespace, name).is_none(),
-    };
-    let pull_secret = facts.settings.workloads.pull_secret();
-    if pull_secret.is_some_and(is_ours) && facts.is_namespace_managed() {
-        let image = Image::parse(image).unwrap_or_default();
-        let sources = facts.settings.config.registry_secret_refs.iter();
-        for source in sources.filter(|source| covers(&source.registry, &image)) {
-            credentials.extend(secret(system_namespace(), &source.secret_name).map(|record| Credential {
-                secret: record.id.clone(),
-                version: record.version,
-                token_key: Some(source.secret_key.clone()),
-            }));
-        }
-    } else if let Some(name) = pull_secret {
-        names.insert(0, name.into());
-    }
-    let own = names.iter().filter_map(|name| secret(facts.namespace, name)).take(MAX_PULL_SECRETS + 1);
-    credentials.extend(own.map(|record| Credential {
-        secret: record.id.clone(),
-        version: record.version,
-        token_key: None,
-    }));
-    credentials
 }

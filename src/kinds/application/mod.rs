@@ -5,6 +5,7 @@ mod drain;
 mod hosts;
 mod images;
 mod mirrors;
+mod pull_secrets;
 mod refused_edit;
 mod replicas;
 mod report;

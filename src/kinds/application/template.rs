@@ -28,6 +28,7 @@ pub(super) struct Inputs<'a> {
     /// Of the live StatefulSet. Its claim templates stand, whatever the spec says of them now.
     pub fixed: Option<&'a Fixed>,
     pub pins: &'a Pins,
+    pub pull_secrets: &'a [String],
 }
 
 pub(super) fn template(app: &App, inputs: &Inputs, compat: Compat) -> PodTemplateSpec {
@@ -70,6 +71,7 @@ pub(super) fn template(app: &App, inputs: &Inputs, compat: Compat) -> PodTemplat
         init_containers,
         volumes,
         service_account: name,
+        pull_secrets: inputs.pull_secrets,
         restart_policy: "Always",
         priority: spec.priority,
         settings: spec.pod_settings.as_ref(),

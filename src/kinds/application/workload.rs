@@ -12,7 +12,10 @@ use skiperator_crds::{ApplicationSpec, StrategyType};
 
 use super::{
     check::App,
-    drain, images, mirrors,
+    drain,
+    images::{self, Images},
+    mirrors,
+    pull_secrets::PullSecrets,
     replicas::Replicas,
     rollout, stateful_set,
     template::{Inputs, template, with_images},
@@ -22,7 +25,7 @@ use crate::{
     cluster::{
         kinds::{DEPLOYMENT, POD, STATEFUL_SET},
         labels,
-        summaries::{PINNED_IMAGES, UNPINNED_IMAGES, Workload},
+        summaries::{ACCOUNT_PULL_SECRETS, PINNED_IMAGES, UNPINNED_IMAGES, Workload},
     },
     compat::template as earlier_templates,
     facts::Facts,
@@ -47,10 +50,12 @@ pub(super) fn workload(facts: &Facts, findings: &mut Findings, app: &App) -> Pla
         findings.warn(Reason::SettingNotApplied, "spec", format!("the pod template {message}"));
         return Planned::held(id);
     }
-    let Some(images) = images::pin(facts, findings, app.spec, live.as_ref().map(|live| (&id, live))) else {
+    let (secrets, running) = (PullSecrets::of(facts, findings, app.spec), live.as_ref().map(|live| (&id, live)));
+    let Some(images) = images::pin(facts, findings, app.spec, &secrets, running) else {
         return Planned::held(id);
     };
     let pins = mirrors::as_stored(&images.all, live.as_ref());
+    let secrets = secrets.for_template(facts, findings, running, &pins);
 
     let fixed = live.as_ref().and_then(|live| live.fixed.as_ref());
     if let Some(stateful) = app.stateful {
@@ -59,7 +64,7 @@ pub(super) fn workload(facts: &Facts, findings: &mut Findings, app: &App) -> Pla
     if let Some((stateful, fixed)) = app.stateful.zip(fixed) {
         stateful_set::warn_of_fixed_fields(findings, stateful, fixed);
     }
-    let inputs = Inputs { facts, labelling: &app.labelling, fixed, pins: &pins };
+    let inputs = Inputs { facts, labelling: &app.labelling, fixed, pins: &pins, pull_secrets: &secrets.names() };
     let build = |compat| template(app, &inputs, compat);
     let chosen = earlier_templates::choose(facts.resource, findings, &id, live.as_ref().map(|it| it.template), build);
     let live = live.unwrap_or_default();
@@ -67,15 +72,7 @@ pub(super) fn workload(facts: &Facts, findings: &mut Findings, app: &App) -> Pla
     // The policy that rewrote them does so again. Given its own result, it might add its prefix twice.
     let template = with_images(template, &images.all);
 
-    let mut annotations = argo_cd_link(app.spec);
-    if !images.hidden.is_empty() {
-        annotations.get_or_insert_default().insert(PINNED_IMAGES.into(), objects::to_json(&images.hidden).to_string());
-    }
-    if !images.unpinned.is_empty() {
-        let json = objects::to_json(&images.unpinned).to_string();
-        annotations.get_or_insert_default().insert(UNPINNED_IMAGES.into(), json);
-    }
-    let metadata = ObjectMeta { annotations, ..metadata_at(&id) };
+    let metadata = ObjectMeta { annotations: annotations(app.spec, &images, &secrets), ..metadata_at(&id) };
     match (app.stateful, app.replicas) {
         (Some(stateful), replicas) => {
             stateful_set::stateful_set(metadata, facts.name, stateful, int32(replicas.least()), template).into()
@@ -91,6 +88,20 @@ pub(super) fn workload(facts: &Facts, findings: &mut Findings, app: &App) -> Pla
                 .keeping(&["/spec/replicas"])
         }
     }
+}
+
+fn annotations(spec: &ApplicationSpec, images: &Images, secrets: &PullSecrets) -> Option<Labels> {
+    let mut annotations = argo_cd_link(spec).unwrap_or_default();
+    if !images.hidden.is_empty() {
+        annotations.insert(PINNED_IMAGES.into(), objects::to_json(&images.hidden).to_string());
+    }
+    if !images.unpinned.is_empty() {
+        annotations.insert(UNPINNED_IMAGES.into(), objects::to_json(&images.unpinned).to_string());
+    }
+    if !secrets.account_names().is_empty() {
+        annotations.insert(ACCOUNT_PULL_SECRETS.into(), objects::to_json(secrets.account_names()).to_string());
+    }
+    objects::non_empty(annotations)
 }
 
 fn argo_cd_link(spec: &ApplicationSpec) -> Option<Labels> {

@@ -143,6 +143,7 @@ fn pod_template(
         init_containers: Vec::new(),
         volumes,
         service_account: &job.app,
+        pull_secrets: &pod::pull_secrets(settings, &container.image_pull_secrets),
         restart_policy: container.restart_policy.as_str(),
         priority: container.priority,
         settings: container.pod_settings.as_ref(),

@@ -3,6 +3,7 @@
 mod mirror_map;
 mod mirrors;
 mod modes;
+mod pull_secrets;
 mod scene;
 mod tenants;
 
