@@ -416,6 +416,21 @@ spec:
                   image:
                     description: Image to run. Its tag is not resolved to a digest.
                     type: string
+                  imagePullSecrets:
+                    description: Logins for the image, besides the platform's.
+                    items:
+                      properties:
+                        name:
+                          description: A Secret of the type `kubernetes.io/dockerconfigjson`, in this namespace.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    maxItems: 16
+                    type: array
                   liveness:
                     description: Stops the container when it fails.
                     properties:
@@ -1256,6 +1271,21 @@ spec:
               image:
                 description: Image to run. Its tag is not resolved to a digest.
                 type: string
+              imagePullSecrets:
+                description: Logins for the image, besides the platform's.
+                items:
+                  properties:
+                    name:
+                      description: A Secret of the type `kubernetes.io/dockerconfigjson`, in this namespace.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-map-type: atomic
+                maxItems: 16
+                type: array
               istioSettings:
                 default:
                   telemetry:
@@ -1517,7 +1547,7 @@ spec:
                 one-off and scheduled
               rule: has(self.cron) == has(oldSelf.cron)
             - message: the container is immutable for one-off jobs; delete the SKIPJob to change it
-              rule: "has(self.cron) || ((has(self.image) ? has(oldSelf.image) && self.image == oldSelf.image : !has(oldSelf.image)) && (has(self.priority) ? has(oldSelf.priority) && self.priority == oldSelf.priority : !has(oldSelf.priority)) && (has(self.command) ? has(oldSelf.command) && self.command == oldSelf.command : !has(oldSelf.command)) && (has(self.resources) ? has(oldSelf.resources) && self.resources == oldSelf.resources : !has(oldSelf.resources)) && (has(self.env) ? has(oldSelf.env) && self.env == oldSelf.env : !has(oldSelf.env)) && (has(self.envFrom) ? has(oldSelf.envFrom) && self.envFrom == oldSelf.envFrom : !has(oldSelf.envFrom)) && (has(self.filesFrom) ? has(oldSelf.filesFrom) && self.filesFrom == oldSelf.filesFrom : !has(oldSelf.filesFrom)) && (has(self.additionalPorts) ? has(oldSelf.additionalPorts) && self.additionalPorts == oldSelf.additionalPorts : !has(oldSelf.additionalPorts)) && (has(self.liveness) ? has(oldSelf.liveness) && self.liveness == oldSelf.liveness : !has(oldSelf.liveness)) && (has(self.readiness) ? has(oldSelf.readiness) && self.readiness == oldSelf.readiness : !has(oldSelf.readiness)) && (has(self.startup) ? has(oldSelf.startup) && self.startup == oldSelf.startup : !has(oldSelf.startup)) && (has(self.accessPolicy) ? has(oldSelf.accessPolicy) && self.accessPolicy == oldSelf.accessPolicy : !has(oldSelf.accessPolicy)) && (has(self.gcp) ? has(oldSelf.gcp) && self.gcp == oldSelf.gcp : !has(oldSelf.gcp)) && (has(self.restartPolicy) ? has(oldSelf.restartPolicy) && self.restartPolicy == oldSelf.restartPolicy : !has(oldSelf.restartPolicy)) && (has(self.podSettings) ? has(oldSelf.podSettings) && self.podSettings == oldSelf.podSettings : !has(oldSelf.podSettings)))"
+              rule: "has(self.cron) || ((has(self.image) ? has(oldSelf.image) && self.image == oldSelf.image : !has(oldSelf.image)) && (has(self.priority) ? has(oldSelf.priority) && self.priority == oldSelf.priority : !has(oldSelf.priority)) && (has(self.command) ? has(oldSelf.command) && self.command == oldSelf.command : !has(oldSelf.command)) && (has(self.resources) ? has(oldSelf.resources) && self.resources == oldSelf.resources : !has(oldSelf.resources)) && (has(self.env) ? has(oldSelf.env) && self.env == oldSelf.env : !has(oldSelf.env)) && (has(self.envFrom) ? has(oldSelf.envFrom) && self.envFrom == oldSelf.envFrom : !has(oldSelf.envFrom)) && (has(self.filesFrom) ? has(oldSelf.filesFrom) && self.filesFrom == oldSelf.filesFrom : !has(oldSelf.filesFrom)) && (has(self.additionalPorts) ? has(oldSelf.additionalPorts) && self.additionalPorts == oldSelf.additionalPorts : !has(oldSelf.additionalPorts)) && (has(self.liveness) ? has(oldSelf.liveness) && self.liveness == oldSelf.liveness : !has(oldSelf.liveness)) && (has(self.readiness) ? has(oldSelf.readiness) && self.readiness == oldSelf.readiness : !has(oldSelf.readiness)) && (has(self.startup) ? has(oldSelf.startup) && self.startup == oldSelf.startup : !has(oldSelf.startup)) && (has(self.accessPolicy) ? has(oldSelf.accessPolicy) && self.accessPolicy == oldSelf.accessPolicy : !has(oldSelf.accessPolicy)) && (has(self.gcp) ? has(oldSelf.gcp) && self.gcp == oldSelf.gcp : !has(oldSelf.gcp)) && (has(self.restartPolicy) ? has(oldSelf.restartPolicy) && self.restartPolicy == oldSelf.restartPolicy : !has(oldSelf.restartPolicy)) && (has(self.podSettings) ? has(oldSelf.podSettings) && self.podSettings == oldSelf.podSettings : !has(oldSelf.podSettings)) && (has(self.imagePullSecrets) ? has(oldSelf.imagePullSecrets) && self.imagePullSecrets == oldSelf.imagePullSecrets : !has(oldSelf.imagePullSecrets)))"
           status:
             description: What the operator last found. It is written only when it changes.
             properties:

@@ -48,7 +48,7 @@ fn every_default_agrees_with_the_schema() {
         ConsumedScope, ExposedScope, ScopeConsumer, IstioSettings, JobIstioSettings, Telemetry, Tracing, Retries,
         Prometheus, RoutingSpec, Route, SkipJobSpec, JobContainer, JobSettings, JobLimits, Cron, Stateful,
         ClaimTemplate, ClaimSpec, LabelSelector, LabelExpression, DataSource, DataSourceRef, Status, Condition, Rollout,
-        Warning, v1alpha1::SkipJobSpec,
+        Warning, ImagePullSecret, v1alpha1::SkipJobSpec,
     };
     checked.insert("StatusEntry".into());
     let unchecked: Vec<_> = declared_structs().difference(&checked).cloned().collect();

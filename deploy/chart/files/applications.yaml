@@ -934,6 +934,23 @@ spec:
               image:
                 description: Image to run. Its tag is resolved to a digest when this text changes.
                 type: string
+              imagePullSecrets:
+                description: >-
+                  Logins for the images of all containers, besides the platform's and the
+                  ServiceAccount's.
+                items:
+                  properties:
+                    name:
+                      description: A Secret of the type `kubernetes.io/dockerconfigjson`, in this namespace.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-map-type: atomic
+                maxItems: 16
+                type: array
               ingresses:
                 description: >-
                   Hostnames to serve. Each gets a certificate, unless it is written `host+secret`
@@ -1557,7 +1574,7 @@ spec:
                               description: VolumeAttributesClass to apply.
                               type: string
                             volumeMode:
-                              description: "`Filesystem` or `Block`."
+                              description: "`Filesystem`, or `Block` for a raw device at `mountPath`. The node's runtime must give it to the pod's user."
                               type: string
                             volumeName:
                               description: An existing PersistentVolume to bind.
