@@ -124,7 +124,7 @@ impl Sources {
         let mut simulation = Simulation::new(self.settings);
         simulation.notes.extend(assumed);
         let resolve_images = registries.is_some();
-        simulation.resolver = Some((Resolver::new(api.clone(), registries.unwrap_or_default()), resolve_images));
+        simulation.resolver = Some((Resolver::new(api.clone(), registries.unwrap_or_default())?, resolve_images));
         let mut resources = input.resources();
         let namespaces: BTreeSet<_> =
             resources.iter().map(Id::tenant).chain(self.namespace.as_deref()).chain(also.iter().copied()).collect();

@@ -156,7 +156,7 @@ async fn start(mut flags: Flags, telemetry: &Telemetry) -> anyhow::Result<Arc<En
         );
     }
     flags.settings.config = config;
-    let resolver = Resolver::new(api.clone(), flags.registries);
+    let resolver = Resolver::new(api.clone(), flags.registries)?;
     let planner = Planner::new(flags.settings, Arc::new(Store::new(&CONVENTIONS)), Some(resolver));
     preflight::check(&api, &planner, election.as_ref()).await;
 

@@ -8,6 +8,7 @@ mod failure;
 mod gke;
 mod manifest;
 mod policy;
+mod providers;
 mod session;
 #[cfg(test)]
 mod tests;
@@ -19,7 +20,11 @@ use clap::Args;
 use hyper_util::client::proxy::matcher::Matcher;
 use tokio::time::timeout;
 
-use self::{client::RegistryClient, failure::Failure};
+use self::{
+    client::RegistryClient,
+    failure::Failure,
+    providers::{Provider, ProviderOptions},
+};
 use super::credentials::{self, Login};
 use crate::syntax::image::Image;
 
@@ -51,35 +56,63 @@ pub struct RegistryOptions {
     /// Where that identity's token is fetched
     #[arg(long, env = "GCE_METADATA_HOST", value_name = "HOST", default_value = "metadata.google.internal")]
     pub gke_metadata_host: String,
+    #[command(flatten)]
+    pub providers: ProviderOptions,
 }
 
 pub(super) struct Registries {
     options: RegistryOptions,
     client: RegistryClient,
+    providers: Vec<Provider>,
 }
 
 impl Registries {
-    pub fn new(options: RegistryOptions) -> Self {
+    pub fn new(options: RegistryOptions) -> anyhow::Result<Self> {
         let client = RegistryClient::new(options.clone(), Matcher::from_system());
-        Self { options, client }
+        Ok(Self { providers: providers::load(&options.providers)?, options, client })
     }
 
-    /// Tries the pod's logins, then the operator's own, then none.
+    /// Tries the pod's logins, then the operator's own, then its providers', then none.
     pub async fn digest(&self, image: &Image, logins: Vec<Login>) -> Result<String, String> {
-        let registry = &image.registry;
-        let attempts = async {
-            let mut failures = Vec::new();
-            for login in logins.into_iter().chain(self.own_logins(registry).await).chain([Login::Anonymous]) {
-                match self.client.digest(image, &login).await {
-                    Ok(digest) => return Ok(digest),
-                    Err(failure) => failures.push(failure),
-                }
+        let too_slow = |_| Err(format!("{} did not answer in {DEADLINE:?}", image.registry));
+        timeout(DEADLINE, self.try_all(image, logins)).await.unwrap_or_else(too_slow)
+    }
+
+    /// A source of logins is asked only when those before it have failed, so one that hangs delays no other's images.
+    async fn try_all(&self, image: &Image, logins: Vec<Login>) -> Result<String, String> {
+        let (mut failures, mut provider_failures) = (Vec::new(), String::new());
+        if let Some(digest) = self.try_each(image, logins, &mut failures).await {
+            return Ok(digest);
+        }
+        if let Some(digest) = self.try_each(image, self.own_logins(&image.registry).await, &mut failures).await {
+            return Ok(digest);
+        }
+        for provider in &self.providers {
+            let logins = provider.logins(image).await.unwrap_or_else(|failure| {
+                tracing::warn!(provider = provider.name, %failure, "a credential provider failed");
+                provider_failures += &format!("; the operator's credential provider {} {failure}", provider.name);
+                Vec::new()
+            });
+            if let Some(digest) = self.try_each(image, logins, &mut failures).await {
+                return Ok(digest);
             }
-            // A login that has to wait may be the very one that works.
-            let pause = failures.iter().find(|failure| failure.pause().is_some());
-            Err(pause.or(failures.first()).unwrap_or(&Failure::Refused).to_string())
-        };
-        timeout(DEADLINE, attempts).await.unwrap_or_else(|_| Err(format!("{registry} did not answer in {DEADLINE:?}")))
+        }
+        if let Some(digest) = self.try_each(image, vec![Login::Anonymous], &mut failures).await {
+            return Ok(digest);
+        }
+        // A login that has to wait may be the very one that works.
+        let pause = failures.iter().find(|failure| failure.pause().is_some());
+        Err(format!("{}{provider_failures}", pause.or(failures.first()).unwrap_or(&Failure::Refused)))
+    }
+
+    async fn try_each(&self, image: &Image, logins: Vec<Login>, failures: &mut Vec<Failure>) -> Option<String> {
+        for login in logins {
+            match self.client.digest(image, &login).await {
+                Ok(digest) => return Some(digest),
+                Err(failure) => failures.push(failure),
+            }
+        }
+        None
     }
 
     async fn own_logins(&self, registry: &str) -> Vec<Login> {

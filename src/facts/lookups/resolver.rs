@@ -25,8 +25,8 @@ pub struct Resolver {
 }
 
 impl Resolver {
-    pub fn new(api: Api, options: RegistryOptions) -> Self {
-        Self { api, reads: Turns::new(MAX_READS), lanes: Lanes::new(), registries: Registries::new(options) }
+    pub fn new(api: Api, options: RegistryOptions) -> anyhow::Result<Self> {
+        Ok(Self { api, reads: Turns::new(MAX_READS), lanes: Lanes::new(), registries: Registries::new(options)? })
     }
 
     /// For a command, which has no tenants to be fair to.

@@ -3,6 +3,7 @@
 mod mirror_map;
 mod mirrors;
 mod modes;
+mod providers;
 mod pull_secrets;
 mod scene;
 mod tenants;
@@ -159,4 +160,16 @@ fn a_name_that_resolves_to_a_private_address_is_not_handed_to_the_proxy() {
         "at a private address",
     );
     assert_eq!(tunnels.try_recv().ok(), None);
+}
+
+#[test]
+fn a_file_and_a_folder_of_authorities_are_trusted_together() {
+    let (scene, other) = (Scene::new(), Registry::start(false));
+    let folder = tempfile::tempdir().unwrap();
+    other.trust(folder.path());
+    scene.cluster.apply("x", &app("b", &format!("image: '{}/app:1'", other.host)));
+    let roots = scene.registry.trust(scene.cluster.folder());
+    let _operator = launch(&scene.cluster).env("SSL_CERT_FILE", roots).env("SSL_CERT_DIR", folder.path()).start();
+    scene.cluster.wait_ready(APPLICATION);
+    scene.cluster.wait_ready("x/applications/b");
 }
