@@ -15,7 +15,7 @@ use crate::{
     cluster::summaries::{Unpinned, Workload},
     facts::{
         Facts,
-        lookups::{LookupKey, LookupResult},
+        lookups::{LookupKey, LookupRequest, LookupResult},
         pins::Pins,
     },
     plan::{Reason, findings::Findings},
@@ -87,14 +87,11 @@ pub(super) fn pin(
                 Choice::Pinned(pin)
             }
             (Kept::Superseded | Kept::Unknown, Some(earlier)) => Choice::AsTyped { cause: earlier.cause.clone() },
-            // It has lost its annotation, or never had one. A digest that is optional is not worth replacing its pods.
-            (Kept::Unknown, None)
-                if mode == Pinning::BestEffort
-                    && live.is_some_and(|live| mirrors::runs_as_typed(facts, live, &container, &image)) =>
-            {
-                Choice::AsTyped { cause: None }
+            (Kept::Superseded | Kept::Unknown, None) if mode == Pinning::Off => Choice::AsTyped { cause: None },
+            (Kept::Superseded | Kept::Unknown, None) => {
+                let runs_as_typed = live.is_some_and(|live| mirrors::runs_as_typed(facts, live, &container, &image));
+                choose(facts, findings, Lookup::of(facts, secrets, &image), mode, runs_as_typed)
             }
-            (Kept::Superseded | Kept::Unknown, None) => choose(facts, findings, secrets, mode, &image),
         };
         match choice {
             Choice::Pinned(pin) => {
@@ -128,13 +125,14 @@ pub(super) fn pin(
 }
 
 /// For a text that the workload has no record of.
-fn choose(facts: &Facts, findings: &mut Findings, secrets: &PullSecrets, mode: Pinning, image: &str) -> Choice {
-    if mode == Pinning::Off {
+fn choose(facts: &Facts, findings: &mut Findings, lookup: Lookup, mode: Pinning, runs_as_typed: bool) -> Choice {
+    let is_optional = mode == Pinning::BestEffort;
+    // It has lost its annotation, or never had one. A digest that is optional is not worth replacing its pods.
+    if is_optional && runs_as_typed && !lookup.is_offline(facts) {
         return Choice::AsTyped { cause: None };
     }
-    let is_optional = mode == Pinning::BestEffort;
-    match resolve(facts, findings, secrets, image) {
-        Some(LookupResult::Digest(Some(digest))) => Choice::Pinned(format!("{image}@{digest}")),
+    match lookup.result(facts, findings) {
+        Some(LookupResult::Digest(Some(digest))) => Choice::Pinned(format!("{}@{digest}", lookup.typed)),
         Some(LookupResult::Digest(None)) => Choice::Offline,
         Some(LookupResult::Failed(cause)) if is_optional => Choice::AsTyped { cause: Some(cause) },
         Some(LookupResult::Failed(cause)) => Choice::Failed(cause),
@@ -147,14 +145,34 @@ fn explain(Unpinned { image, cause }: &Unpinned) -> String {
     format!("{image} runs without a digest until its text changes, so new pods follow the tag if it moves{why}")
 }
 
-fn resolve(facts: &Facts, findings: &mut Findings, secrets: &PullSecrets, image: &str) -> Option<LookupResult> {
-    // From here on only the mirror's name is known, so the logins are those for the mirror, and none for the origin.
-    let mirrored = facts.settings.images.mirrored(&Image::parse(image).unwrap_or_default());
-    let image = mirrored.as_deref().unwrap_or(image);
-    let credentials = secrets.credentials(facts, &Image::parse(image).unwrap_or_default());
-    let since = facts.resource.seen.saturating_sub(SAME_APPLY).unwrap_or_default();
-    match findings.look_up(facts, LookupKey::Digest { credentials, image: image.into() }, since)? {
-        LookupResult::Failed(cause) if mirrored.is_some() => Some(LookupResult::Failed(format!("as {image}, {cause}"))),
-        result => Some(result),
+/// The lookup of one image's digest.
+struct Lookup<'a> {
+    typed: &'a str,
+    mirrored: Option<String>,
+    request: LookupRequest,
+}
+
+impl<'a> Lookup<'a> {
+    fn of(facts: &Facts, secrets: &PullSecrets, typed: &'a str) -> Self {
+        // The request knows only the mirror's name, so the logins are those for the mirror, and none for the origin.
+        let mirrored = facts.settings.images.mirrored(&Image::parse(typed).unwrap_or_default());
+        let image = mirrored.as_deref().unwrap_or(typed);
+        let credentials = secrets.credentials(facts, &Image::parse(image).unwrap_or_default());
+        let since = facts.resource.seen.saturating_sub(SAME_APPLY).unwrap_or_default();
+        let request = LookupRequest { key: LookupKey::Digest { credentials, image: image.into() }, since };
+        Self { typed, mirrored, request }
+    }
+
+    /// Whether a command that asks no registry has left it as typed, in an earlier round of its own. Starts no lookup.
+    fn is_offline(&self, facts: &Facts) -> bool {
+        facts.lookup_result(&self.request) == Some(LookupResult::Digest(None))
+    }
+
+    fn result(&self, facts: &Facts, findings: &mut Findings) -> Option<LookupResult> {
+        let result = findings.look_up(facts, self.request.key.clone(), self.request.since)?;
+        Some(match (result, &self.mirrored) {
+            (LookupResult::Failed(cause), Some(name)) => LookupResult::Failed(format!("as {name}, {cause}")),
+            (result, _) => result,
+        })
     }
 }
