@@ -76,7 +76,9 @@ impl PullSecrets {
         }
         let Some((id, live)) = live.filter(|(_, live)| live.account_secrets != self.from_account) else { return self };
         // An edit whose lookup failed has been reported on, and may be waiting for just this login.
-        let has_new_image = images.iter().any(|(container, image)| live.image(container) != Some(image));
+        let has_new_image = images
+            .iter()
+            .any(|(container, image)| live.image(container) != Some(image) && live.pins.get(container) != Some(image));
         if has_new_image || !deferral::is_unedited(facts.resource, id) {
             return self;
         }
