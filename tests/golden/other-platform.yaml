@@ -12,7 +12,7 @@ spec:
   image: registry.example/app:1.0
   port: 8080
   priority: high
-  ingresses: [shop.example.com, tools.corp.example]
+  ingresses: [shop.example.com, tools.corp.example, shop.apps.example.com]
   prometheus: {port: 8080}
   accessPolicy: {outbound: {rules: [{application: api}]}}
 ---
@@ -25,6 +25,14 @@ spec:
   routingProvider: Standard
   ingresses: [api.example.com, api.corp.example]
   accessPolicy: {inbound: {rules: [{application: web}]}}
+---
+apiVersion: skiperator.kartverket.no/v1alpha1
+kind: Application
+metadata: {name: login, namespace: shop}
+spec:
+  image: registry.example/app:1.0
+  port: 8080
+  idporten: {enabled: true}
 ---
 apiVersion: skiperator.kartverket.no/v1beta1
 kind: SKIPJob

@@ -11,7 +11,8 @@ use crate::{common::*, golden};
 const CASE: &str = include_str!("../golden/other-platform.yaml");
 
 /// What the defaults name, as it would appear in YAML.
-const DEFAULT_CONSTANTS: [&str; 22] = [
+const DEFAULT_CONSTANTS: [&str; 23] = [
+    "//kartverket.no",
     "istio-gateways",
     "istio-system",
     "skiperator-system",

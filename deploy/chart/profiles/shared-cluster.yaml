@@ -27,8 +27,11 @@ settings:
   gatewayNamespace: istio-ingress
   externalGatewaySelector: istio=ingress
   internalGatewaySelector: istio=ingress
+  externalGatewayName: gateway
+  internalGatewayName: gateway
   internalDomains: []
   clusterIssuer: letsencrypt
+  idportenFallbackHost: no-ingress.invalid
 
   # Besides RFC 1918: shared address space, and the link-local and unique local ranges, where metadata servers are.
   egressRanges: []

@@ -70,5 +70,5 @@
   resources: [idportenclients, maskinportenclients]
   verbs: [get, list, watch, create, update, delete]
 - apiGroups: [gateway.networking.k8s.io]
-  resources: [httproutes, listenersets]
+  resources: [httproutes, listenersets, referencegrants]
   verbs: [get, list, watch, create, update, delete]
