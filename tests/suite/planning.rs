@@ -199,7 +199,7 @@ fn long_and_odd_names_are_refused_before_any_child_is_made() {
     let stateful = "stateful: {enabled: true, volumeClaimTemplates: [{name: d, mountPath: /d, spec: {}}]}";
     let cases = [
         (app(&"a".repeat(64), ""), "allows 63"),
-        (app(&"a".repeat(55), stateful), "allows 54"),
+        (app(&"a".repeat(53), stateful), "allows 52"),
         (job(&"a".repeat(56), ""), "allows 55"),
         (job(&"a".repeat(53), "cron: {schedule: '@daily'}"), "allows 52"),
         (app("a.b", ""), "cannot have a dot"),

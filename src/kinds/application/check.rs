@@ -17,6 +17,7 @@ use crate::{
         kinds::{DEPLOYMENT, STATEFUL_SET},
         labels::FINALIZER,
     },
+    facts::Facts,
     plan::{
         PlanBuilder,
         findings::Findings,
@@ -41,7 +42,7 @@ pub(super) struct App<'a> {
 pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a ApplicationSpec) -> Option<App<'a>> {
     let (facts, findings) = (plan.facts, &mut plan.findings);
     let stateful = spec.stateful.as_ref().filter(|stateful| stateful.enabled);
-    check_name(findings, facts.name, stateful);
+    check_name(facts, findings, stateful);
     let team = defaults::team(facts.namespace_object(), &spec.team);
     let own = labelling::own_pod_labels(facts.name, &spec.image, team.as_deref());
     let labelling =
@@ -70,8 +71,13 @@ pub(super) fn hosts(findings: &mut Findings, settings: &Settings, spec: &Applica
     ingress::ingresses(findings, &settings.internal_domains, &spec.ingresses)
 }
 
-fn check_name(findings: &mut Findings, name: &str, stateful: Option<&Stateful>) {
+fn check_name(facts: &Facts, findings: &mut Findings, stateful: Option<&Stateful>) {
+    let name = facts.name;
+    let may_exist = || facts.live(&STATEFUL_SET, name).is_some() || facts.view.unavailable(&STATEFUL_SET).is_some();
     match stateful {
+        // Its pods get a label of the name, a hyphen and a hash of up to ten characters. A shorter hash can fit, so
+        // one that has its StatefulSet may well be running.
+        Some(_) if !may_exist() => limits::check_name(findings, name, 52, "the revision label of a StatefulSet"),
         Some(_) => limits::check_name(findings, name, 54, "the Service of a stateful Application"),
         None => limits::check_name(findings, name, 63, "a label"),
     }
