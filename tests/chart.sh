@@ -12,8 +12,8 @@ for values in replicas=2 webhooks.certificate.source=certManager \
   cmp <(render --set "$values") <(render --set "$values")
 done
 
-# Three CRDs, three PriorityClasses and two ConfigMaps outlive the release.
-test "$(render | count 'helm.sh/resource-policy: keep')" = 8
+# Four CRDs, three PriorityClasses and two ConfigMaps outlive the release.
+test "$(render | count 'helm.sh/resource-policy: keep')" = 9
 skipped=crds.create=false,priorityClasses.create=false,config.create=false,exclusions.create=false,webhooks.create=false
 test "$(render --set $skipped | count '^kind: \(CustomResource\|PriorityClass\|ConfigMap\|Service$\|Mutating\)')" = 0
 variable() { grep -A1 "name: $1\$" | sed -n 's/^ *value: //p'; }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use kube::CustomResourceExt;
 use serde_json::{Value, json};
 
-use crate::{Application, Routing, SkipJob, v1alpha1};
+use crate::{Application, PlatformPolicy, Routing, SkipJob, v1alpha1};
 
 /// The definitions of Application, Routing and SKIPJob, in that order.
 pub fn definitions() -> &'static [Value; 3] {
@@ -13,13 +13,19 @@ pub fn definitions() -> &'static [Value; 3] {
     &DEFINITIONS
 }
 
-/// Each definition as a file name and its YAML.
+/// Those of [`definitions`], and then the kinds that tenants do not write: today, PlatformPolicy.
+pub fn all_definitions() -> impl Iterator<Item = &'static Value> {
+    static PLATFORM_POLICY: LazyLock<Value> = LazyLock::new(platform_policy);
+    definitions().iter().chain([&*PLATFORM_POLICY])
+}
+
+/// Each of [`all_definitions`] as a file name and its YAML.
 pub fn manifests() -> Vec<(String, String)> {
     let manifest = |crd: &Value| {
         let plural = crd["spec"]["names"]["plural"].as_str().unwrap_or_default();
         (format!("{plural}.yaml"), serde_saphyr::to_string(crd).expect("JSON can be written as YAML"))
     };
-    definitions().iter().map(manifest).collect()
+    all_definitions().map(manifest).collect()
 }
 
 fn application() -> Value {
@@ -55,6 +61,14 @@ fn skipjob() -> Value {
     crd
 }
 
+fn platform_policy() -> Value {
+    let mut crd = generate::<PlatformPolicy>(&[]);
+    // It has no status, and so nothing to show as Ready.
+    let age = json!({"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"});
+    crd["spec"]["versions"][0]["additionalPrinterColumns"] = json!([column("Action", ".spec.action"), age]);
+    crd
+}
+
 fn column(name: &str, path: &str) -> Value {
     json!({"name": name, "type": "string", "jsonPath": path})
 }
@@ -80,7 +94,7 @@ fn generate<K: CustomResourceExt>(columns: &[Value]) -> Value {
         [&[ready("Ready", "status"), ready("Status", "reason")], columns].concat().into();
     let schema = &mut version["schema"]["openAPIV3Schema"];
     tidy(schema);
-    if let Some(status) = schema["properties"]["status"]["properties"].as_object_mut() {
+    if let Some(status) = schema.pointer_mut("/properties/status/properties").and_then(Value::as_object_mut) {
         status.retain(|field, _| is_application || !["applicationKind", "rollout"].contains(&field.as_str()));
     }
     crd

@@ -1,4 +1,5 @@
-//! The `Application`, `SKIPJob` and `Routing` API: types, defaults, validation rules and version conversion.
+//! The `Application`, `SKIPJob`, `Routing` and `PlatformPolicy` API: types, defaults, validation rules and version
+//! conversion.
 //!
 //! A field's doc comment is its description in `kubectl explain` and in `docs/api.md`. A field that the schema
 //! requires or defaults is a plain value; any other is an `Option` or a collection, so unset stays distinct from
@@ -68,6 +69,7 @@ mod default_tests;
 mod definitions;
 mod identity;
 mod mesh;
+mod policy;
 mod reference;
 mod routing;
 mod scalars;
@@ -79,9 +81,10 @@ pub use access::*;
 pub use application::*;
 pub use container::*;
 pub use conversion::{ConversionError, convert_skipjob};
-pub use definitions::{definitions, manifests};
+pub use definitions::{all_definitions, definitions, manifests};
 pub use identity::*;
 pub use mesh::*;
+pub use policy::*;
 pub use reference::reference;
 pub use routing::*;
 pub use scalars::{IntOrString, Quantity};
@@ -89,5 +92,5 @@ pub use skipjob::*;
 pub use stateful::*;
 pub use status::*;
 
-/// The API group of all three kinds.
+/// The API group of all kinds.
 pub const GROUP: &str = "skiperator.kartverket.no";

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use crate::definitions;
+use crate::{all_definitions, definitions};
 
 const INTRODUCTION: &str = "# API reference
 
@@ -21,14 +21,20 @@ pub fn reference() -> String {
     let stored = |crd: &'static Value| {
         crd["spec"]["versions"].as_array().and_then(|versions| versions.last()).unwrap_or(&Value::Null)
     };
-    for crd in definitions() {
+    for crd in all_definitions() {
         let (version, kind) = (stored(crd), text(&crd["spec"]["names"]["kind"]));
         let schema = &version["schema"]["openAPIV3Schema"];
         let heading = format!("{kind} (`{}`)", text(&version["name"]));
         table(&mut page, &heading, text(&schema["description"]), "spec", &schema["properties"]["spec"]);
     }
     let status = &stored(&definitions()[0])["schema"]["openAPIV3Schema"]["properties"]["status"];
-    table(&mut page, "Status", "Only an Application has `applicationKind` and `rollout`.", "status", status);
+    table(
+        &mut page,
+        "Status",
+        "Only an Application has `applicationKind` and `rollout`. A PlatformPolicy has no status.",
+        "status",
+        status,
+    );
     page
 }
 

@@ -81,7 +81,7 @@ fn schemas_are_strict_and_named_for_kubeconform() {
 
 #[test]
 fn it_prints_its_crds_and_completions_and_is_a_kubectl_plugin() {
-    assert_eq!(documents(&offline(&["crds"], "").out), skiperator_crds::definitions());
+    assert_eq!(documents(&offline(&["crds"], "").out), Vec::from_iter(skiperator_crds::all_definitions().cloned()));
     offline(&["completion", "bash"], "").expect(0, &["--hostname-conflicts"]);
     let folder = tempfile::tempdir().unwrap();
     let plugin = folder.path().join("kubectl-skiperator");

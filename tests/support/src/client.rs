@@ -10,7 +10,7 @@ use crate::eventually;
 /// Plural and API version. `istio-gateways` stands for Istio's kind, and `gateways` for Gateway API's.
 const KINDS: [(&str, &str); 18] = [
     ("namespaces services serviceaccounts configmaps secrets pods events resourcequotas", "v1"),
-    ("applications routings", "skiperator.kartverket.no/v1alpha1"),
+    ("applications routings platformpolicies", "skiperator.kartverket.no/v1alpha1"),
     ("skipjobs", "skiperator.kartverket.no/v1beta1"),
     ("deployments statefulsets", "apps/v1"),
     ("jobs cronjobs", "batch/v1"),

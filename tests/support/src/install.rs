@@ -73,7 +73,7 @@ pub fn definitions(client: &Client, crds: &[Value]) {
 
 /// Our own, with conversion sent to a port on loopback.
 pub fn own_definitions(webhook_port: u16, certificate: &str) -> Vec<Value> {
-    let mut crds = skiperator_crds::definitions().to_vec();
+    let mut crds = skiperator_crds::all_definitions().cloned().collect::<Vec<_>>();
     for config in crds.iter_mut().filter_map(|crd| crd.pointer_mut("/spec/conversion/webhook/clientConfig")) {
         *config = json!({"url": format!("https://127.0.0.1:{webhook_port}/convert"), "caBundle": BASE64_STANDARD.encode(certificate)});
     }
