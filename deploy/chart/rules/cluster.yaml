@@ -9,6 +9,13 @@
 - apiGroups: [skiperator.kartverket.no]
   resources: [applications/finalizers, skipjobs/finalizers, routings/finalizers]
   verbs: [update]
+- apiGroups: [skiperator.kartverket.no]
+  resources: [platformpolicies]
+  verbs: [list, watch]
+# A CRD that is missing is watched by its name, so that its kind is used as soon as it is installed.
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  verbs: [list, watch]
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]
   resourceNames:
