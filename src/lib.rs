@@ -20,6 +20,7 @@ pub mod offline;
 #[doc(hidden)]
 pub mod operator;
 mod plan;
+mod platform_policy;
 #[doc(hidden)]
 pub mod settings;
 mod status;

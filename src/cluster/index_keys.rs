@@ -13,6 +13,9 @@ use super::{
 };
 use crate::{settings::gateway_namespace, syntax::names};
 
+/// All PlatformPolicies.
+pub const PLATFORM_POLICIES: &str = "platform-policies";
+
 /// Namespaces that have a label.
 pub fn labelled(key: &str, value: &str) -> String {
     format!("label:{key}={value}")
@@ -89,6 +92,10 @@ pub(super) fn of_service_entry(meta: &Meta, object: &Value) -> Vec<String> {
     let is_usual = entry["addresses"][0].is_null() && egress::EntryPort::are_default(&ports);
     let unusual = (!is_usual).then(|| reaching_unusually(&meta.namespace, &host));
     [reaching(&meta.namespace, &host)].into_iter().chain(unusual).collect()
+}
+
+pub(super) fn of_platform_policy(_: &Meta, _: &Value) -> Vec<String> {
+    vec![PLATFORM_POLICIES.into()]
 }
 
 pub(super) fn of_pod(meta: &Meta, _: &Value) -> Vec<String> {

@@ -82,8 +82,10 @@ pub static SERVICE_ACCOUNT: ApiKind = ApiKind {
 };
 pub static CONFIG_MAP: ApiKind = ApiKind { mounted: true, ..ApiKind::new("v1", "ConfigMap", "configmaps") };
 pub static SECRET: ApiKind = ApiKind::new("v1", "Secret", "secrets");
-pub static AUTOSCALER: ApiKind =
-    child(Phase::Workload, "autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers");
+pub static AUTOSCALER: ApiKind = ApiKind {
+    summary: Some(summaries::autoscaler),
+    ..child(Phase::Workload, "autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers")
+};
 pub static DISRUPTION_BUDGET: ApiKind = ApiKind::new("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets");
 pub static NETWORK_POLICY: ApiKind = ApiKind {
     summary: Some(summaries::network_policy),
@@ -168,6 +170,13 @@ pub static PARENT_GATEWAY: ApiKind = ApiKind {
     summary: Some(summaries::routing::parent_gateway),
     ..ApiKind::new(GATEWAY_API, "Gateway", "gateways")
 };
+/// It is not kept as a resource, since the operator is not ready without the CRD of such a kind.
+pub static PLATFORM_POLICY: ApiKind = ApiKind {
+    scope: WatchScope::All,
+    summary: Some(summaries::platform_policy),
+    terms: Some(index_keys::of_platform_policy),
+    ..ApiKind::new("skiperator.kartverket.no/v1alpha1", "PlatformPolicy", "platformpolicies")
+};
 pub static POD: ApiKind = ApiKind {
     scope: WatchScope::OnDemand,
     summary: Some(summaries::pod),
@@ -185,5 +194,6 @@ pub static GUARDS: [&ApiKind; 2] = [&REQUEST_AUTHENTICATION, &AUTHORIZATION_POLI
 
 /// Whether objects of the kind are written as children, and not only read.
 pub fn is_child_kind(kind: &ApiKind) -> bool {
-    matches!(kind.scope, WatchScope::Managed | WatchScope::All) && !kind.whole && kind != &VOLUME_CLAIM
+    let is_only_read = [&VOLUME_CLAIM, &PLATFORM_POLICY].contains(&kind);
+    matches!(kind.scope, WatchScope::Managed | WatchScope::All) && !kind.whole && !is_only_read
 }

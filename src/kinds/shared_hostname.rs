@@ -35,6 +35,7 @@ impl KindPlanner for SharedHostname {
         &CONFIG_MAP,
         &ENVOY_FILTER,
         &ANY_SECRET,
+        &PLATFORM_POLICY,
     ];
 
     fn plan(plan: &mut PlanBuilder) {

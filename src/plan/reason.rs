@@ -16,6 +16,8 @@ pub enum Reason {
     InternalError,
     NamespaceNotInMesh,
     NamespaceNotSelected,
+    PlatformPolicyRefused,
+    PlatformPolicyInvalid,
     ProcessorFailure,
     InvalidConfig,
     ContainerImageNotFound,
@@ -54,6 +56,7 @@ pub enum Reason {
     MatchingChanged,
     LegacyRoutingNotReady,
     ContestedChild,
+    PlatformPolicyViolated,
 
     // Other conditions.
     ApplicationReconciled,
@@ -89,6 +92,7 @@ pub enum Reason {
     BrokenRule,
     NameTaken,
     OneSidedRule,
+    NamespaceUnknown,
 }
 
 impl Reason {

@@ -17,7 +17,7 @@ const OPERATOR: &[&[&str]] = &[
     &["plan"],
     &["compat"],
     &["builders"],
-    &["status"],
+    &["platform_policy", "status"],
     &["kinds"],
     &["offline", "operator"],
     &["cli", "fuzzing"],

@@ -2,6 +2,7 @@
 
 pub mod digdirator;
 pub mod egress;
+pub mod pod_traits;
 pub mod routing;
 pub mod volume_claim;
 
@@ -94,6 +95,11 @@ pub struct Workload {
     /// Those of [`ACCOUNT_PULL_SECRETS`] that the template lists.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub account_secrets: Vec<String>,
+    /// Its template's [`pod_traits`], and the repositories of its images before any rewriting.
+    pub traits: Vec<u64>,
+    /// From [`pod_traits::DEFAULT_REQUESTS`].
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub default_requests: BTreeMap<String, String>,
     /// The pause before its containers are stopped.
     pub drain_seconds: i64,
     /// The template was made for a namespace with sidecars.
@@ -144,12 +150,20 @@ pub(super) fn workload(meta: &Meta, object: &Value) -> Value {
     let containers = items(&pod["containers"]).chain(items(&pod["initContainers"]));
     let failed = |kind, value| Some(condition(status, kind)).filter(|condition| condition["status"] == value);
     let failure = failed("ReplicaFailure", "True").or_else(|| failed("Progressing", "False"));
+    let pins: BTreeMap<String, String> = json_annotation(meta, PINNED_IMAGES);
+    let unpinned: BTreeMap<String, Unpinned> = json_annotation(meta, UNPINNED_IMAGES);
+    let as_written = pins.values().chain(unpinned.values().map(|unpinned| &unpinned.image));
+    let mut traits = pod_traits::of(&spec["template"]);
+    traits.extend(as_written.filter_map(|image| pod_traits::of_image(image)));
+    let default_requests = spec["template"]["metadata"]["annotations"][pod_traits::DEFAULT_REQUESTS].as_str();
     to_json(Workload {
         replicas: spec["replicas"].as_i64().unwrap_or(1),
         template: template_digest(&spec["template"]),
         images: containers.map(|container| (text(&container["name"]), text(&container["image"]))).collect(),
-        pins: json_annotation(meta, PINNED_IMAGES),
-        unpinned: json_annotation(meta, UNPINNED_IMAGES),
+        pins,
+        unpinned,
+        traits,
+        default_requests: default_requests.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default(),
         account_secrets: account_secrets(meta, pod),
         drain_seconds: pod["containers"][0]["lifecycle"]["preStop"]["sleep"]["seconds"].as_i64().unwrap_or(0),
         meshed: items(&pod["containers"][0]["ports"]).any(|port| port["name"] == METRICS_PORT.0),
@@ -174,6 +188,8 @@ pub struct Job {
     pub ttl: Option<i64>,
     pub failure: Option<String>,
     pub ended: Option<Timestamp>,
+    /// Its template's [`pod_traits`].
+    pub traits: Vec<u64>,
 }
 
 pub(super) fn job(_: &Meta, object: &Value) -> Value {
@@ -185,12 +201,29 @@ pub(super) fn job(_: &Meta, object: &Value) -> Value {
         ttl: spec["ttlSecondsAfterFinished"].as_i64(),
         failure: failed.map(|condition| text(&condition["message"])),
         ended: time(failed.map_or(&status["completionTime"], |condition| &condition["lastTransitionTime"])),
+        traits: pod_traits::of(&spec["template"]),
     })
 }
 
 /// The digest of the pod template.
 pub(super) fn cron_job(_: &Meta, object: &Value) -> Value {
     template_digest(&object["spec"]["jobTemplate"]["spec"]["template"]).into()
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Autoscaler {
+    pub min: i64,
+    pub max: i64,
+}
+
+pub(super) fn autoscaler(_: &Meta, object: &Value) -> Value {
+    let [min, max] = ["minReplicas", "maxReplicas"].map(|field| object["spec"][field].as_i64().unwrap_or(1));
+    to_json(Autoscaler { min, max })
+}
+
+/// The whole spec, which stays unread so that a policy with a flaw is still seen.
+pub(super) fn platform_policy(_: &Meta, object: &Value) -> Value {
+    object["spec"].clone()
 }
 
 /// A port of a Service, the pod's port behind it, and its protocol.

@@ -23,8 +23,9 @@ use crate::{
         findings::Findings,
         labelling::{self, Labelling},
     },
+    platform_policy::{Policies, demands},
     settings::Settings,
-    syntax::names::given,
+    syntax::{names::given, to_json},
 };
 
 /// A spec that has been checked, with what follows from it.
@@ -39,7 +40,7 @@ pub(super) struct App<'a> {
 }
 
 /// Unset if the spec is refused. Either way the plan gets the labels and the patch with the defaults.
-pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a ApplicationSpec) -> Option<App<'a>> {
+pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a ApplicationSpec, policies: &Policies) -> Option<App<'a>> {
     let (facts, findings) = (plan.facts, &mut plan.findings);
     let stateful = spec.stateful.as_ref().filter(|stateful| stateful.enabled);
     check_name(facts, findings, stateful);
@@ -48,8 +49,9 @@ pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a ApplicationSpec) -> Op
     let labelling =
         labelling::with_users_labels(findings, &facts.resource.id, &spec.labels, &spec.resource_labels, &own);
     plan.labels = labelling.clone();
-    plan.patch =
-        defaults::patch(facts.resource, &labelling, missing_fields(spec, stateful, team.as_deref()), Some(FINALIZER));
+    let default_replicas = spec.replicas.is_none().then(|| default_replicas(stateful, policies.replica_ceiling(facts)));
+    let missing = missing_fields(spec, stateful, team.as_deref(), default_replicas);
+    plan.patch = defaults::patch(facts.resource, &labelling, missing, Some(FINALIZER));
 
     limits::access::check(facts, findings, spec.access_policy.as_ref());
     authorization::check_size(findings, spec);
@@ -59,8 +61,19 @@ pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a ApplicationSpec) -> Op
     ingress::check_mesh(facts, findings, spec.routing_provider);
     gcp::check(findings, spec.gcp.as_ref());
     check_containers(findings, facts.name, spec);
-    let replicas = replicas::read(findings, spec.replicas.as_ref(), stateful.is_some());
+    let replicas =
+        replicas::read(findings, spec.replicas.as_ref().or(default_replicas.map(to_json).as_ref()), stateful.is_some());
     check_workload_kind(facts.resource, findings, spec, stateful);
+    policies.enforce(facts, findings, || {
+        let mut all = demands::of_application(facts.name, spec);
+        all.extend(hosts.iter().map(demands::of_host));
+        all.extend(match replicas {
+            Some(Replicas::Fixed(count)) => demands::of_replicas(count, count),
+            Some(Replicas::Scaled { min, max, .. }) => demands::of_replicas(min, max),
+            None => Vec::new(),
+        });
+        all
+    });
     if findings.is_halted() {
         return None;
     }
@@ -135,20 +148,30 @@ struct MissingStatefulFields {
     pvc_retention_when_scaled: Option<Retention>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Copy, Serialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
 enum DefaultReplicas {
     Fixed(u32),
     Range { min: u32, max: u32, target_cpu_utilization: u32, target_memory_utilization: u32 },
 }
 
-fn missing_fields<'a>(spec: &ApplicationSpec, stateful: Option<&Stateful>, team: Option<&'a str>) -> MissingFields<'a> {
-    let replicas = match stateful {
+/// They stay under a policy's `ceiling`, or the operator would write what it then refuses.
+fn default_replicas(stateful: Option<&Stateful>, ceiling: Option<u32>) -> DefaultReplicas {
+    let [min, max] = [2, 5].map(|count| ceiling.map_or(count, |ceiling| ceiling.min(count)));
+    match stateful {
         Some(_) => DefaultReplicas::Fixed(1),
-        None => DefaultReplicas::Range { min: 2, max: 5, target_cpu_utilization: 80, target_memory_utilization: 80 },
-    };
+        None => DefaultReplicas::Range { min, max, target_cpu_utilization: 80, target_memory_utilization: 80 },
+    }
+}
+
+fn missing_fields<'a>(
+    spec: &ApplicationSpec,
+    stateful: Option<&Stateful>,
+    team: Option<&'a str>,
+    replicas: Option<DefaultReplicas>,
+) -> MissingFields<'a> {
     MissingFields {
-        replicas: spec.replicas.is_none().then_some(replicas),
+        replicas,
         strategy: spec.strategy.is_none().then_some(Strategy { kind: StrategyType::RollingUpdate }),
         team: team.filter(|_| given(&spec.team).is_none()),
         stateful: stateful.map(|it| MissingStatefulFields {

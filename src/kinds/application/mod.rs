@@ -38,13 +38,14 @@ use crate::{
     facts::Facts,
     objects::{Object, istio_telemetry::TelemetrySpec, metadata, prometheus::ServiceMonitorSpec},
     plan::{PlanBuilder, Planned, findings::Findings, labelling},
+    platform_policy::{Policies, defaults},
     settings::GatewaySide,
 };
 
 pub struct Application;
 
 children! {
-    reads [NAMESPACE, ROUTING, SECRET, ANY_SECRET, EXCLUSIONS, PARENT_GATEWAY, VOLUME_CLAIM];
+    reads [NAMESPACE, ROUTING, SECRET, ANY_SECRET, EXCLUSIONS, PARENT_GATEWAY, VOLUME_CLAIM, PLATFORM_POLICY];
     fn build_children(facts: &Facts, findings: &mut Findings, id: &Id, app: &App, hosts: &Hosts) {
         [SERVICE_ACCOUNT] => gcp::service_account(facts.namespace, facts.name, app.spec.gcp.as_ref()),
         [CONFIG_MAP] => gcp::credentials(id, &facts.settings.config, app.spec.gcp.as_ref()),
@@ -75,10 +76,12 @@ impl KindPlanner for Application {
 
     fn plan(plan: &mut PlanBuilder) {
         let facts = plan.facts;
-        let Some(spec) = limits::read_spec::<ApplicationSpec>(&mut plan.findings, facts.resource) else {
+        let Some(mut spec) = limits::read_spec::<ApplicationSpec>(&mut plan.findings, facts.resource) else {
             return refused_edit::revoke_unread(plan);
         };
-        if let Some(app) = check::check(plan, &spec) {
+        let policies = Policies::of(facts);
+        defaults::give_to_application(facts, &policies, &mut spec);
+        if let Some(app) = check::check(plan, &spec, &policies) {
             if plan.patch.is_some() && facts.view.patches_first() {
                 return plan.findings.wait();
             }

@@ -25,6 +25,7 @@ use crate::{
         findings::{Disposition, Findings},
         labelling::Labelling,
     },
+    platform_policy::Policies,
     settings::GatewaySide,
 };
 
@@ -44,6 +45,7 @@ pub(super) fn revoke(plan: &mut PlanBuilder, mut spec: ApplicationSpec) {
         return;
     }
     let facts = plan.facts;
+    Policies::of(facts).drop_refused_labels(&mut plan.labels);
     limits::access::keep_within_reach(facts, &mut spec.access_policy);
     spec.additional_ports.truncate(limits::PORTS * limits::REACH);
     spec.ingresses.truncate(limits::HOSTS * limits::REACH);

@@ -1,5 +1,7 @@
 //! The `Routing` kind.
 
+pub(super) mod shared_host;
+
 use std::{collections::HashMap, sync::Arc};
 
 use k8s_openapi::api::networking::v1::NetworkPolicy;
@@ -22,6 +24,7 @@ use crate::{
     facts::Facts,
     objects::metadata,
     plan::{Children, PlanBuilder, Reason, findings::Findings},
+    platform_policy::{Policies, demands},
     status::Composer,
     syntax::names,
 };
@@ -29,7 +32,7 @@ use crate::{
 pub struct Routing;
 
 children! {
-    reads [NAMESPACE, APPLICATION, DEPLOYMENT, STATEFUL_SET, ANY_SECRET, PARENT_GATEWAY];
+    reads [NAMESPACE, APPLICATION, DEPLOYMENT, STATEFUL_SET, ANY_SECRET, PARENT_GATEWAY, PLATFORM_POLICY];
     fn build_children(facts: &Facts, findings: &mut Findings, spec: &RoutingSpec, host: &Host, routes: &[Resolved]) {
         [NETWORK_POLICY] => network_policies(facts, host, routes),
         [GATEWAY, VIRTUAL_SERVICE, LISTENER_SET, HTTP_ROUTE, CERTIFICATE, ENVOY_FILTER, REFERENCE_GRANT] =>
@@ -61,6 +64,7 @@ impl KindPlanner for Routing {
             Ok(host) => host,
             Err(message) => return findings.refuse("spec.hostname", message),
         };
+        Policies::of(facts).enforce(facts, findings, || vec![demands::of_host(&host)]);
         if !findings.is_halted() {
             let routes = resolve_all(facts, findings, &spec, &host);
             let children = build_children(facts, findings, &spec, &host, &routes);

@@ -26,12 +26,16 @@ use crate::{
         findings::{Finding, Findings},
         labelling::Labelling,
     },
+    platform_policy::{
+        Policies, defaults,
+        demands::{self, Demand},
+    },
 };
 
 pub struct SkipJob;
 
 children! {
-    reads [NAMESPACE, APPLICATION, SERVICE, EXCLUSIONS];
+    reads [NAMESPACE, APPLICATION, SERVICE, EXCLUSIONS, PLATFORM_POLICY];
     fn build_children(facts: &Facts, findings: &mut Findings, job: &CheckedJob) {
         [SERVICE_ACCOUNT] => gcp::service_account(facts.namespace, &job.app, job.spec.container.gcp.as_ref()),
         [CONFIG_MAP] => gcp::credentials(&facts.resource.id, &facts.settings.config, job.spec.container.gcp.as_ref()),
@@ -49,9 +53,12 @@ impl KindPlanner for SkipJob {
 
     fn plan(plan: &mut PlanBuilder) {
         let facts = plan.facts;
-        let whole = limits::read_spec::<SkipJobSpec>(&mut plan.findings, facts.resource);
-        if let Some(spec) = &whole {
+        let policies = Policies::of(facts);
+        let mut whole = limits::read_spec::<SkipJobSpec>(&mut plan.findings, facts.resource);
+        if let Some(spec) = &mut whole {
+            defaults::give_to_job(&policies, spec);
             let job = check::check(plan, spec);
+            policies.enforce(facts, &mut plan.findings, || demands_of(facts, job.spec));
             if !plan.findings.is_halted() {
                 let children = build_children(facts, &mut plan.findings, &job);
                 plan.add(children);
@@ -60,6 +67,7 @@ impl KindPlanner for SkipJob {
         let Some(mut spec) = whole.or_else(|| limits::spec_for_access(facts.resource)) else { return };
         if revocation::is_due(plan) {
             plan.labels = Labelling::with_valid(&facts.resource.id, &spec.settings.labels, &BTreeMap::new());
+            policies.drop_refused_labels(&mut plan.labels);
             limits::access::keep_within_reach(facts, &mut spec.container.access_policy);
             revocation::narrow_network(plan, |findings| network(facts, findings, &spec));
         }
@@ -86,6 +94,13 @@ pub fn manual_run(facts: &Facts) -> Result<Job, Vec<Finding>> {
     };
     let job = check::check(&mut plan, &spec);
     if plan.findings.errors.is_empty() { Ok(workload::extra_run(facts, &job)) } else { Err(plan.findings.errors) }
+}
+
+fn demands_of<'a>(facts: &Facts, spec: &'a SkipJobSpec) -> Vec<Demand<'a>> {
+    let job = JOB.id(facts.namespace, facts.name);
+    let is_gone = facts.child(&job).is_none_or(|job| job.terminating);
+    let has_ended = spec.settings.cron.is_none() && is_gone && runs::next_step(facts, &job) == runs::Step::Leave;
+    if has_ended { demands::of_ended_job(spec) } else { demands::of_job(spec) }
 }
 
 fn telemetry(facts: &Facts, job: &CheckedJob) -> Object<TelemetrySpec> {
