@@ -46,7 +46,7 @@ impl Check {
     pub async fn run(self, out: &mut Terminal) -> anyhow::Result<bool> {
         let mut loaded = self.sources.offline(self.paths).await?;
         examine(&mut loaded);
-        let checked = loaded.input.resources().len() + loaded.input.malformed.len();
+        let checked = loaded.input.resources().len() + loaded.input.policies().len() + loaded.input.malformed.len();
         let found = &mut loaded.input.diagnostics;
         found.sort();
         found.dedup();

@@ -21,7 +21,11 @@ use crate::{
     cluster::{connection::Connection, kinds::*, labels::MANAGER, ownership::identity, summaries::templates_differ},
     facts::lookups::RegistryOptions,
     kinds,
-    plan::Reason,
+    plan::{
+        Reason,
+        findings::{Finding, Findings},
+    },
+    platform_policy,
 };
 
 #[derive(Args)]
@@ -54,6 +58,8 @@ struct Preview {
     restarts: Vec<String>,
     /// The calls that switching strict access on would end.
     lost_access: Vec<String>,
+    /// The resources that the policies in the files would refuse or flag.
+    policy_hits: Vec<PolicyHit>,
     #[serde(skip)]
     created: BTreeSet<Id>,
 }
@@ -63,6 +69,14 @@ struct Change {
     object: String,
     action: &'static str,
     diff: String,
+}
+
+#[derive(Serialize)]
+struct PolicyHit {
+    resource: String,
+    policy: String,
+    /// `refused` or `flagged`.
+    effect: &'static str,
 }
 
 impl Diff {
@@ -76,6 +90,7 @@ impl Diff {
         loaded.run_to_rest().await;
 
         let (mut preview, simulation) = (Preview::default(), &loaded.simulation);
+        let policies = loaded.input.policies();
         for id in &loaded.resources {
             let plan = simulation.plan(id);
             let findings = &plan.findings;
@@ -88,6 +103,7 @@ impl Diff {
                 list.push(format!("{id}: {error}"));
             }
             preview.warnings.extend(findings.warnings.iter().map(|warning| format!("{id}: {warning}")));
+            preview.policy_hits.extend(policies.iter().filter_map(|policy| PolicyHit::of(id, findings, policy)));
             let visible = |child: &&Child| simulation.view().unavailable(child.id.kind).is_none();
             for child in plan.children.iter().filter(|child| simulation.written.contains_key(&child.id)).filter(visible)
             {
@@ -107,9 +123,18 @@ impl Diff {
         loaded.simulation.notes.iter().for_each(|note| output::note("note", note));
         match self.output {
             Some(format) => out.data(format, &preview)?,
-            None => preview.print(out)?,
+            None => preview.print(out, &policies)?,
         }
-        Ok(preview.changes.is_empty() && preview.unresolved_images.is_empty())
+        Ok(preview.changes.is_empty() && preview.unresolved_images.is_empty() && preview.policy_hits.is_empty())
+    }
+}
+
+impl PolicyHit {
+    fn of(resource: &Id, findings: &Findings, policy: &Id) -> Option<Self> {
+        let has_any = |found: &[Finding]| found.iter().any(|finding| platform_policy::is_from(finding, policy));
+        let effect =
+            if has_any(&findings.errors) { "refused" } else { has_any(&findings.warnings).then_some("flagged")? };
+        Some(Self { resource: resource.to_string(), policy: policy.name().into(), effect })
     }
 }
 
@@ -149,7 +174,7 @@ impl Preview {
         Ok(())
     }
 
-    fn print(&self, out: &mut Terminal) -> anyhow::Result<()> {
+    fn print(&self, out: &mut Terminal, policies: &[Id]) -> anyhow::Result<()> {
         for Change { object, action, diff } in &self.changes {
             out.line(BOLD, &format!("{action} {object}"))?;
             for line in diff.lines() {
@@ -171,6 +196,11 @@ impl Preview {
         if !self.lost_access.is_empty() {
             out.line(BOLD, &format!("Access lost under strict access: {}", self.lost_access.len()))?;
             self.lost_access.iter().try_for_each(|loss| out.line(PLAIN, &format!("  {loss}")))?;
+        }
+        for policy in policies {
+            let hits: Vec<_> = self.policy_hits.iter().filter(|hit| hit.policy == policy.name()).collect();
+            out.line(BOLD, &format!("Resources that {policy} would hit: {}", hits.len()))?;
+            hits.iter().try_for_each(|hit| out.line(PLAIN, &format!("  {}: {}", hit.resource, hit.effect)))?;
         }
         out.line(BOLD, &format!("Objects changed: {}", self.changes.len()))?;
         for (title, list) in

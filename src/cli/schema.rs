@@ -8,7 +8,10 @@ use serde_json::{Value, json};
 use skiperator_crds::GROUP;
 
 use super::output::{Format, PLAIN, Terminal};
-use crate::offline::schema::{Version, versions};
+use crate::{
+    cluster::kinds::APPLICATION,
+    offline::schema::{Version, versions},
+};
 
 const DRAFT: &str = "http://json-schema.org/draft-07/schema#";
 
@@ -55,7 +58,8 @@ fn strict_schema(version: &Version) -> Value {
     json_patch::merge(&mut schema["properties"], &envelope(version));
     schema["properties"]["metadata"] = json!({"type": "object"});
     schema["required"] = json!(["apiVersion", "kind", "metadata", "spec"]);
-    if let Some(replicas) = schema.pointer_mut("/properties/spec/properties/replicas") {
+    let replicas = schema.pointer_mut("/properties/spec/properties/replicas");
+    if let Some(replicas) = replicas.filter(|_| version.kind == APPLICATION.kind) {
         let count = json!({"type": "integer", "minimum": 0});
         let range =
             ["min", "max", "targetCpuUtilization", "targetMemoryUtilization"].map(|field| (field, count.clone()));

@@ -10,17 +10,22 @@ use super::output;
 use crate::{
     cluster::{
         connection::{self, Connection},
+        index_keys,
         kinds::*,
     },
     facts::lookups::{RegistryOptions, Resolver},
     offline::{
         dependents::Dependents,
         input::{Input, Severity},
-        manifest,
+        manifest, platform_policies,
         simulation::{AssumedMesh, Simulation},
         snapshot,
     },
-    plan::{Reason, findings::Findings},
+    plan::{
+        Reason,
+        findings::{Finding, Findings},
+    },
+    platform_policy,
     settings::{Config, Settings},
     syntax::names,
 };
@@ -89,8 +94,8 @@ impl Sources {
             ensure!(!std::io::stdin().is_terminal(), "name a file or folder, or pipe manifests in");
             self.files.push("-".into());
         }
-        let input = self.input("default")?;
-        if input.resources().is_empty() && input.diagnostics.is_empty() {
+        let mut input = self.input("default")?;
+        if input.resources().is_empty() && input.policies().is_empty() && input.diagnostics.is_empty() {
             output::note("warning", "the input has no Application, SKIPJob, Routing or Namespace");
         }
         let config = self.config(&input)?;
@@ -101,12 +106,15 @@ impl Sources {
         simulation.assume_secrets = !self.complete;
         simulation.assume_no_envoy_filters();
         simulation.load(&input, self.mesh);
+        platform_policies::report_flaws(&mut input, &simulation);
+        platform_policies::report_unknown_namespaces(&mut input, &simulation);
         let resources = simulation.with_shared(&input.resources());
         simulation.run_to_rest(&resources).await;
         Ok(Loaded { input, simulation, resources, dependents: Dependents::default(), complete: self.complete })
     }
 
-    /// Reads `kinds` from a cluster and lays the files over them. The resources are those of the files, or else all.
+    /// Reads `kinds` from a cluster and lays the files over them. The resources are those of the files, or else all;
+    /// a policy among the files adds all that it selects.
     /// `also` names namespaces to read if the user may not read them all; images are resolved only with `registries`.
     pub async fn online(
         mut self,
@@ -129,10 +137,16 @@ impl Sources {
         let namespaces: BTreeSet<_> =
             resources.iter().map(Id::tenant).chain(self.namespace.as_deref()).chain(also.iter().copied()).collect();
         snapshot::load(&mut simulation, api, kinds, &namespaces).await?;
+        if !simulation.view().find(index_keys::PLATFORM_POLICIES).is_empty() {
+            let unread: Vec<_> = platform_policy::EVIDENCE.into_iter().filter(|kind| !kinds.contains(kind)).collect();
+            snapshot::load(&mut simulation, api, &unread, &namespaces).await?;
+        }
         let dependents =
             if self.files.is_empty() { Dependents::default() } else { Dependents::listen(&simulation, &resources) };
         snapshot::overlay(&mut input, api).await?;
         simulation.load(&input, self.mesh);
+        platform_policies::report_flaws(&mut input, &simulation);
+        resources = names::distinct(resources.into_iter().chain(platform_policies::selected(&input, &simulation)));
         if self.files.is_empty() {
             resources =
                 RESOURCES.iter().flat_map(|kind| simulation.store().resources(kind)).map(|it| it.id.clone()).collect();
@@ -146,8 +160,18 @@ impl Sources {
         let given = self.namespace.clone();
         let (loaded, namespace) = if self.files.is_empty() {
             let cluster = connect(connection).await?;
-            let kinds =
-                [&NAMESPACE, &APPLICATION, &SKIPJOB, &ROUTING, &SERVICE, &NETWORK_POLICY, &SERVICE_ENTRY, &EXCLUSIONS];
+            let kinds = [
+                &NAMESPACE,
+                &APPLICATION,
+                &SKIPJOB,
+                &ROUTING,
+                &SERVICE,
+                &NETWORK_POLICY,
+                &SERVICE_ENTRY,
+                &EXCLUSIONS,
+                &STATEFUL_SET,
+                &PLATFORM_POLICY,
+            ];
             let also: Vec<_> = also.iter().copied().chain([cluster.1.as_str()]).collect();
             let mut loaded = self.online(&cluster, &kinds, &also, None).await?;
             loaded.run_to_rest().await;
@@ -156,6 +180,7 @@ impl Sources {
             (self.offline(Vec::new()).await?, "default".into())
         };
         loaded.refuse_bad_input()?;
+        loaded.note_refusals_by_policy();
         Ok((loaded, given.unwrap_or(namespace)))
     }
 }
@@ -170,6 +195,24 @@ impl Loaded {
                 return;
             }
             self.resources = names::distinct(self.resources.iter().cloned().chain(self.simulation.with_shared(&woken)));
+        }
+    }
+
+    /// A refused resource has no rules, which would otherwise look like rules that are missing from its spec.
+    fn note_refusals_by_policy(&self) {
+        for unknown in self.input.diagnostics.iter().filter(|it| it.reason == Reason::NamespaceUnknown.as_str()) {
+            output::note("warning", &output::describe(unknown));
+        }
+        let policies = self.simulation.view().find(index_keys::PLATFORM_POLICIES);
+        if policies.is_empty() {
+            return;
+        }
+        for id in &self.resources {
+            let errors = self.simulation.plan(id).findings.errors;
+            let is_by_policy = |error: &&Finding| policies.iter().any(|it| platform_policy::is_from(error, it));
+            if let Some(refusal) = errors.iter().find(is_by_policy) {
+                output::note("warning", &format!("{id} is refused, so its rules are left out: {refusal}"));
+            }
         }
     }
 

@@ -78,6 +78,10 @@ impl Input {
         self.objects.keys().filter(|id| id.kind.whole).cloned().collect()
     }
 
+    pub fn policies(&self) -> Vec<Id> {
+        self.objects.keys().filter(|id| id.kind == &PLATFORM_POLICY).cloned().collect()
+    }
+
     /// Notes a finding about one of the objects.
     pub fn report(&mut self, id: &Id, severity: Severity, finding: &Finding) {
         let Some(document) = self.objects.get(id) else { return };
@@ -150,7 +154,7 @@ fn diagnostic(
 fn kind_of(object: &Value) -> Result<Option<&'static ApiKind>, Finding> {
     let [api_version, kind] = ["apiVersion", "kind"].map(|field| object[field].as_str().unwrap_or_default());
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-    let ours = [&APPLICATION, &SKIPJOB, &ROUTING];
+    let ours = [&APPLICATION, &SKIPJOB, &ROUTING, &PLATFORM_POLICY];
     let is_meant_for_us =
         group.contains("skiperator") || (api_version.is_empty() && ours.iter().any(|ours| ours.kind == kind));
     if !is_meant_for_us {
@@ -203,7 +207,7 @@ fn identify(kind: &'static ApiKind, object: &mut Value, namespace: &str) -> Resu
     if let Some((key, value)) = meta.labels.iter().find(|(key, value)| !names::is_label(key, value)) {
         return Err(finding(Reason::WrongForm, "metadata.labels", format!("{key:?}: {value:?} is not a valid label")));
     }
-    let namespace = if kind == &NAMESPACE { "" } else { namespace };
+    let namespace = if [&NAMESPACE, &PLATFORM_POLICY].contains(&kind) { "" } else { namespace };
     metadata["namespace"] = namespace.into();
     if kind == &NAMESPACE {
         metadata["labels"]["kubernetes.io/metadata.name"] = meta.name.as_str().into();

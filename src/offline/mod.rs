@@ -5,6 +5,7 @@ pub mod input;
 pub mod lines;
 pub mod manifest;
 pub mod network;
+pub mod platform_policies;
 mod policy_rules;
 pub mod rejections;
 pub mod schema;

@@ -21,7 +21,7 @@ pub struct Version {
 }
 
 pub fn versions() -> impl Iterator<Item = Version> {
-    skiperator_crds::definitions().iter().flat_map(|crd| {
+    skiperator_crds::all_definitions().flat_map(|crd| {
         items(&crd["spec"]["versions"]).map(|version| Version {
             kind: crd["spec"]["names"]["kind"].as_str().unwrap_or_default(),
             name: version["name"].as_str().unwrap_or_default(),
@@ -163,6 +163,7 @@ impl Admission {
         let (size, [least, most], unit) = match value {
             Value::String(text) => (text.chars().count() as i64, ["minLength", "maxLength"], " characters long"),
             Value::Array(list) => (list.len() as i64, ["minItems", "maxItems"], " entries long"),
+            Value::Object(fields) => (fields.len() as i64, ["minProperties", "maxProperties"], " entries long"),
             other => (other.as_i64().unwrap_or(0), ["minimum", "maximum"], ""),
         };
         if let Some(least) = schema[least].as_i64().filter(|least| size < *least) {

@@ -32,7 +32,8 @@ pub async fn load(
 ) -> anyhow::Result<()> {
     for &kind in kinds {
         let mut result = list(simulation, api, kind, "").await;
-        let is_spread = !matches!(kind.scope, WatchScope::Named(..) | WatchScope::Namespace(_));
+        let is_spread =
+            !matches!(kind.scope, WatchScope::Named(..) | WatchScope::Namespace(_)) && kind != &PLATFORM_POLICY;
         if result.as_ref().is_err_and(|error| error.code() == 403) && is_spread && !namespaces.is_empty() {
             simulation.notes.insert("may not read the whole cluster; other namespaces are left out".into());
             result = Ok(());
@@ -41,6 +42,8 @@ pub async fn load(
             }
         }
         match result {
+            // It is optional, and a cluster without it has no policies to be left out.
+            Err(error) if error.code() == 404 && kind == &PLATFORM_POLICY => {}
             Err(error) if matches!(error.code(), 403 | 404) => {
                 let why = if error.code() == 403 { "may not list" } else { "the cluster has no" };
                 simulation.notes.insert(format!("{why} {}", kind.full_name()));

@@ -76,7 +76,7 @@ fn schemas_are_strict_and_named_for_kubeconform() {
     assert_eq!(spec["additionalProperties"], false);
     assert_eq!(spec["properties"]["liveness"]["properties"]["port"]["type"], json!(["integer", "string"]));
     assert!(!text.contains("x-kubernetes"));
-    assert_eq!(offline(&["schema"], "").json()["allOf"].as_array().unwrap().len(), 4);
+    assert_eq!(offline(&["schema"], "").json()["allOf"].as_array().unwrap().len(), 5);
 }
 
 #[test]

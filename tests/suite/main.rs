@@ -29,6 +29,7 @@ mod observability;
 mod other_platform;
 mod paths;
 mod planning;
+mod platform_policy;
 mod process;
 mod released;
 mod revocation;
