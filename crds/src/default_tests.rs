@@ -49,6 +49,8 @@ fn every_default_agrees_with_the_schema() {
         Prometheus, RoutingSpec, Route, SkipJobSpec, JobContainer, JobSettings, JobLimits, Cron, Stateful,
         ClaimTemplate, ClaimSpec, LabelSelector, LabelExpression, DataSource, DataSourceRef, Status, Condition, Rollout,
         Warning, ImagePullSecret, v1alpha1::SkipJobSpec,
+        PlatformPolicySpec, NamespaceSelector, LabelRequirement, HostLimit, RegistryLimit, PriorityLimit, RangeLimit,
+        ReplicaLimit, KeyLimit, MeshOverrideLimit, PolicyDefaults, DefaultRequests,
     };
     checked.insert("StatusEntry".into());
     let unchecked: Vec<_> = declared_structs().difference(&checked).cloned().collect();
