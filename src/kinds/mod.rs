@@ -54,8 +54,6 @@ impl Planner {
             kind if kind == &SKIPJOB => plan_as::<SkipJob>(&mut plan),
             kind if kind == &ROUTING => plan_as::<Routing>(&mut plan),
             kind if kind == &NAMESPACE => plan_as::<Namespace>(&mut plan),
-            // A hostname that nobody may have gets no listener and no certificate.
-            _ if routing::shared_host::is_refused_to_all(&facts) => {}
             _ => plan_as::<SharedHostname>(&mut plan),
         }
         if !plan.findings.is_halted() {

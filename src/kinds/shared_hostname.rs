@@ -18,6 +18,7 @@ use crate::{
     facts::Facts,
     objects::{self, Object, gateway_api::RoutesFrom, metadata_at},
     plan::{PlanBuilder, Planned, findings::Findings},
+    platform_policy,
     settings::gateway_namespace,
 };
 
@@ -69,8 +70,9 @@ fn members(facts: &Facts) -> Vec<Member> {
         }
         let spec: RoutingSpec = routing.spec().ok()?;
         let host = Host::parse(&spec.hostname, String::new(), &facts.settings.internal_domains).ok()?;
-        let member = Member { routing: routing.id.clone(), host, wants_redirect: spec.redirect_to_https };
-        (hostname.as_ref() == Some(&member.host.name)).then_some(member)
+        let is_member =
+            hostname.as_ref() == Some(&host.name) && !platform_policy::refuses_host(facts.view, routing, &host);
+        is_member.then(|| Member { routing: routing.id.clone(), host, wants_redirect: spec.redirect_to_https })
     };
     facts.view.find_resources(&index_keys::sharing(facts.name)).iter().filter_map(|routing| member(routing)).collect()
 }

@@ -1,7 +1,5 @@
 //! The `Routing` kind.
 
-pub(super) mod shared_host;
-
 use std::{collections::HashMap, sync::Arc};
 
 use k8s_openapi::api::networking::v1::NetworkPolicy;

@@ -137,6 +137,21 @@ fn a_refused_shared_hostname_gets_no_listener_and_no_certificate() {
 }
 
 #[test]
+fn a_refused_routing_does_not_redirect_a_hostname_that_others_share() {
+    let shared = "hostname: shared.example.com, routingProvider: Standard, ownership: Shared";
+    let site = |namespace: &str, redirects: bool| {
+        let routes = format!("redirectToHTTPS: {redirects}, routes: [{{pathPrefix: /{namespace}, targetApp: a}}]");
+        crate::common::namespace(namespace, "istio.io/rev: default")
+            + &app(&format!("{namespace}/a"), "")
+            + &routing(&format!("{namespace}/r"), &format!("{shared}, {routes}"))
+    };
+    let sites = site("shop", false) + &site("rival", true);
+    let redirects = |manifests: &str| render(manifests).values().any(|it| it.to_string().contains("RequestRedirect"));
+    assert!(redirects(&sites));
+    assert!(!redirects(&(super::policy_for("rival", "hostnames: {allowed: []}") + &sites)));
+}
+
+#[test]
 fn a_policy_with_a_flaw_is_an_error_and_allows_nothing() {
     let mut found = findings(&(policy("p", "registries: {allowed: [registry.example, nginx]}") + &app("shop/a", "")));
     found.sort();
