@@ -17,6 +17,7 @@ use crate::{
     settings::{Settings, istio_namespace},
 };
 
+pub(super) const SIDECAR_NAME: &str = "sidecar";
 /// Ambient mode gives the kubelet's probes this source address.
 const PROBES: &str = "169.254.7.127/32";
 
@@ -72,5 +73,5 @@ fn internet(range: &IpNet, closed: &[IpNet]) -> Option<NetworkPolicyPeer> {
 
 pub(super) fn sidecar(namespace: &str) -> Object<SidecarSpec> {
     let spec = SidecarSpec { outbound_traffic_policy: RegisteredHostsOnly {}, ..SidecarSpec::default() };
-    Object::new(metadata(namespace, "sidecar"), spec)
+    Object::new(metadata(namespace, SIDECAR_NAME), spec)
 }

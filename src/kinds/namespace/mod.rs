@@ -1,9 +1,10 @@
 //! What every namespace gets: a default-deny policy, a Sidecar that limits egress, and the pull Secret.
 
 mod isolation;
+pub mod leftovers;
 mod pull_secret;
 
-use skiperator_actors::{ApiKind, ChildOutcome, Pass, Report, Resource};
+use skiperator_actors::{ApiKind, ChildOutcome, Pass, Report, Resource, View};
 
 use super::{KindPlanner, planner::children};
 use crate::{
@@ -14,9 +15,15 @@ use crate::{
         PlanBuilder, Reason,
         findings::{Disposition, Findings},
     },
+    settings::Settings,
 };
 
 pub struct Namespace;
+
+/// Whether it is to have the children below.
+pub fn is_managed(settings: &Settings, view: &View, namespace: &Resource) -> bool {
+    settings.selects(namespace) && exclusions::is_managed(view, Some(namespace))
+}
 
 children! {
     reads [ANY_SECRET, EXCLUSIONS];
@@ -32,9 +39,8 @@ impl KindPlanner for Namespace {
     const USES: &'static [&'static ApiKind] = USES;
 
     fn plan(plan: &mut PlanBuilder) {
-        let namespace = plan.facts.resource;
-        if !plan.facts.settings.selects(namespace) || !exclusions::is_managed(plan.facts.view, Some(namespace)) {
-            report_leftovers(plan.facts, &mut plan.findings);
+        if !is_managed(plan.facts.settings, plan.facts.view, plan.facts.resource) {
+            leftovers::report(plan.facts, &mut plan.findings);
             plan.findings.disposition = Disposition::Skipped;
             return;
         }
@@ -52,18 +58,5 @@ impl KindPlanner for Namespace {
             findings.warnings.iter().map(|warning| (warning.reason, format!("The namespace {}", warning.message)));
         let events = failures.chain(found).map(|(reason, message)| reason.warning_event(message));
         Report { events: events.collect(), ..Report::default() }
-    }
-}
-
-/// Nothing is deleted for a namespace that leaves, since that would open it.
-fn report_leftovers(facts: &Facts, findings: &mut Findings) {
-    let children = facts.children();
-    let left = children.iter().filter(|child| child.is_prunable());
-    let names: Vec<_> = left.map(|child| format!("{} {}", child.id.kind.kind, child.id.name())).collect();
-    if !names.is_empty() {
-        let (names, namespace) = (names.join(", "), facts.name);
-        let message =
-            format!("is no longer managed, but still has the {names}; `skiperator cleanup {namespace}` removes that");
-        findings.warn(Reason::Leftovers, "metadata.name", message);
     }
 }
