@@ -9,6 +9,7 @@ mod cli;
 pub mod cluster;
 mod compat;
 mod crypto;
+mod doctor;
 mod facts;
 #[doc(hidden)]
 pub mod fuzzing;

@@ -1,7 +1,9 @@
 //! The command line.
 
 mod check;
+mod cleanup;
 mod diff;
+mod doctor;
 mod graph;
 mod losses;
 mod output;
@@ -51,6 +53,10 @@ enum Command {
     Status(status::Status),
     /// Start a SKIPJob now
     Run(run::Run),
+    /// Check a cluster before or after installing, and give the cure for each finding
+    Doctor(doctor::Doctor),
+    /// Remove what the operator left in a namespace that it no longer manages
+    Cleanup(cleanup::Cleanup),
     /// Write JSON Schemas for editors and kubeconform
     Schema(schema::Schema),
     /// Print the CustomResourceDefinitions
@@ -94,7 +100,10 @@ pub fn main() -> ExitCode {
 }
 
 async fn dispatch(cli: Cli) -> anyhow::Result<bool> {
-    cli.places.fix();
+    // These two learn the namespaces from the installed operator.
+    if !matches!(cli.command, Some(Command::Doctor(_) | Command::Cleanup(_))) {
+        cli.places.fix();
+    }
     let Some(command) = cli.command else { return operator::run(cli.operator).await.map(|()| true) };
     let out = &mut Terminal::new();
     let yes = match command {
@@ -105,6 +114,8 @@ async fn dispatch(cli: Cli) -> anyhow::Result<bool> {
         Command::Graph(command) => command.run(out).await?,
         Command::Status(command) => command.run(out).await?,
         Command::Run(command) => command.run(out).await?,
+        Command::Doctor(command) => command.run(out).await?,
+        Command::Cleanup(command) => command.run(out).await?,
         Command::Schema(command) => command.run(out)?,
         Command::Crds => {
             skiperator_crds::manifests().iter().try_for_each(|(_, yaml)| write!(out, "---\n{yaml}")).map(|()| true)?

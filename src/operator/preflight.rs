@@ -1,4 +1,5 @@
-//! What is read once, at start-up: the configuration, the installed schemas and our permissions.
+//! What is read once, at start-up: the configuration, the installed schemas and our permissions. The last two
+//! are judged as `skiperator doctor` judges them.
 
 use std::time::Duration;
 
@@ -9,7 +10,11 @@ use skiperator_actors::{Api, ApiError, ApiKind, Election, Id, backoff};
 use crate::{
     cluster::{kinds::*, summaries::items},
     compat::status_schema::StatusSchema,
-    kinds::{self, Planner},
+    doctor::{
+        Finding, Severity,
+        checks::{definitions, permissions},
+    },
+    kinds::Planner,
     objects::to_json,
     settings::{Config, system_namespace},
 };
@@ -50,38 +55,24 @@ pub async fn check(api: &Api, planner: &Planner, election: Option<&Election>) {
     tokio::join!(futures::future::join_all(schemas), check_permissions(api, election));
 }
 
-async fn check_schema(api: &Api, planner: &Planner, kind: &'static ApiKind) {
-    let name = kind.full_name();
-    match patiently(api, &DEFINITION.id("", &name)).await {
-        Ok(Some(definition)) if StatusSchema::of_definition(&definition) == StatusSchema::V2_18 => {
-            planner.schemas.insert(kind, StatusSchema::V2_18);
-            tracing::warn!(
-                "the CRD {name} lacks status.rollout, status.warnings and status.traceId; warnings go in \
-                 status.subresources until you apply `skiperator crds` and restart"
-            );
-        }
-        Ok(Some(_)) => {}
-        Ok(None) => tracing::error!("the CRD {name} is not installed; apply `skiperator crds`"),
-        Err(error) => tracing::warn!(%error, "cannot read the CRD {name}; assuming that it is ours"),
+fn log(finding: &Finding) {
+    match finding.severity {
+        Severity::Error => tracing::error!("{}; {}", finding.message, finding.cure),
+        Severity::Warning => tracing::warn!("{}; {}", finding.message, finding.cure),
     }
 }
 
-/// Group, resource and verbs.
-fn needed(election: bool) -> Vec<(&'static str, String, &'static [&'static str])> {
-    let of = |kind: &ApiKind, suffix: &str, verbs| (kind.group(), format!("{}{suffix}", kind.plural), verbs);
-    let mut needed = vec![of(&NAMESPACE, "", &["list", "watch"][..]), of(&POD, "", &["list", "watch"])];
-    needed.extend([of(&PARENT_GATEWAY, "", &["list", "watch"]), ("", "events".into(), &["create"])]);
-    needed.push(of(&VOLUME_CLAIM, "", &["list", "watch", "patch"]));
-    for kind in [&APPLICATION, &SKIPJOB, &ROUTING] {
-        needed.extend([of(kind, "", &["get", "list", "watch", "patch"]), of(kind, "/status", &["patch"])]);
+async fn check_schema(api: &Api, planner: &Planner, kind: &'static ApiKind) {
+    let name = kind.full_name();
+    match patiently(api, &DEFINITION.id("", &name)).await {
+        Ok(definition) => {
+            if let Some(definition) = &definition {
+                planner.schemas.insert(kind, StatusSchema::of_definition(definition));
+            }
+            definitions::judge(kind, definition.as_ref()).iter().for_each(log);
+        }
+        Err(error) => tracing::warn!(%error, "cannot read the CRD {name}; assuming that it is ours"),
     }
-    needed.extend(
-        kinds::child_kinds()
-            .into_iter()
-            .map(|kind| of(kind, "", &["get", "list", "watch", "create", "update", "delete"])),
-    );
-    needed.extend(election.then(|| ("coordination.k8s.io", "leases".into(), &["get", "create", "update"][..])));
-    needed
 }
 
 async fn check_permissions(api: &Api, election: Option<&Election>) {
@@ -94,15 +85,9 @@ async fn check_permissions(api: &Api, election: Option<&Election>) {
     if review["status"]["incomplete"] == true {
         return;
     }
-    let has = |list: &Value, wanted: &str| items(list).any(|item| item == wanted || item == "*");
-    for (group, resource, verbs) in needed(election.is_some()) {
-        let rules = items(&review["status"]["resourceRules"]);
-        let rules: Vec<_> =
-            rules.filter(|rule| has(&rule["apiGroups"], group) && has(&rule["resources"], &resource)).collect();
-        let missing: Vec<_> =
-            verbs.iter().copied().filter(|verb| !rules.iter().any(|rule| has(&rule["verbs"], verb))).collect();
-        if !missing.is_empty() {
-            tracing::error!("missing permission: {} on {resource} in the API group {group:?}", missing.join(", "));
-        }
+    let rules: Vec<_> = items(&review["status"]["resourceRules"]).cloned().collect();
+    permissions::judge_cluster_rules(&rules).iter().for_each(log);
+    if election.is_some() {
+        permissions::judge_lease_rules(namespace, &rules).iter().for_each(log);
     }
 }

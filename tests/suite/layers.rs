@@ -19,6 +19,7 @@ const OPERATOR: &[&[&str]] = &[
     &["builders"],
     &["platform_policy", "status"],
     &["kinds"],
+    &["doctor"],
     &["offline", "operator"],
     &["cli", "fuzzing"],
 ];

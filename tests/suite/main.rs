@@ -13,6 +13,7 @@ mod commands;
 mod conflicts;
 mod digests;
 mod docs;
+mod doctor;
 mod drain;
 mod external;
 mod fail_closed;

@@ -1,0 +1,20 @@
+//! Whether a cluster has what the operator needs, and which settings would fit it. Nothing here writes.
+
+pub mod checks;
+mod finding;
+mod flags;
+mod installation;
+mod istio;
+mod kinds;
+mod namespaces;
+mod object;
+mod reader;
+pub mod values;
+
+pub use self::{
+    finding::{Finding, Severity},
+    flags::GivenSettings,
+    installation::Installation,
+    namespaces::Namespaces,
+    reader::Reader,
+};
