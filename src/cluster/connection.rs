@@ -24,14 +24,34 @@ pub struct Connection {
 impl Connection {
     pub async fn config(&self) -> anyhow::Result<kube::Config> {
         let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
-        match (&self.kubeconfig, &self.context) {
-            (Some(path), _) => Ok(kube::Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &options).await?),
+        let kubeconfig = match &self.kubeconfig {
+            Some(path) => Some(Kubeconfig::read_from(path)?),
+            None => without_absent_files()?,
+        };
+        match (kubeconfig, &self.context) {
+            (Some(kubeconfig), _) => Ok(kube::Config::from_custom_kubeconfig(kubeconfig, &options).await?),
             (None, Some(_)) => Ok(kube::Config::from_kubeconfig(&options).await?),
             (None, None) => {
                 kube::Config::infer().await.context("found no cluster; set KUBECONFIG or pass --kubeconfig")
             }
         }
     }
+}
+
+/// The files of `KUBECONFIG` that exist, if only some do. kubectl passes over the others, where kube would fail.
+fn without_absent_files() -> anyhow::Result<Option<Kubeconfig>> {
+    let list = std::env::var_os("KUBECONFIG").unwrap_or_default();
+    let paths = std::env::split_paths(&list).filter(|path| !path.as_os_str().is_empty());
+    // A file that cannot be looked at counts as present, so that reading it gives the cause.
+    let (present, absent): (Vec<_>, Vec<_>) = paths.partition(|path| path.try_exists().unwrap_or(true));
+    if present.is_empty() || absent.is_empty() {
+        return Ok(None);
+    }
+    let mut merged = Kubeconfig::default();
+    for path in present {
+        merged = merged.merge(Kubeconfig::read_from(path)?)?;
+    }
+    Ok(Some(merged))
 }
 
 pub fn client(mut config: kube::Config) -> anyhow::Result<kube::Client> {

@@ -3,6 +3,7 @@
 mod cleanup;
 mod gateways;
 mod installation;
+mod kubeconfig;
 mod mesh;
 mod namespaces;
 mod scene;
