@@ -14,6 +14,8 @@ use crate::cluster::{kinds::*, summaries::items};
 pub const DEFAULT_DOMAIN: &str = "cluster.local";
 /// On the pods of a Gateway of Gateway API.
 pub const GATEWAY_NAME: &str = "gateway.networking.k8s.io/gateway-name";
+/// One of these in its name or labels suggests that a gateway is for internal hosts.
+pub const INTERNAL_WORDS: [&str; 2] = ["internal", "private"];
 /// The sorts of extension provider that take traces.
 const TRACERS: [&str; 6] = ["opentelemetry", "zipkin", "datadog", "skywalking", "lightstep", "stackdriver"];
 
@@ -153,7 +155,7 @@ impl IngressGateway {
     }
 
     pub fn seems_internal(&self) -> bool {
-        self.is_named(&["internal", "private"])
+        self.is_named(&INTERNAL_WORDS)
     }
 
     /// istiod deployed it, and so its Service has only the ports of its Gateway.

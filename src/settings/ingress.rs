@@ -44,6 +44,10 @@ impl Ingress {
         }
     }
 
+    pub fn domain_issuers(&self) -> impl Iterator<Item = &str> {
+        self.domain_issuers.iter().flatten().map(|rule| rule.name.as_str())
+    }
+
     /// A wildcard stands for exactly one label. Of two rules for one domain, the last counts.
     pub fn wildcard_secret(&self, host: &str) -> Option<&str> {
         let (_, parent) = host.split_once('.')?;

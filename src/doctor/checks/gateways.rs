@@ -23,8 +23,9 @@ pub async fn check(reader: &Reader, settings: &Settings, mesh: Option<&MeshConfi
     let pods = istio::pods(reader, gateway_namespace(), "").await?;
     // Without an internal domain, no host is served by the internal gateway.
     let has_internal_hosts = settings.internal_domains.iter().any(|domain| !domain.is_empty());
+    let sides: &[_] = if has_internal_hosts { &GatewaySide::BOTH } else { &[GatewaySide::External] };
     let mut is_complete = true;
-    for side in GatewaySide::BOTH.into_iter().filter(|side| has_internal_hosts || *side == GatewaySide::External) {
+    for &side in sides {
         let selected: Vec<_> = pods.iter().filter(|pod| has_labels(pod, settings.gateway_selector(side))).collect();
         if selected.is_empty() {
             is_complete = false;
@@ -46,7 +47,7 @@ pub async fn check(reader: &Reader, settings: &Settings, mesh: Option<&MeshConfi
         );
     }
     // With a wrong namespace or selector, these would only say the same again.
-    if is_complete { check_parents(reader, settings, &pods).await } else { Ok(()) }
+    if is_complete { check_parents(reader, settings, sides, &pods).await } else { Ok(()) }
 }
 
 fn word(side: GatewaySide) -> &'static str {
@@ -91,22 +92,38 @@ fn check_drain(reader: &Reader, settings: &Settings, side: GatewaySide, longest:
     }
 }
 
-/// A parent is known by its taking ListenerSets from other namespaces, which no Gateway does by default.
-async fn check_parents(reader: &Reader, settings: &Settings, pods: &[Value]) -> Result<(), Unread> {
+/// Those that take ListenerSets from other namespaces, which no Gateway does by default.
+pub async fn parents(reader: &Reader, namespace: &str) -> Result<Vec<Value>, Unread> {
+    let mut parents = reader.list(&ANY_PARENT_GATEWAY, namespace, "").await?;
+    parents.retain(|it| ["All", "Selector"].contains(&text(&it["spec"]["allowedListeners"]["namespaces"]["from"])));
+    Ok(parents)
+}
+
+async fn check_parents(
+    reader: &Reader,
+    settings: &Settings,
+    sides: &[GatewaySide],
+    pods: &[Value],
+) -> Result<(), Unread> {
     if !definitions::is_served(reader, &LISTENER_SET).await? {
         return Ok(());
     }
     let namespace = gateway_namespace();
-    let mut parents = reader.list(&ANY_PARENT_GATEWAY, namespace, "").await?;
-    parents.retain(|it| ["All", "Selector"].contains(&text(&it["spec"]["allowedListeners"]["namespaces"]["from"])));
-    if parents.is_empty() {
-        reader.report(
-            ParentGatewayMissing,
-            format!(
-                "no Gateway in {namespace} takes tenants' ListenerSets, so `routingProvider: Standard` does not work"
-            ),
-            "if you need that, make the Gateways of docs/installing.md, with spec.allowedListeners",
+    let parents = parents(reader, namespace).await?;
+    for &side in sides {
+        let (name, word) = (settings.ingress.gateway_name(side), word(side));
+        if parents.iter().any(|parent| object::name(parent) == name) {
+            continue;
+        }
+        let mut cure = format!("if you need that, make the Gateway {name} with spec.allowedListeners");
+        if !parents.is_empty() {
+            cure += &format!(", or set settings.{word}GatewayName to {}", listed(parents.iter().map(object::name)));
+        }
+        let message = format!(
+            "no Gateway {name} in {namespace} takes tenants' ListenerSets, so `routingProvider: Standard` serves no \
+             {word} host"
         );
+        reader.report(ParentGatewayMissing, message, cure);
     }
     let is_admitted = |pod: &Value| GatewaySide::BOTH.iter().any(|it| has_labels(pod, settings.gateway_selector(*it)));
     let is_blocked =

@@ -1,4 +1,4 @@
-//! The ClusterIssuer of the hosts' certificates.
+//! The ClusterIssuers of the hosts' certificates.
 
 use serde_json::Value;
 
@@ -12,6 +12,7 @@ use crate::{
         reader::{Reader, Unread},
     },
     settings::Settings,
+    syntax::names,
 };
 
 /// The redirect to HTTPS and `default-deny` both stop an HTTP-01 challenge.
@@ -25,15 +26,24 @@ pub async fn check(reader: &Reader, settings: &Settings) -> Result<(), Unread> {
     if !definitions::is_served(reader, &CERTIFICATE).await? {
         return Ok(());
     }
-    let (name, issuers) = (&settings.cluster_issuer, reader.list(&CLUSTER_ISSUER, "", "").await?);
+    let issuers = reader.list(&CLUSTER_ISSUER, "", "").await?;
+    check_issuer(reader, &issuers, &settings.cluster_issuer, "settings.clusterIssuer");
+    for name in names::distinct(settings.ingress.domain_issuers()) {
+        if name != settings.cluster_issuer {
+            check_issuer(reader, &issuers, name, "its entry in settings.domainIssuers");
+        }
+    }
+    Ok(())
+}
+
+fn check_issuer(reader: &Reader, issuers: &[Value], name: &str, setting: &str) {
     let Some(issuer) = issuers.iter().find(|issuer| object::name(issuer) == name) else {
         let cure = match listed(issuers.iter().map(object::name)).as_str() {
-            "" => "make one, and name it in settings.clusterIssuer".into(),
-            others => format!("set settings.clusterIssuer to one of {others}"),
+            "" => format!("make one, and name it in {setting}"),
+            others => format!("set {setting} to one of {others}"),
         };
         let message = format!("there is no ClusterIssuer {name}, so a host needs a Secret of its own");
-        reader.report(IssuerMissing, message, cure);
-        return Ok(());
+        return reader.report(IssuerMissing, message, cure);
     };
     if !object::is_ready(issuer) {
         let cause = object::ready_condition(issuer)["message"].as_str().unwrap_or("cert-manager has not looked at it");
@@ -43,7 +53,6 @@ pub async fn check(reader: &Reader, settings: &Settings) -> Result<(), Unread> {
     if has_only_http01(issuer) {
         let message =
             format!("the ClusterIssuer {name} has no DNS-01 solver, and an HTTP-01 challenge cannot get through");
-        reader.report(IssuerUsesHttp01, message, "give it a dns01 solver, or set settings.clusterIssuer to another");
+        reader.report(IssuerUsesHttp01, message, format!("give it a dns01 solver, or set {setting} to another"));
     }
-    Ok(())
 }

@@ -2,7 +2,7 @@
 
 mod cluster;
 pub mod definitions;
-mod gateways;
+pub mod gateways;
 mod injection;
 pub(super) mod issuer;
 mod mesh;

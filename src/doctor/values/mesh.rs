@@ -3,8 +3,9 @@
 use super::ValuesFile;
 use crate::{
     doctor::{
-        istio::{IngressGateway, Istiod, MeshConfig},
-        object::{labels_text, listed},
+        checks::gateways,
+        istio::{INTERNAL_WORDS, IngressGateway, Istiod, MeshConfig},
+        object::{self, labels_text, listed},
         reader::Reader,
     },
     syntax::names,
@@ -63,4 +64,17 @@ pub async fn gateways(reader: &Reader, file: &mut ValuesFile) {
     if internal.is_some() {
         file.lacks("internalDomains", "List the domains whose hosts the internal gateway is to serve.");
     }
+    parent_names(reader, file, &first.namespace).await;
+}
+
+async fn parent_names(reader: &Reader, file: &mut ValuesFile, namespace: &str) {
+    let parents = gateways::parents(reader, namespace).await.unwrap_or_default();
+    let (internal, external): (Vec<_>, Vec<_>) =
+        parents.iter().map(object::name).partition(|name| INTERNAL_WORDS.iter().any(|word| name.contains(word)));
+    let Some(external) = external.first().or(internal.first()) else { return };
+    if parents.len() > 1 {
+        file.guess(format!("chosen by name among {}", listed(parents.iter().map(object::name))));
+    }
+    file.set("externalGatewayName", external);
+    file.set("internalGatewayName", internal.first().unwrap_or(external));
 }

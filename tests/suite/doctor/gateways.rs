@@ -50,6 +50,13 @@ fn a_gateway_that_takes_no_listener_sets() {
 }
 
 #[test]
+fn a_gateway_of_another_name() {
+    Scene::healthy()
+        .flags(&["--external-gateway-name=front"])
+        .finds_only("ParentGatewayMissing", &["no Gateway front", "externalGatewayName to istio-external"]);
+}
+
+#[test]
 fn a_gateway_whose_own_pods_match_no_selector() {
     Scene::healthy()
         .create(&pod("istio-ingress/deployed", "gateway.networking.k8s.io/gateway-name: istio-external", ROUTER))
@@ -59,6 +66,13 @@ fn a_gateway_whose_own_pods_match_no_selector() {
 #[test]
 fn no_issuer() {
     Scene::healthy().delete(ISSUER).finds_only("IssuerMissing", &["no ClusterIssuer acme"]);
+}
+
+#[test]
+fn no_issuer_for_one_domain() {
+    Scene::healthy()
+        .flags(&["--domain-issuer=a.example=acme,b.example=office"])
+        .finds_only("IssuerMissing", &["no ClusterIssuer office", "settings.domainIssuers"]);
 }
 
 #[test]

@@ -103,6 +103,14 @@ spec:
   allowedListeners: {namespaces: {from: All}}
   listeners: [{name: http, port: 80, protocol: HTTP}]
 ---
+apiVersion: gateway.networking.k8s.io/v1
+kind: Gateway
+metadata: {name: istio-internal, namespace: istio-ingress}
+spec:
+  gatewayClassName: istio
+  allowedListeners: {namespaces: {from: All}}
+  listeners: [{name: http, port: 80, protocol: HTTP}]
+---
 apiVersion: cert-manager.io/v1
 kind: ClusterIssuer
 metadata: {name: acme}

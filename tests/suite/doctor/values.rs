@@ -42,6 +42,8 @@ fn the_values_are_those_of_the_cluster_and_an_operator_with_them_has_no_findings
         "gatewayNamespace": "istio-ingress",
         "externalGatewaySelector": "app=istio-ingress,istio=ingress",
         "internalGatewaySelector": "app=istio-internal,istio=internal",
+        "externalGatewayName": "istio-external",
+        "internalGatewayName": "istio-internal",
         "clusterIssuer": "acme",
         "dnsNamespace": "kube-system",
         "dnsSelector": "k8s-app=kube-dns",
