@@ -80,8 +80,9 @@ fn a_policy_that_opens_more_than_the_peers_is_announced() {
         given("announced", &app("a", "accessPolicy: {outbound: {external: [{host: db.example, ip: 192.0.2.1}]}}"));
     cluster.wait_ready("announced/applications/a");
     let time = "2026-01-01 00:00:00 +0000 UTC m=+1.0";
-    cluster.patch("announced/applications/a/status", json!({"status": {"summary": {"timestamp": time}}}));
     until("the correction to be announced", || {
+        // Each time, since a pass that was still under way writes its own.
+        cluster.patch("announced/applications/a/status", json!({"status": {"summary": {"timestamp": time}}}));
         cluster.patch("announced/networkpolicies/a", spec("egress: null, policyTypes: [Ingress]"));
         cluster.wait("announced/networkpolicies/a", |policy| policy["spec"]["egress"].is_array());
         cluster.list("announced/events").iter().any(|event| event["reason"] == "AccessCorrected")
