@@ -61,8 +61,8 @@ pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a ApplicationSpec, polic
     ingress::check_mesh(facts, findings, spec.routing_provider);
     gcp::check(findings, spec.gcp.as_ref());
     check_containers(findings, facts.name, spec);
-    let replicas =
-        replicas::read(findings, spec.replicas.as_ref().or(default_replicas.map(to_json).as_ref()), stateful.is_some());
+    let replicas = spec.replicas.clone().unwrap_or_else(|| to_json(default_replicas));
+    let replicas = replicas::read(findings, &replicas, stateful.is_some());
     check_workload_kind(facts.resource, findings, spec, stateful);
     policies.enforce(facts, findings, || {
         let mut all = demands::of_application(facts.name, spec);

@@ -32,16 +32,14 @@ struct Range {
 
 const FIELD: &str = "spec.replicas";
 
-pub fn read(findings: &mut Findings, given: Option<&Value>, stateful: bool) -> Option<Replicas> {
+pub fn read(findings: &mut Findings, given: &Value, stateful: bool) -> Option<Replicas> {
     let read = match given {
-        None if stateful => Ok(Replicas::Fixed(1)),
-        None => Ok(range(findings, &Range::default())),
-        Some(Value::Object(_)) if stateful => {
+        Value::Object(_) if stateful => {
             findings.refuse(FIELD, "a stateful Application cannot autoscale; give a number");
             return None;
         }
-        Some(fields @ Value::Object(_)) => Range::deserialize(fields).map(|given| range(findings, &given)),
-        Some(number) => u32::deserialize(number).map(Replicas::Fixed),
+        fields @ Value::Object(_) => Range::deserialize(fields).map(|given| range(findings, &given)),
+        number => u32::deserialize(number).map(Replicas::Fixed),
     };
     let cure = "write a whole number without quotes, or a range with min and max";
     read.map_err(|error| findings.refuse_as(Reason::InternalError, FIELD, format!("{error}; {cure}"))).ok()
