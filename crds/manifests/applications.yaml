@@ -110,8 +110,8 @@ spec:
                               type: string
                             ip:
                               description: >-
-                                Fixed address of the host. Needed for TCP ports, and for hosts in private
-                                address ranges.
+                                Fixed address of the host. TCP ports need this, `ranges` or `resolution`, and a
+                                private host one of the first two.
                               type: string
                             ports:
                               description: Ports to reach. HTTPS on 443 when unset.
@@ -125,7 +125,7 @@ spec:
                                     format: int64
                                     type: integer
                                   protocol:
-                                    description: What is spoken on the port. TCP needs the rule's `ip`.
+                                    description: What is spoken on the port. TCP needs the rule's `ip`, `ranges` or `resolution`.
                                     enum:
                                     - HTTP
                                     - HTTPS
@@ -138,6 +138,17 @@ spec:
                                 - protocol
                                 type: object
                               type: array
+                            ranges:
+                              description: CIDR ranges within which the host's address moves.
+                              items:
+                                type: string
+                              maxItems: 16
+                              type: array
+                            resolution:
+                              description: "`DNS` has the sidecar look the host up, and follow its address, for TCP ports too."
+                              enum:
+                              - DNS
+                              type: string
                           required:
                           - host
                           type: object
@@ -189,6 +200,15 @@ spec:
                 description: More ports, for the container and the Service.
                 items:
                   properties:
+                    appProtocol:
+                      description: What is spoken on it. When unset, Istio goes by the name.
+                      enum:
+                      - http
+                      - tcp
+                      - udp
+                      - grpc
+                      - http2
+                      type: string
                     name:
                       description: Name of the port.
                       type: string
@@ -203,6 +223,12 @@ spec:
                       - UDP
                       - SCTP
                       type: string
+                    servicePort:
+                      description: Its number in the Application's Service, if that differs.
+                      format: int32
+                      maximum: 65535
+                      minimum: 1
+                      type: integer
                   required:
                   - name
                   - port
@@ -219,7 +245,14 @@ spec:
                 - http
                 - tcp
                 - udp
+                - grpc
+                - http2
                 type: string
+              args:
+                description: Arguments to the entry point.
+                items:
+                  type: string
+                type: array
               authorizationSettings:
                 description: Exceptions to the rule that ingresses do not serve `/actuator` paths.
                 properties:
@@ -371,6 +404,15 @@ spec:
                       description: Ports that the container listens on. They are not added to the Service.
                       items:
                         properties:
+                          appProtocol:
+                            description: What is spoken on it. When unset, Istio goes by the name.
+                            enum:
+                            - http
+                            - tcp
+                            - udp
+                            - grpc
+                            - http2
+                            type: string
                           name:
                             description: Name of the port.
                             type: string
@@ -385,6 +427,12 @@ spec:
                             - UDP
                             - SCTP
                             type: string
+                          servicePort:
+                            description: Its number in the Application's Service, if that differs.
+                            format: int32
+                            maximum: 65535
+                            minimum: 1
+                            type: integer
                         required:
                         - name
                         - port
@@ -542,6 +590,28 @@ spec:
                             description: Name for a writable scratch volume that lasts as long as the pod.
                             minLength: 1
                             type: string
+                          items:
+                            description: Mount only these keys of the ConfigMap or Secret, each at a path of its own.
+                            items:
+                              properties:
+                                key:
+                                  description: Key to mount.
+                                  type: string
+                                mode:
+                                  description: Permission bits of the file; `defaultMode` when unset.
+                                  format: int64
+                                  maximum: 511
+                                  minimum: 0
+                                  type: integer
+                                path:
+                                  description: Path of its file, relative to `mountPath`.
+                                  type: string
+                              required:
+                              - key
+                              - path
+                              type: object
+                            maxItems: 100
+                            type: array
                           mountPath:
                             description: Where the files appear in the container.
                             type: string
@@ -549,6 +619,9 @@ spec:
                             description: An existing PersistentVolumeClaim to mount.
                             minLength: 1
                             type: string
+                          readOnly:
+                            description: Let the container only read the volume.
+                            type: boolean
                           secret:
                             description: A Secret to mount.
                             minLength: 1
@@ -577,11 +650,54 @@ spec:
                     liveness:
                       description: Restarts the container when it fails.
                       properties:
+                        exec:
+                          description: Run a command in the container instead.
+                          properties:
+                            command:
+                              description: The program and its arguments, without a shell. The exit code 0 is a success.
+                              items:
+                                type: string
+                              minItems: 1
+                              type: array
+                          required:
+                          - command
+                          type: object
                         failureThreshold:
                           default: 3
                           description: Failures in a row that fail the probe.
                           format: int32
                           type: integer
+                        grpc:
+                          description: Ask the gRPC health service instead.
+                          properties:
+                            port:
+                              description: Number of the port.
+                              format: int32
+                              maximum: 65535
+                              minimum: 1
+                              type: integer
+                            service:
+                              description: The service to ask about; the server as a whole when unset.
+                              type: string
+                          required:
+                          - port
+                          type: object
+                        httpHeaders:
+                          description: Headers of that request.
+                          items:
+                            properties:
+                              name:
+                                description: Name of the header.
+                                type: string
+                              value:
+                                description: Its value.
+                                type: string
+                            required:
+                            - name
+                            - value
+                            type: object
+                          maxItems: 20
+                          type: array
                         initialDelay:
                           default: 0
                           description: Seconds between the container's start and the first probe.
@@ -596,22 +712,31 @@ spec:
                           format: int32
                           type: integer
                         port:
-                          description: Number or name of the port; `main` is `spec.port`.
+                          description: Number or name of the port for that request; `main` is `spec.port`.
                           x-kubernetes-int-or-string: true
                         successThreshold:
                           default: 1
                           description: Successes in a row that end a failure.
                           format: int32
                           type: integer
+                        tcpSocket:
+                          description: Open a connection instead.
+                          properties:
+                            port:
+                              description: Number or name of the port; `main` is `spec.port`.
+                              x-kubernetes-int-or-string: true
+                          required:
+                          - port
+                          type: object
                         timeout:
                           default: 1
                           description: Seconds to wait for an answer.
                           format: int32
                           type: integer
-                      required:
-                      - path
-                      - port
                       type: object
+                      x-kubernetes-validations:
+                      - message: a probe needs either path and port, or exactly one of grpc, tcpSocket and exec
+                        rule: "has(self.grpc) || has(self.tcpSocket) || has(self.exec) ? [has(self.path) || has(self.port) || has(self.httpHeaders), has(self.grpc), has(self.tcpSocket), has(self.exec)].exists_one(set, set) : has(self.path) && has(self.port)"
                     name:
                       description: Name of the container, unique in the pod.
                       maxLength: 63
@@ -620,11 +745,54 @@ spec:
                     readiness:
                       description: Takes the pod out of the Service while it fails.
                       properties:
+                        exec:
+                          description: Run a command in the container instead.
+                          properties:
+                            command:
+                              description: The program and its arguments, without a shell. The exit code 0 is a success.
+                              items:
+                                type: string
+                              minItems: 1
+                              type: array
+                          required:
+                          - command
+                          type: object
                         failureThreshold:
                           default: 3
                           description: Failures in a row that fail the probe.
                           format: int32
                           type: integer
+                        grpc:
+                          description: Ask the gRPC health service instead.
+                          properties:
+                            port:
+                              description: Number of the port.
+                              format: int32
+                              maximum: 65535
+                              minimum: 1
+                              type: integer
+                            service:
+                              description: The service to ask about; the server as a whole when unset.
+                              type: string
+                          required:
+                          - port
+                          type: object
+                        httpHeaders:
+                          description: Headers of that request.
+                          items:
+                            properties:
+                              name:
+                                description: Name of the header.
+                                type: string
+                              value:
+                                description: Its value.
+                                type: string
+                            required:
+                            - name
+                            - value
+                            type: object
+                          maxItems: 20
+                          type: array
                         initialDelay:
                           default: 0
                           description: Seconds between the container's start and the first probe.
@@ -639,22 +807,31 @@ spec:
                           format: int32
                           type: integer
                         port:
-                          description: Number or name of the port; `main` is `spec.port`.
+                          description: Number or name of the port for that request; `main` is `spec.port`.
                           x-kubernetes-int-or-string: true
                         successThreshold:
                           default: 1
                           description: Successes in a row that end a failure.
                           format: int32
                           type: integer
+                        tcpSocket:
+                          description: Open a connection instead.
+                          properties:
+                            port:
+                              description: Number or name of the port; `main` is `spec.port`.
+                              x-kubernetes-int-or-string: true
+                          required:
+                          - port
+                          type: object
                         timeout:
                           default: 1
                           description: Seconds to wait for an answer.
                           format: int32
                           type: integer
-                      required:
-                      - path
-                      - port
                       type: object
+                      x-kubernetes-validations:
+                      - message: a probe needs either path and port, or exactly one of grpc, tcpSocket and exec
+                        rule: "has(self.grpc) || has(self.tcpSocket) || has(self.exec) ? [has(self.path) || has(self.port) || has(self.httpHeaders), has(self.grpc), has(self.tcpSocket), has(self.exec)].exists_one(set, set) : has(self.path) && has(self.port)"
                     resources:
                       description: CPU, memory and other resources.
                       properties:
@@ -673,14 +850,75 @@ spec:
                           description: What is reserved, by resource name.
                           type: object
                       type: object
+                    securityContext:
+                      description: Another user or group than the pod's.
+                      properties:
+                        runAsGroup:
+                          description: Group of this container; the pod's when unset. Not 1337.
+                          format: int64
+                          maximum: 2147483647
+                          minimum: 1
+                          type: integer
+                        runAsUser:
+                          description: >-
+                            User of this container; the pod's when unset. Not 1337, whose traffic passes
+                            the sidecar by.
+                          format: int64
+                          maximum: 2147483647
+                          minimum: 1
+                          type: integer
+                      type: object
                     startup:
                       description: Holds the other probes back until it succeeds.
                       properties:
+                        exec:
+                          description: Run a command in the container instead.
+                          properties:
+                            command:
+                              description: The program and its arguments, without a shell. The exit code 0 is a success.
+                              items:
+                                type: string
+                              minItems: 1
+                              type: array
+                          required:
+                          - command
+                          type: object
                         failureThreshold:
                           default: 3
                           description: Failures in a row that fail the probe.
                           format: int32
                           type: integer
+                        grpc:
+                          description: Ask the gRPC health service instead.
+                          properties:
+                            port:
+                              description: Number of the port.
+                              format: int32
+                              maximum: 65535
+                              minimum: 1
+                              type: integer
+                            service:
+                              description: The service to ask about; the server as a whole when unset.
+                              type: string
+                          required:
+                          - port
+                          type: object
+                        httpHeaders:
+                          description: Headers of that request.
+                          items:
+                            properties:
+                              name:
+                                description: Name of the header.
+                                type: string
+                              value:
+                                description: Its value.
+                                type: string
+                            required:
+                            - name
+                            - value
+                            type: object
+                          maxItems: 20
+                          type: array
                         initialDelay:
                           default: 0
                           description: Seconds between the container's start and the first probe.
@@ -695,24 +933,33 @@ spec:
                           format: int32
                           type: integer
                         port:
-                          description: Number or name of the port; `main` is `spec.port`.
+                          description: Number or name of the port for that request; `main` is `spec.port`.
                           x-kubernetes-int-or-string: true
                         successThreshold:
                           default: 1
                           description: Successes in a row that end a failure.
                           format: int32
                           type: integer
+                        tcpSocket:
+                          description: Open a connection instead.
+                          properties:
+                            port:
+                              description: Number or name of the port; `main` is `spec.port`.
+                              x-kubernetes-int-or-string: true
+                          required:
+                          - port
+                          type: object
                         timeout:
                           default: 1
                           description: Seconds to wait for an answer.
                           format: int32
                           type: integer
-                      required:
-                      - path
-                      - port
                       type: object
+                      x-kubernetes-validations:
+                      - message: a probe needs either path and port, or exactly one of grpc, tcpSocket and exec
+                        rule: "has(self.grpc) || has(self.tcpSocket) || has(self.exec) ? [has(self.path) || has(self.port) || has(self.httpHeaders), has(self.grpc), has(self.tcpSocket), has(self.exec)].exists_one(set, set) : has(self.path) && has(self.port)"
                     type:
-                      description: "`init` starts it before the main container and keeps it running; `standard`, the default, starts it alongside."
+                      description: "`init` starts it before the main container and keeps it running, unlike `initContainers`; `standard`, the default, starts it alongside."
                       enum:
                       - standard
                       - init
@@ -748,6 +995,28 @@ spec:
                       description: Name for a writable scratch volume that lasts as long as the pod.
                       minLength: 1
                       type: string
+                    items:
+                      description: Mount only these keys of the ConfigMap or Secret, each at a path of its own.
+                      items:
+                        properties:
+                          key:
+                            description: Key to mount.
+                            type: string
+                          mode:
+                            description: Permission bits of the file; `defaultMode` when unset.
+                            format: int64
+                            maximum: 511
+                            minimum: 0
+                            type: integer
+                          path:
+                            description: Path of its file, relative to `mountPath`.
+                            type: string
+                        required:
+                        - key
+                        - path
+                        type: object
+                      maxItems: 100
+                      type: array
                     mountPath:
                       description: Where the files appear in the container.
                       type: string
@@ -755,6 +1024,9 @@ spec:
                       description: An existing PersistentVolumeClaim to mount.
                       minLength: 1
                       type: string
+                    readOnly:
+                      description: Let the container only read the volume.
+                      type: boolean
                     secret:
                       description: A Secret to mount.
                       minLength: 1
@@ -958,6 +1230,253 @@ spec:
                 items:
                   type: string
                 type: array
+              initContainers:
+                description: Containers that run to their end, one after another, each time a pod starts.
+                items:
+                  properties:
+                    args:
+                      description: Arguments to the entry point.
+                      items:
+                        type: string
+                      type: array
+                    command:
+                      description: Replaces the image's entry point.
+                      items:
+                        type: string
+                      type: array
+                    env:
+                      description: Environment variables.
+                      items:
+                        properties:
+                          name:
+                            description: Name of the variable.
+                            type: string
+                          value:
+                            description: A literal value. `$(OTHER)` expands to an earlier variable.
+                            type: string
+                          valueFrom:
+                            description: Where to read the value, instead of `value`.
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap.
+                                properties:
+                                  key:
+                                    description: Key to read.
+                                    type: string
+                                  name:
+                                    default: ""
+                                    description: Name of the object, in this namespace.
+                                    type: string
+                                  optional:
+                                    description: Start the pod even if the object or key is missing.
+                                    type: boolean
+                                required:
+                                - key
+                                type: object
+                                x-kubernetes-map-type: atomic
+                              fieldRef:
+                                description: A field of the pod.
+                                properties:
+                                  apiVersion:
+                                    description: Version of the pod schema; always `v1`.
+                                    type: string
+                                  fieldPath:
+                                    description: The field, such as `metadata.name`.
+                                    type: string
+                                required:
+                                - fieldPath
+                                type: object
+                                x-kubernetes-map-type: atomic
+                              fileKeyRef:
+                                description: A key of an env file in a volume.
+                                properties:
+                                  key:
+                                    description: Key to read.
+                                    type: string
+                                  optional:
+                                    default: false
+                                    description: Start the container even if the file or key is missing.
+                                    type: boolean
+                                  path:
+                                    description: Path of the file within the volume.
+                                    type: string
+                                  volumeName:
+                                    description: The volume that holds the file.
+                                    type: string
+                                required:
+                                - key
+                                - path
+                                - volumeName
+                                type: object
+                                x-kubernetes-map-type: atomic
+                              resourceFieldRef:
+                                description: A request or limit of a container.
+                                properties:
+                                  containerName:
+                                    description: The container to read from; this one when unset.
+                                    type: string
+                                  divisor:
+                                    description: Unit of the result.
+                                    pattern: >-
+                                      ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                    x-kubernetes-int-or-string: true
+                                  resource:
+                                    description: What to read, such as `limits.memory`.
+                                    type: string
+                                required:
+                                - resource
+                                type: object
+                                x-kubernetes-map-type: atomic
+                              secretKeyRef:
+                                description: A key of a Secret.
+                                properties:
+                                  key:
+                                    description: Key to read.
+                                    type: string
+                                  name:
+                                    default: ""
+                                    description: Name of the object, in this namespace.
+                                    type: string
+                                  optional:
+                                    description: Start the pod even if the object or key is missing.
+                                    type: boolean
+                                required:
+                                - key
+                                type: object
+                                x-kubernetes-map-type: atomic
+                            type: object
+                        required:
+                        - name
+                        type: object
+                      type: array
+                    envFrom:
+                      description: ConfigMaps and Secrets to read variables from.
+                      items:
+                        properties:
+                          configMap:
+                            description: A ConfigMap whose keys all become variables.
+                            type: string
+                          secret:
+                            description: >-
+                              A Secret whose keys all become variables. Not used if the entry also has
+                              `configMap`.
+                            type: string
+                        type: object
+                      type: array
+                    filesFrom:
+                      description: Volumes to mount, besides `/tmp`.
+                      items:
+                        properties:
+                          configMap:
+                            description: A ConfigMap to mount.
+                            minLength: 1
+                            type: string
+                          defaultMode:
+                            description: Permission bits of a ConfigMap's or Secret's files; 0644 when unset or 0.
+                            format: int64
+                            maximum: 511
+                            minimum: 0
+                            type: integer
+                          emptyDir:
+                            description: Name for a writable scratch volume that lasts as long as the pod.
+                            minLength: 1
+                            type: string
+                          items:
+                            description: Mount only these keys of the ConfigMap or Secret, each at a path of its own.
+                            items:
+                              properties:
+                                key:
+                                  description: Key to mount.
+                                  type: string
+                                mode:
+                                  description: Permission bits of the file; `defaultMode` when unset.
+                                  format: int64
+                                  maximum: 511
+                                  minimum: 0
+                                  type: integer
+                                path:
+                                  description: Path of its file, relative to `mountPath`.
+                                  type: string
+                              required:
+                              - key
+                              - path
+                              type: object
+                            maxItems: 100
+                            type: array
+                          mountPath:
+                            description: Where the files appear in the container.
+                            type: string
+                          persistentVolumeClaim:
+                            description: An existing PersistentVolumeClaim to mount.
+                            minLength: 1
+                            type: string
+                          readOnly:
+                            description: Let the container only read the volume.
+                            type: boolean
+                          secret:
+                            description: A Secret to mount.
+                            minLength: 1
+                            type: string
+                          subPath:
+                            description: Mount only this file or folder of the volume.
+                            type: string
+                        required:
+                        - mountPath
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set exactly one of configMap, secret, emptyDir and persistentVolumeClaim
+                          rule: "[has(self.configMap), has(self.secret), has(self.emptyDir), has(self.persistentVolumeClaim)].exists_one(set, set)"
+                      type: array
+                    image:
+                      description: Image to run.
+                      type: string
+                    name:
+                      description: Name of the container, unique in the pod.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    resources:
+                      description: CPU, memory and other resources.
+                      properties:
+                        limits:
+                          additionalProperties:
+                            pattern: >-
+                              ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                          description: The most that may be used, by resource name.
+                          type: object
+                        requests:
+                          additionalProperties:
+                            pattern: >-
+                              ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                          description: What is reserved, by resource name.
+                          type: object
+                      type: object
+                    securityContext:
+                      description: Another user or group than the pod's.
+                      properties:
+                        runAsGroup:
+                          description: Group of this container; the pod's when unset. Not 1337.
+                          format: int64
+                          maximum: 2147483647
+                          minimum: 1
+                          type: integer
+                        runAsUser:
+                          description: >-
+                            User of this container; the pod's when unset. Not 1337, whose traffic passes
+                            the sidecar by.
+                          format: int64
+                          maximum: 2147483647
+                          minimum: 1
+                          type: integer
+                      type: object
+                  required:
+                  - image
+                  - name
+                  type: object
+                maxItems: 10
+                type: array
               istioSettings:
                 default:
                   telemetry:
@@ -1043,11 +1562,54 @@ spec:
               liveness:
                 description: Restarts the container when it fails.
                 properties:
+                  exec:
+                    description: Run a command in the container instead.
+                    properties:
+                      command:
+                        description: The program and its arguments, without a shell. The exit code 0 is a success.
+                        items:
+                          type: string
+                        minItems: 1
+                        type: array
+                    required:
+                    - command
+                    type: object
                   failureThreshold:
                     default: 3
                     description: Failures in a row that fail the probe.
                     format: int32
                     type: integer
+                  grpc:
+                    description: Ask the gRPC health service instead.
+                    properties:
+                      port:
+                        description: Number of the port.
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                      service:
+                        description: The service to ask about; the server as a whole when unset.
+                        type: string
+                    required:
+                    - port
+                    type: object
+                  httpHeaders:
+                    description: Headers of that request.
+                    items:
+                      properties:
+                        name:
+                          description: Name of the header.
+                          type: string
+                        value:
+                          description: Its value.
+                          type: string
+                      required:
+                      - name
+                      - value
+                      type: object
+                    maxItems: 20
+                    type: array
                   initialDelay:
                     default: 0
                     description: Seconds between the container's start and the first probe.
@@ -1062,22 +1624,31 @@ spec:
                     format: int32
                     type: integer
                   port:
-                    description: Number or name of the port; `main` is `spec.port`.
+                    description: Number or name of the port for that request; `main` is `spec.port`.
                     x-kubernetes-int-or-string: true
                   successThreshold:
                     default: 1
                     description: Successes in a row that end a failure.
                     format: int32
                     type: integer
+                  tcpSocket:
+                    description: Open a connection instead.
+                    properties:
+                      port:
+                        description: Number or name of the port; `main` is `spec.port`.
+                        x-kubernetes-int-or-string: true
+                    required:
+                    - port
+                    type: object
                   timeout:
                     default: 1
                     description: Seconds to wait for an answer.
                     format: int32
                     type: integer
-                required:
-                - path
-                - port
                 type: object
+                x-kubernetes-validations:
+                - message: a probe needs either path and port, or exactly one of grpc, tcpSocket and exec
+                  rule: "has(self.grpc) || has(self.tcpSocket) || has(self.exec) ? [has(self.path) || has(self.port) || has(self.httpHeaders), has(self.grpc), has(self.tcpSocket), has(self.exec)].exists_one(set, set) : has(self.path) && has(self.port)"
               maskinporten:
                 description: Tokens for machines, through Maskinporten.
                 properties:
@@ -1238,6 +1809,86 @@ spec:
                 required:
                 - enabled
                 type: object
+              nodeSelector:
+                additionalProperties:
+                  type: string
+                description: Labels of the nodes to run on, besides those that the platform asks for.
+                type: object
+              oidc:
+                description: Has the sidecar check tokens of these OpenID Connect issuers.
+                items:
+                  properties:
+                    audiences:
+                      description: A token's `aud` must have one of these.
+                      items:
+                        type: string
+                      maxItems: 10
+                      minItems: 1
+                      type: array
+                    forwardJwt:
+                      description: >-
+                        Pass the token on to the application; true when unset. A token in a cookie is
+                        always passed on.
+                      type: boolean
+                    ignorePaths:
+                      description: >-
+                        Paths that this issuer does not protect. They need no token, unless another
+                        protects them.
+                      items:
+                        type: string
+                      maxItems: 50
+                      type: array
+                      x-kubernetes-list-type: set
+                    issuer:
+                      description: The issuer, exactly as in its tokens' `iss`.
+                      maxLength: 512
+                      minLength: 1
+                      type: string
+                    jwksUri:
+                      description: Address of its keys; found by OpenID discovery when unset.
+                      maxLength: 512
+                      type: string
+                    outputClaimToHeaders:
+                      description: Claims to copy into request headers.
+                      items:
+                        properties:
+                          claim:
+                            description: Name of the claim.
+                            maxLength: 128
+                            pattern: ^[a-zA-Z0-9-._]+$
+                            type: string
+                          header:
+                            description: Name of the header.
+                            maxLength: 64
+                            pattern: ^[a-zA-Z0-9-]+$
+                            type: string
+                        required:
+                        - claim
+                        - header
+                        type: object
+                      maxItems: 10
+                      type: array
+                    paths:
+                      description: >-
+                        Paths that a token gives access to, as for `idporten.requestAuthentication`;
+                        all when unset.
+                      items:
+                        type: string
+                      maxItems: 50
+                      type: array
+                      x-kubernetes-list-type: set
+                    tokenLocation:
+                      description: "Where the token is: the `Authorization` header, which is the default, or the `BearerToken` cookie."
+                      enum:
+                      - header
+                      - cookie
+                      type: string
+                  required:
+                  - audiences
+                  - issuer
+                  type: object
+                maxItems: 4
+                type: array
               podSettings:
                 description: Settings for the pods as a whole.
                 properties:
@@ -1257,7 +1908,9 @@ spec:
                     type: integer
                 type: object
               port:
-                description: Port that the main container listens on.
+                description: >-
+                  Port that the main container listens on. Without one the Application is a
+                  worker, and has no Service.
                 format: int64
                 type: integer
               priority:
@@ -1268,6 +1921,13 @@ spec:
                 - low
                 - high
                 type: string
+              progressDeadlineSeconds:
+                description: >-
+                  Seconds without progress after which a rollout has failed; 600 when unset. Not
+                  for a stateful Application.
+                format: int32
+                minimum: 1
+                type: integer
               prometheus:
                 description: Where the application's metrics are scraped. Needs a sidecar namespace.
                 properties:
@@ -1299,11 +1959,54 @@ spec:
               readiness:
                 description: Takes the pod out of the Service while it fails.
                 properties:
+                  exec:
+                    description: Run a command in the container instead.
+                    properties:
+                      command:
+                        description: The program and its arguments, without a shell. The exit code 0 is a success.
+                        items:
+                          type: string
+                        minItems: 1
+                        type: array
+                    required:
+                    - command
+                    type: object
                   failureThreshold:
                     default: 3
                     description: Failures in a row that fail the probe.
                     format: int32
                     type: integer
+                  grpc:
+                    description: Ask the gRPC health service instead.
+                    properties:
+                      port:
+                        description: Number of the port.
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                      service:
+                        description: The service to ask about; the server as a whole when unset.
+                        type: string
+                    required:
+                    - port
+                    type: object
+                  httpHeaders:
+                    description: Headers of that request.
+                    items:
+                      properties:
+                        name:
+                          description: Name of the header.
+                          type: string
+                        value:
+                          description: Its value.
+                          type: string
+                      required:
+                      - name
+                      - value
+                      type: object
+                    maxItems: 20
+                    type: array
                   initialDelay:
                     default: 0
                     description: Seconds between the container's start and the first probe.
@@ -1318,22 +2021,31 @@ spec:
                     format: int32
                     type: integer
                   port:
-                    description: Number or name of the port; `main` is `spec.port`.
+                    description: Number or name of the port for that request; `main` is `spec.port`.
                     x-kubernetes-int-or-string: true
                   successThreshold:
                     default: 1
                     description: Successes in a row that end a failure.
                     format: int32
                     type: integer
+                  tcpSocket:
+                    description: Open a connection instead.
+                    properties:
+                      port:
+                        description: Number or name of the port; `main` is `spec.port`.
+                        x-kubernetes-int-or-string: true
+                    required:
+                    - port
+                    type: object
                   timeout:
                     default: 1
                     description: Seconds to wait for an answer.
                     format: int32
                     type: integer
-                required:
-                - path
-                - port
                 type: object
+                x-kubernetes-validations:
+                - message: a probe needs either path and port, or exactly one of grpc, tcpSocket and exec
+                  rule: "has(self.grpc) || has(self.tcpSocket) || has(self.exec) ? [has(self.path) || has(self.port) || has(self.httpHeaders), has(self.grpc), has(self.tcpSocket), has(self.exec)].exists_one(set, set) : has(self.path) && has(self.port)"
               redirectToHTTPS:
                 default: true
                 description: Answer plain HTTP with a redirect to HTTPS.
@@ -1341,7 +2053,8 @@ spec:
               replicas:
                 description: >-
                   A fixed number of pods, or `{min, max, targetCpuUtilization,
-                  targetMemoryUtilization}` to autoscale. When unset, 2 to 5 pods at 80% of requested CPU and memory,
+                  targetMemoryUtilization}` to autoscale. A range can also have `metrics` and `behavior`, as in a
+                  HorizontalPodAutoscaler. When unset, 2 to 5 pods at 80% of requested CPU and memory,
                   or 1 pod if stateful.
                 x-kubernetes-preserve-unknown-fields: true
               resourceLabels:
@@ -1378,14 +2091,98 @@ spec:
                 - Legacy
                 - Standard
                 type: string
+              securityContext:
+                description: >-
+                  Another user or group than the platform's. The containers stay without
+                  privileges.
+                properties:
+                  fsGroup:
+                    description: Group that owns the volumes; that of the containers when unset. Not 1337.
+                    format: int64
+                    maximum: 2147483647
+                    minimum: 1
+                    type: integer
+                  runAsGroup:
+                    description: Group of the containers; the user's number when unset. Not 1337.
+                    format: int64
+                    maximum: 2147483647
+                    minimum: 1
+                    type: integer
+                  runAsUser:
+                    description: >-
+                      User of the containers; the platform's when unset. Not 1337, whose traffic
+                      passes the sidecar by.
+                    format: int64
+                    maximum: 2147483647
+                    minimum: 1
+                    type: integer
+                type: object
+              serviceAccount:
+                description: Settings for the pods' ServiceAccount.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations, such as those that give the pods an identity in AWS or Azure.
+                    type: object
+                type: object
+              servicePort:
+                description: The Service's port for `port`, if that differs. Callers and Routings use it.
+                format: int32
+                maximum: 65535
+                minimum: 1
+                type: integer
               startup:
                 description: Holds the other probes back until it succeeds.
                 properties:
+                  exec:
+                    description: Run a command in the container instead.
+                    properties:
+                      command:
+                        description: The program and its arguments, without a shell. The exit code 0 is a success.
+                        items:
+                          type: string
+                        minItems: 1
+                        type: array
+                    required:
+                    - command
+                    type: object
                   failureThreshold:
                     default: 3
                     description: Failures in a row that fail the probe.
                     format: int32
                     type: integer
+                  grpc:
+                    description: Ask the gRPC health service instead.
+                    properties:
+                      port:
+                        description: Number of the port.
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                      service:
+                        description: The service to ask about; the server as a whole when unset.
+                        type: string
+                    required:
+                    - port
+                    type: object
+                  httpHeaders:
+                    description: Headers of that request.
+                    items:
+                      properties:
+                        name:
+                          description: Name of the header.
+                          type: string
+                        value:
+                          description: Its value.
+                          type: string
+                      required:
+                      - name
+                      - value
+                      type: object
+                    maxItems: 20
+                    type: array
                   initialDelay:
                     default: 0
                     description: Seconds between the container's start and the first probe.
@@ -1400,22 +2197,31 @@ spec:
                     format: int32
                     type: integer
                   port:
-                    description: Number or name of the port; `main` is `spec.port`.
+                    description: Number or name of the port for that request; `main` is `spec.port`.
                     x-kubernetes-int-or-string: true
                   successThreshold:
                     default: 1
                     description: Successes in a row that end a failure.
                     format: int32
                     type: integer
+                  tcpSocket:
+                    description: Open a connection instead.
+                    properties:
+                      port:
+                        description: Number or name of the port; `main` is `spec.port`.
+                        x-kubernetes-int-or-string: true
+                    required:
+                    - port
+                    type: object
                   timeout:
                     default: 1
                     description: Seconds to wait for an answer.
                     format: int32
                     type: integer
-                required:
-                - path
-                - port
                 type: object
+                x-kubernetes-validations:
+                - message: a probe needs either path and port, or exactly one of grpc, tcpSocket and exec
+                  rule: "has(self.grpc) || has(self.tcpSocket) || has(self.exec) ? [has(self.path) || has(self.port) || has(self.httpHeaders), has(self.grpc), has(self.tcpSocket), has(self.exec)].exists_one(set, set) : has(self.path) && has(self.port)"
               stateful:
                 description: Stable pod names and a volume per pod.
                 properties:
@@ -1593,6 +2399,16 @@ spec:
               strategy:
                 description: How pods are replaced.
                 properties:
+                  rollingUpdate:
+                    description: The pace of a `RollingUpdate`. Not for a stateful Application.
+                    properties:
+                      maxSurge:
+                        description: Pods above the wanted number, as a count or a percentage; 25% when unset.
+                        x-kubernetes-int-or-string: true
+                      maxUnavailable:
+                        description: Pods that may be missing from it, likewise.
+                        x-kubernetes-int-or-string: true
+                    type: object
                   type:
                     default: RollingUpdate
                     description: "`RollingUpdate` replaces pods gradually; `Recreate` stops them all first."
@@ -1604,9 +2420,40 @@ spec:
               team:
                 description: The pods' `team` label. Copied from the namespace's when unset.
                 type: string
+              tolerations:
+                description: Taints to tolerate, besides the platform's.
+                items:
+                  properties:
+                    effect:
+                      description: Effect of the taint; any when unset.
+                      enum:
+                      - NoSchedule
+                      - PreferNoSchedule
+                      - NoExecute
+                      type: string
+                    key:
+                      description: Key of the taint. Unset, with the operator `Exists`, means every taint.
+                      type: string
+                    operator:
+                      description: "`Equal`, the default, compares `value`; `Exists` takes any."
+                      enum:
+                      - Equal
+                      - Exists
+                      type: string
+                    tolerationSeconds:
+                      description: >-
+                        For `NoExecute`, how long the pod stays on a node that gets the taint; for ever
+                        when unset.
+                      format: int64
+                      type: integer
+                    value:
+                      description: Value of the taint.
+                      type: string
+                  type: object
+                maxItems: 20
+                type: array
             required:
             - image
-            - port
             type: object
             x-kubernetes-validations:
             - message: >-

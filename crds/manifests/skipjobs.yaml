@@ -108,8 +108,8 @@ spec:
                                   type: string
                                 ip:
                                   description: >-
-                                    Fixed address of the host. Needed for TCP ports, and for hosts in private
-                                    address ranges.
+                                    Fixed address of the host. TCP ports need this, `ranges` or `resolution`, and a
+                                    private host one of the first two.
                                   type: string
                                 ports:
                                   description: Ports to reach. HTTPS on 443 when unset.
@@ -123,7 +123,7 @@ spec:
                                         format: int64
                                         type: integer
                                       protocol:
-                                        description: What is spoken on the port. TCP needs the rule's `ip`.
+                                        description: What is spoken on the port. TCP needs the rule's `ip`, `ranges` or `resolution`.
                                         enum:
                                         - HTTP
                                         - HTTPS
@@ -136,6 +136,17 @@ spec:
                                     - protocol
                                     type: object
                                   type: array
+                                ranges:
+                                  description: CIDR ranges within which the host's address moves.
+                                  items:
+                                    type: string
+                                  maxItems: 16
+                                  type: array
+                                resolution:
+                                  description: "`DNS` has the sidecar look the host up, and follow its address, for TCP ports too."
+                                  enum:
+                                  - DNS
+                                  type: string
                               required:
                               - host
                               type: object
@@ -187,6 +198,15 @@ spec:
                     description: Ports that the container listens on.
                     items:
                       properties:
+                        appProtocol:
+                          description: What is spoken on it. When unset, Istio goes by the name.
+                          enum:
+                          - http
+                          - tcp
+                          - udp
+                          - grpc
+                          - http2
+                          type: string
                         name:
                           description: Name of the port.
                           type: string
@@ -201,6 +221,12 @@ spec:
                           - UDP
                           - SCTP
                           type: string
+                        servicePort:
+                          description: Its number in the Application's Service, if that differs.
+                          format: int32
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
                       required:
                       - name
                       - port
@@ -209,6 +235,11 @@ spec:
                       x-kubernetes-validations:
                       - message: port names 'main' and 'istio-metrics' are reserved
                         rule: self.name != 'main' && self.name != 'istio-metrics'
+                    type: array
+                  args:
+                    description: Arguments to the entry point.
+                    items:
+                      type: string
                     type: array
                   command:
                     description: Replaces the image's entry point.
@@ -354,6 +385,28 @@ spec:
                           description: Name for a writable scratch volume that lasts as long as the pod.
                           minLength: 1
                           type: string
+                        items:
+                          description: Mount only these keys of the ConfigMap or Secret, each at a path of its own.
+                          items:
+                            properties:
+                              key:
+                                description: Key to mount.
+                                type: string
+                              mode:
+                                description: Permission bits of the file; `defaultMode` when unset.
+                                format: int64
+                                maximum: 511
+                                minimum: 0
+                                type: integer
+                              path:
+                                description: Path of its file, relative to `mountPath`.
+                                type: string
+                            required:
+                            - key
+                            - path
+                            type: object
+                          maxItems: 100
+                          type: array
                         mountPath:
                           description: Where the files appear in the container.
                           type: string
@@ -361,6 +414,9 @@ spec:
                           description: An existing PersistentVolumeClaim to mount.
                           minLength: 1
                           type: string
+                        readOnly:
+                          description: Let the container only read the volume.
+                          type: boolean
                         secret:
                           description: A Secret to mount.
                           minLength: 1
@@ -431,14 +487,304 @@ spec:
                       x-kubernetes-map-type: atomic
                     maxItems: 16
                     type: array
+                  initContainers:
+                    description: Containers that run to their end, one after another, each time a pod starts.
+                    items:
+                      properties:
+                        args:
+                          description: Arguments to the entry point.
+                          items:
+                            type: string
+                          type: array
+                        command:
+                          description: Replaces the image's entry point.
+                          items:
+                            type: string
+                          type: array
+                        env:
+                          description: Environment variables.
+                          items:
+                            properties:
+                              name:
+                                description: Name of the variable.
+                                type: string
+                              value:
+                                description: A literal value. `$(OTHER)` expands to an earlier variable.
+                                type: string
+                              valueFrom:
+                                description: Where to read the value, instead of `value`.
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap.
+                                    properties:
+                                      key:
+                                        description: Key to read.
+                                        type: string
+                                      name:
+                                        default: ""
+                                        description: Name of the object, in this namespace.
+                                        type: string
+                                      optional:
+                                        description: Start the pod even if the object or key is missing.
+                                        type: boolean
+                                    required:
+                                    - key
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  fieldRef:
+                                    description: A field of the pod.
+                                    properties:
+                                      apiVersion:
+                                        description: Version of the pod schema; always `v1`.
+                                        type: string
+                                      fieldPath:
+                                        description: The field, such as `metadata.name`.
+                                        type: string
+                                    required:
+                                    - fieldPath
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  fileKeyRef:
+                                    description: A key of an env file in a volume.
+                                    properties:
+                                      key:
+                                        description: Key to read.
+                                        type: string
+                                      optional:
+                                        default: false
+                                        description: Start the container even if the file or key is missing.
+                                        type: boolean
+                                      path:
+                                        description: Path of the file within the volume.
+                                        type: string
+                                      volumeName:
+                                        description: The volume that holds the file.
+                                        type: string
+                                    required:
+                                    - key
+                                    - path
+                                    - volumeName
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  resourceFieldRef:
+                                    description: A request or limit of a container.
+                                    properties:
+                                      containerName:
+                                        description: The container to read from; this one when unset.
+                                        type: string
+                                      divisor:
+                                        description: Unit of the result.
+                                        pattern: >-
+                                          ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                        x-kubernetes-int-or-string: true
+                                      resource:
+                                        description: What to read, such as `limits.memory`.
+                                        type: string
+                                    required:
+                                    - resource
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  secretKeyRef:
+                                    description: A key of a Secret.
+                                    properties:
+                                      key:
+                                        description: Key to read.
+                                        type: string
+                                      name:
+                                        default: ""
+                                        description: Name of the object, in this namespace.
+                                        type: string
+                                      optional:
+                                        description: Start the pod even if the object or key is missing.
+                                        type: boolean
+                                    required:
+                                    - key
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                type: object
+                            required:
+                            - name
+                            type: object
+                          type: array
+                        envFrom:
+                          description: ConfigMaps and Secrets to read variables from.
+                          items:
+                            properties:
+                              configMap:
+                                description: A ConfigMap whose keys all become variables.
+                                type: string
+                              secret:
+                                description: >-
+                                  A Secret whose keys all become variables. Not used if the entry also has
+                                  `configMap`.
+                                type: string
+                            type: object
+                          type: array
+                        filesFrom:
+                          description: Volumes to mount, besides `/tmp`.
+                          items:
+                            properties:
+                              configMap:
+                                description: A ConfigMap to mount.
+                                minLength: 1
+                                type: string
+                              defaultMode:
+                                description: Permission bits of a ConfigMap's or Secret's files; 0644 when unset or 0.
+                                format: int64
+                                maximum: 511
+                                minimum: 0
+                                type: integer
+                              emptyDir:
+                                description: Name for a writable scratch volume that lasts as long as the pod.
+                                minLength: 1
+                                type: string
+                              items:
+                                description: Mount only these keys of the ConfigMap or Secret, each at a path of its own.
+                                items:
+                                  properties:
+                                    key:
+                                      description: Key to mount.
+                                      type: string
+                                    mode:
+                                      description: Permission bits of the file; `defaultMode` when unset.
+                                      format: int64
+                                      maximum: 511
+                                      minimum: 0
+                                      type: integer
+                                    path:
+                                      description: Path of its file, relative to `mountPath`.
+                                      type: string
+                                  required:
+                                  - key
+                                  - path
+                                  type: object
+                                maxItems: 100
+                                type: array
+                              mountPath:
+                                description: Where the files appear in the container.
+                                type: string
+                              persistentVolumeClaim:
+                                description: An existing PersistentVolumeClaim to mount.
+                                minLength: 1
+                                type: string
+                              readOnly:
+                                description: Let the container only read the volume.
+                                type: boolean
+                              secret:
+                                description: A Secret to mount.
+                                minLength: 1
+                                type: string
+                              subPath:
+                                description: Mount only this file or folder of the volume.
+                                type: string
+                            required:
+                            - mountPath
+                            type: object
+                            x-kubernetes-validations:
+                            - message: set exactly one of configMap, secret, emptyDir and persistentVolumeClaim
+                              rule: "[has(self.configMap), has(self.secret), has(self.emptyDir), has(self.persistentVolumeClaim)].exists_one(set, set)"
+                          type: array
+                        image:
+                          description: Image to run.
+                          type: string
+                        name:
+                          description: Name of the container, unique in the pod.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        resources:
+                          description: CPU, memory and other resources.
+                          properties:
+                            limits:
+                              additionalProperties:
+                                pattern: >-
+                                  ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                x-kubernetes-int-or-string: true
+                              description: The most that may be used, by resource name.
+                              type: object
+                            requests:
+                              additionalProperties:
+                                pattern: >-
+                                  ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                x-kubernetes-int-or-string: true
+                              description: What is reserved, by resource name.
+                              type: object
+                          type: object
+                        securityContext:
+                          description: Another user or group than the pod's.
+                          properties:
+                            runAsGroup:
+                              description: Group of this container; the pod's when unset. Not 1337.
+                              format: int64
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            runAsUser:
+                              description: >-
+                                User of this container; the pod's when unset. Not 1337, whose traffic passes
+                                the sidecar by.
+                              format: int64
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                          type: object
+                      required:
+                      - image
+                      - name
+                      type: object
+                    maxItems: 10
+                    type: array
                   liveness:
                     description: Stops the container when it fails.
                     properties:
+                      exec:
+                        description: Run a command in the container instead.
+                        properties:
+                          command:
+                            description: The program and its arguments, without a shell. The exit code 0 is a success.
+                            items:
+                              type: string
+                            minItems: 1
+                            type: array
+                        required:
+                        - command
+                        type: object
                       failureThreshold:
                         default: 3
                         description: Failures in a row that fail the probe.
                         format: int32
                         type: integer
+                      grpc:
+                        description: Ask the gRPC health service instead.
+                        properties:
+                          port:
+                            description: Number of the port.
+                            format: int32
+                            maximum: 65535
+                            minimum: 1
+                            type: integer
+                          service:
+                            description: The service to ask about; the server as a whole when unset.
+                            type: string
+                        required:
+                        - port
+                        type: object
+                      httpHeaders:
+                        description: Headers of that request.
+                        items:
+                          properties:
+                            name:
+                              description: Name of the header.
+                              type: string
+                            value:
+                              description: Its value.
+                              type: string
+                          required:
+                          - name
+                          - value
+                          type: object
+                        maxItems: 20
+                        type: array
                       initialDelay:
                         default: 0
                         description: Seconds between the container's start and the first probe.
@@ -453,21 +799,35 @@ spec:
                         format: int32
                         type: integer
                       port:
-                        description: Number or name of the port; `main` is `spec.port`.
+                        description: Number or name of the port for that request; `main` is `spec.port`.
                         x-kubernetes-int-or-string: true
                       successThreshold:
                         default: 1
                         description: Successes in a row that end a failure.
                         format: int32
                         type: integer
+                      tcpSocket:
+                        description: Open a connection instead.
+                        properties:
+                          port:
+                            description: Number or name of the port; `main` is `spec.port`.
+                            x-kubernetes-int-or-string: true
+                        required:
+                        - port
+                        type: object
                       timeout:
                         default: 1
                         description: Seconds to wait for an answer.
                         format: int32
                         type: integer
-                    required:
-                    - path
-                    - port
+                    type: object
+                    x-kubernetes-validations:
+                    - message: a probe needs either path and port, or exactly one of grpc, tcpSocket and exec
+                      rule: "has(self.grpc) || has(self.tcpSocket) || has(self.exec) ? [has(self.path) || has(self.port) || has(self.httpHeaders), has(self.grpc), has(self.tcpSocket), has(self.exec)].exists_one(set, set) : has(self.path) && has(self.port)"
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: Labels of the nodes to run on, besides those that the platform asks for.
                     type: object
                   podSettings:
                     description: Settings for the pod as a whole.
@@ -498,11 +858,54 @@ spec:
                   readiness:
                     description: Marks the pod as not ready while it fails.
                     properties:
+                      exec:
+                        description: Run a command in the container instead.
+                        properties:
+                          command:
+                            description: The program and its arguments, without a shell. The exit code 0 is a success.
+                            items:
+                              type: string
+                            minItems: 1
+                            type: array
+                        required:
+                        - command
+                        type: object
                       failureThreshold:
                         default: 3
                         description: Failures in a row that fail the probe.
                         format: int32
                         type: integer
+                      grpc:
+                        description: Ask the gRPC health service instead.
+                        properties:
+                          port:
+                            description: Number of the port.
+                            format: int32
+                            maximum: 65535
+                            minimum: 1
+                            type: integer
+                          service:
+                            description: The service to ask about; the server as a whole when unset.
+                            type: string
+                        required:
+                        - port
+                        type: object
+                      httpHeaders:
+                        description: Headers of that request.
+                        items:
+                          properties:
+                            name:
+                              description: Name of the header.
+                              type: string
+                            value:
+                              description: Its value.
+                              type: string
+                          required:
+                          - name
+                          - value
+                          type: object
+                        maxItems: 20
+                        type: array
                       initialDelay:
                         default: 0
                         description: Seconds between the container's start and the first probe.
@@ -517,22 +920,31 @@ spec:
                         format: int32
                         type: integer
                       port:
-                        description: Number or name of the port; `main` is `spec.port`.
+                        description: Number or name of the port for that request; `main` is `spec.port`.
                         x-kubernetes-int-or-string: true
                       successThreshold:
                         default: 1
                         description: Successes in a row that end a failure.
                         format: int32
                         type: integer
+                      tcpSocket:
+                        description: Open a connection instead.
+                        properties:
+                          port:
+                            description: Number or name of the port; `main` is `spec.port`.
+                            x-kubernetes-int-or-string: true
+                        required:
+                        - port
+                        type: object
                       timeout:
                         default: 1
                         description: Seconds to wait for an answer.
                         format: int32
                         type: integer
-                    required:
-                    - path
-                    - port
                     type: object
+                    x-kubernetes-validations:
+                    - message: a probe needs either path and port, or exactly one of grpc, tcpSocket and exec
+                      rule: "has(self.grpc) || has(self.tcpSocket) || has(self.exec) ? [has(self.path) || has(self.port) || has(self.httpHeaders), has(self.grpc), has(self.tcpSocket), has(self.exec)].exists_one(set, set) : has(self.path) && has(self.port)"
                   resources:
                     description: CPU, memory and other resources.
                     properties:
@@ -558,14 +970,92 @@ spec:
                     - Never
                     - OnFailure
                     type: string
+                  securityContext:
+                    description: >-
+                      Another user or group than the platform's. The containers stay without
+                      privileges.
+                    properties:
+                      fsGroup:
+                        description: Group that owns the volumes; that of the containers when unset. Not 1337.
+                        format: int64
+                        maximum: 2147483647
+                        minimum: 1
+                        type: integer
+                      runAsGroup:
+                        description: Group of the containers; the user's number when unset. Not 1337.
+                        format: int64
+                        maximum: 2147483647
+                        minimum: 1
+                        type: integer
+                      runAsUser:
+                        description: >-
+                          User of the containers; the platform's when unset. Not 1337, whose traffic
+                          passes the sidecar by.
+                        format: int64
+                        maximum: 2147483647
+                        minimum: 1
+                        type: integer
+                    type: object
+                  serviceAccount:
+                    description: Settings for the pods' ServiceAccount.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations, such as those that give the pods an identity in AWS or Azure.
+                        type: object
+                    type: object
                   startup:
                     description: Holds the other probes back until it succeeds.
                     properties:
+                      exec:
+                        description: Run a command in the container instead.
+                        properties:
+                          command:
+                            description: The program and its arguments, without a shell. The exit code 0 is a success.
+                            items:
+                              type: string
+                            minItems: 1
+                            type: array
+                        required:
+                        - command
+                        type: object
                       failureThreshold:
                         default: 3
                         description: Failures in a row that fail the probe.
                         format: int32
                         type: integer
+                      grpc:
+                        description: Ask the gRPC health service instead.
+                        properties:
+                          port:
+                            description: Number of the port.
+                            format: int32
+                            maximum: 65535
+                            minimum: 1
+                            type: integer
+                          service:
+                            description: The service to ask about; the server as a whole when unset.
+                            type: string
+                        required:
+                        - port
+                        type: object
+                      httpHeaders:
+                        description: Headers of that request.
+                        items:
+                          properties:
+                            name:
+                              description: Name of the header.
+                              type: string
+                            value:
+                              description: Its value.
+                              type: string
+                          required:
+                          - name
+                          - value
+                          type: object
+                        maxItems: 20
+                        type: array
                       initialDelay:
                         default: 0
                         description: Seconds between the container's start and the first probe.
@@ -580,22 +1070,63 @@ spec:
                         format: int32
                         type: integer
                       port:
-                        description: Number or name of the port; `main` is `spec.port`.
+                        description: Number or name of the port for that request; `main` is `spec.port`.
                         x-kubernetes-int-or-string: true
                       successThreshold:
                         default: 1
                         description: Successes in a row that end a failure.
                         format: int32
                         type: integer
+                      tcpSocket:
+                        description: Open a connection instead.
+                        properties:
+                          port:
+                            description: Number or name of the port; `main` is `spec.port`.
+                            x-kubernetes-int-or-string: true
+                        required:
+                        - port
+                        type: object
                       timeout:
                         default: 1
                         description: Seconds to wait for an answer.
                         format: int32
                         type: integer
-                    required:
-                    - path
-                    - port
                     type: object
+                    x-kubernetes-validations:
+                    - message: a probe needs either path and port, or exactly one of grpc, tcpSocket and exec
+                      rule: "has(self.grpc) || has(self.tcpSocket) || has(self.exec) ? [has(self.path) || has(self.port) || has(self.httpHeaders), has(self.grpc), has(self.tcpSocket), has(self.exec)].exists_one(set, set) : has(self.path) && has(self.port)"
+                  tolerations:
+                    description: Taints to tolerate, besides the platform's.
+                    items:
+                      properties:
+                        effect:
+                          description: Effect of the taint; any when unset.
+                          enum:
+                          - NoSchedule
+                          - PreferNoSchedule
+                          - NoExecute
+                          type: string
+                        key:
+                          description: Key of the taint. Unset, with the operator `Exists`, means every taint.
+                          type: string
+                        operator:
+                          description: "`Equal`, the default, compares `value`; `Exists` takes any."
+                          enum:
+                          - Equal
+                          - Exists
+                          type: string
+                        tolerationSeconds:
+                          description: >-
+                            For `NoExecute`, how long the pod stays on a node that gets the taint; for ever
+                            when unset.
+                          format: int64
+                          type: integer
+                        value:
+                          description: Value of the taint.
+                          type: string
+                      type: object
+                    maxItems: 20
+                    type: array
                 required:
                 - image
                 type: object
@@ -934,8 +1465,8 @@ spec:
                               type: string
                             ip:
                               description: >-
-                                Fixed address of the host. Needed for TCP ports, and for hosts in private
-                                address ranges.
+                                Fixed address of the host. TCP ports need this, `ranges` or `resolution`, and a
+                                private host one of the first two.
                               type: string
                             ports:
                               description: Ports to reach. HTTPS on 443 when unset.
@@ -949,7 +1480,7 @@ spec:
                                     format: int64
                                     type: integer
                                   protocol:
-                                    description: What is spoken on the port. TCP needs the rule's `ip`.
+                                    description: What is spoken on the port. TCP needs the rule's `ip`, `ranges` or `resolution`.
                                     enum:
                                     - HTTP
                                     - HTTPS
@@ -962,6 +1493,17 @@ spec:
                                 - protocol
                                 type: object
                               type: array
+                            ranges:
+                              description: CIDR ranges within which the host's address moves.
+                              items:
+                                type: string
+                              maxItems: 16
+                              type: array
+                            resolution:
+                              description: "`DNS` has the sidecar look the host up, and follow its address, for TCP ports too."
+                              enum:
+                              - DNS
+                              type: string
                           required:
                           - host
                           type: object
@@ -1013,6 +1555,15 @@ spec:
                 description: Ports that the container listens on.
                 items:
                   properties:
+                    appProtocol:
+                      description: What is spoken on it. When unset, Istio goes by the name.
+                      enum:
+                      - http
+                      - tcp
+                      - udp
+                      - grpc
+                      - http2
+                      type: string
                     name:
                       description: Name of the port.
                       type: string
@@ -1027,6 +1578,12 @@ spec:
                       - UDP
                       - SCTP
                       type: string
+                    servicePort:
+                      description: Its number in the Application's Service, if that differs.
+                      format: int32
+                      maximum: 65535
+                      minimum: 1
+                      type: integer
                   required:
                   - name
                   - port
@@ -1035,6 +1592,11 @@ spec:
                   x-kubernetes-validations:
                   - message: port names 'main' and 'istio-metrics' are reserved
                     rule: self.name != 'main' && self.name != 'istio-metrics'
+                type: array
+              args:
+                description: Arguments to the entry point.
+                items:
+                  type: string
                 type: array
               command:
                 description: Replaces the image's entry point.
@@ -1209,6 +1771,28 @@ spec:
                       description: Name for a writable scratch volume that lasts as long as the pod.
                       minLength: 1
                       type: string
+                    items:
+                      description: Mount only these keys of the ConfigMap or Secret, each at a path of its own.
+                      items:
+                        properties:
+                          key:
+                            description: Key to mount.
+                            type: string
+                          mode:
+                            description: Permission bits of the file; `defaultMode` when unset.
+                            format: int64
+                            maximum: 511
+                            minimum: 0
+                            type: integer
+                          path:
+                            description: Path of its file, relative to `mountPath`.
+                            type: string
+                        required:
+                        - key
+                        - path
+                        type: object
+                      maxItems: 100
+                      type: array
                     mountPath:
                       description: Where the files appear in the container.
                       type: string
@@ -1216,6 +1800,9 @@ spec:
                       description: An existing PersistentVolumeClaim to mount.
                       minLength: 1
                       type: string
+                    readOnly:
+                      description: Let the container only read the volume.
+                      type: boolean
                     secret:
                       description: A Secret to mount.
                       minLength: 1
@@ -1286,6 +1873,253 @@ spec:
                   x-kubernetes-map-type: atomic
                 maxItems: 16
                 type: array
+              initContainers:
+                description: Containers that run to their end, one after another, each time a pod starts.
+                items:
+                  properties:
+                    args:
+                      description: Arguments to the entry point.
+                      items:
+                        type: string
+                      type: array
+                    command:
+                      description: Replaces the image's entry point.
+                      items:
+                        type: string
+                      type: array
+                    env:
+                      description: Environment variables.
+                      items:
+                        properties:
+                          name:
+                            description: Name of the variable.
+                            type: string
+                          value:
+                            description: A literal value. `$(OTHER)` expands to an earlier variable.
+                            type: string
+                          valueFrom:
+                            description: Where to read the value, instead of `value`.
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap.
+                                properties:
+                                  key:
+                                    description: Key to read.
+                                    type: string
+                                  name:
+                                    default: ""
+                                    description: Name of the object, in this namespace.
+                                    type: string
+                                  optional:
+                                    description: Start the pod even if the object or key is missing.
+                                    type: boolean
+                                required:
+                                - key
+                                type: object
+                                x-kubernetes-map-type: atomic
+                              fieldRef:
+                                description: A field of the pod.
+                                properties:
+                                  apiVersion:
+                                    description: Version of the pod schema; always `v1`.
+                                    type: string
+                                  fieldPath:
+                                    description: The field, such as `metadata.name`.
+                                    type: string
+                                required:
+                                - fieldPath
+                                type: object
+                                x-kubernetes-map-type: atomic
+                              fileKeyRef:
+                                description: A key of an env file in a volume.
+                                properties:
+                                  key:
+                                    description: Key to read.
+                                    type: string
+                                  optional:
+                                    default: false
+                                    description: Start the container even if the file or key is missing.
+                                    type: boolean
+                                  path:
+                                    description: Path of the file within the volume.
+                                    type: string
+                                  volumeName:
+                                    description: The volume that holds the file.
+                                    type: string
+                                required:
+                                - key
+                                - path
+                                - volumeName
+                                type: object
+                                x-kubernetes-map-type: atomic
+                              resourceFieldRef:
+                                description: A request or limit of a container.
+                                properties:
+                                  containerName:
+                                    description: The container to read from; this one when unset.
+                                    type: string
+                                  divisor:
+                                    description: Unit of the result.
+                                    pattern: >-
+                                      ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                    x-kubernetes-int-or-string: true
+                                  resource:
+                                    description: What to read, such as `limits.memory`.
+                                    type: string
+                                required:
+                                - resource
+                                type: object
+                                x-kubernetes-map-type: atomic
+                              secretKeyRef:
+                                description: A key of a Secret.
+                                properties:
+                                  key:
+                                    description: Key to read.
+                                    type: string
+                                  name:
+                                    default: ""
+                                    description: Name of the object, in this namespace.
+                                    type: string
+                                  optional:
+                                    description: Start the pod even if the object or key is missing.
+                                    type: boolean
+                                required:
+                                - key
+                                type: object
+                                x-kubernetes-map-type: atomic
+                            type: object
+                        required:
+                        - name
+                        type: object
+                      type: array
+                    envFrom:
+                      description: ConfigMaps and Secrets to read variables from.
+                      items:
+                        properties:
+                          configMap:
+                            description: A ConfigMap whose keys all become variables.
+                            type: string
+                          secret:
+                            description: >-
+                              A Secret whose keys all become variables. Not used if the entry also has
+                              `configMap`.
+                            type: string
+                        type: object
+                      type: array
+                    filesFrom:
+                      description: Volumes to mount, besides `/tmp`.
+                      items:
+                        properties:
+                          configMap:
+                            description: A ConfigMap to mount.
+                            minLength: 1
+                            type: string
+                          defaultMode:
+                            description: Permission bits of a ConfigMap's or Secret's files; 0644 when unset or 0.
+                            format: int64
+                            maximum: 511
+                            minimum: 0
+                            type: integer
+                          emptyDir:
+                            description: Name for a writable scratch volume that lasts as long as the pod.
+                            minLength: 1
+                            type: string
+                          items:
+                            description: Mount only these keys of the ConfigMap or Secret, each at a path of its own.
+                            items:
+                              properties:
+                                key:
+                                  description: Key to mount.
+                                  type: string
+                                mode:
+                                  description: Permission bits of the file; `defaultMode` when unset.
+                                  format: int64
+                                  maximum: 511
+                                  minimum: 0
+                                  type: integer
+                                path:
+                                  description: Path of its file, relative to `mountPath`.
+                                  type: string
+                              required:
+                              - key
+                              - path
+                              type: object
+                            maxItems: 100
+                            type: array
+                          mountPath:
+                            description: Where the files appear in the container.
+                            type: string
+                          persistentVolumeClaim:
+                            description: An existing PersistentVolumeClaim to mount.
+                            minLength: 1
+                            type: string
+                          readOnly:
+                            description: Let the container only read the volume.
+                            type: boolean
+                          secret:
+                            description: A Secret to mount.
+                            minLength: 1
+                            type: string
+                          subPath:
+                            description: Mount only this file or folder of the volume.
+                            type: string
+                        required:
+                        - mountPath
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set exactly one of configMap, secret, emptyDir and persistentVolumeClaim
+                          rule: "[has(self.configMap), has(self.secret), has(self.emptyDir), has(self.persistentVolumeClaim)].exists_one(set, set)"
+                      type: array
+                    image:
+                      description: Image to run.
+                      type: string
+                    name:
+                      description: Name of the container, unique in the pod.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    resources:
+                      description: CPU, memory and other resources.
+                      properties:
+                        limits:
+                          additionalProperties:
+                            pattern: >-
+                              ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                          description: The most that may be used, by resource name.
+                          type: object
+                        requests:
+                          additionalProperties:
+                            pattern: >-
+                              ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                          description: What is reserved, by resource name.
+                          type: object
+                      type: object
+                    securityContext:
+                      description: Another user or group than the pod's.
+                      properties:
+                        runAsGroup:
+                          description: Group of this container; the pod's when unset. Not 1337.
+                          format: int64
+                          maximum: 2147483647
+                          minimum: 1
+                          type: integer
+                        runAsUser:
+                          description: >-
+                            User of this container; the pod's when unset. Not 1337, whose traffic passes
+                            the sidecar by.
+                          format: int64
+                          maximum: 2147483647
+                          minimum: 1
+                          type: integer
+                      type: object
+                  required:
+                  - image
+                  - name
+                  type: object
+                maxItems: 10
+                type: array
               istioSettings:
                 default:
                   telemetry:
@@ -1345,11 +2179,54 @@ spec:
               liveness:
                 description: Stops the container when it fails.
                 properties:
+                  exec:
+                    description: Run a command in the container instead.
+                    properties:
+                      command:
+                        description: The program and its arguments, without a shell. The exit code 0 is a success.
+                        items:
+                          type: string
+                        minItems: 1
+                        type: array
+                    required:
+                    - command
+                    type: object
                   failureThreshold:
                     default: 3
                     description: Failures in a row that fail the probe.
                     format: int32
                     type: integer
+                  grpc:
+                    description: Ask the gRPC health service instead.
+                    properties:
+                      port:
+                        description: Number of the port.
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                      service:
+                        description: The service to ask about; the server as a whole when unset.
+                        type: string
+                    required:
+                    - port
+                    type: object
+                  httpHeaders:
+                    description: Headers of that request.
+                    items:
+                      properties:
+                        name:
+                          description: Name of the header.
+                          type: string
+                        value:
+                          description: Its value.
+                          type: string
+                      required:
+                      - name
+                      - value
+                      type: object
+                    maxItems: 20
+                    type: array
                   initialDelay:
                     default: 0
                     description: Seconds between the container's start and the first probe.
@@ -1364,21 +2241,35 @@ spec:
                     format: int32
                     type: integer
                   port:
-                    description: Number or name of the port; `main` is `spec.port`.
+                    description: Number or name of the port for that request; `main` is `spec.port`.
                     x-kubernetes-int-or-string: true
                   successThreshold:
                     default: 1
                     description: Successes in a row that end a failure.
                     format: int32
                     type: integer
+                  tcpSocket:
+                    description: Open a connection instead.
+                    properties:
+                      port:
+                        description: Number or name of the port; `main` is `spec.port`.
+                        x-kubernetes-int-or-string: true
+                    required:
+                    - port
+                    type: object
                   timeout:
                     default: 1
                     description: Seconds to wait for an answer.
                     format: int32
                     type: integer
-                required:
-                - path
-                - port
+                type: object
+                x-kubernetes-validations:
+                - message: a probe needs either path and port, or exactly one of grpc, tcpSocket and exec
+                  rule: "has(self.grpc) || has(self.tcpSocket) || has(self.exec) ? [has(self.path) || has(self.port) || has(self.httpHeaders), has(self.grpc), has(self.tcpSocket), has(self.exec)].exists_one(set, set) : has(self.path) && has(self.port)"
+              nodeSelector:
+                additionalProperties:
+                  type: string
+                description: Labels of the nodes to run on, besides those that the platform asks for.
                 type: object
               podSettings:
                 description: Settings for the pod as a whole.
@@ -1437,11 +2328,54 @@ spec:
               readiness:
                 description: Marks the pod as not ready while it fails.
                 properties:
+                  exec:
+                    description: Run a command in the container instead.
+                    properties:
+                      command:
+                        description: The program and its arguments, without a shell. The exit code 0 is a success.
+                        items:
+                          type: string
+                        minItems: 1
+                        type: array
+                    required:
+                    - command
+                    type: object
                   failureThreshold:
                     default: 3
                     description: Failures in a row that fail the probe.
                     format: int32
                     type: integer
+                  grpc:
+                    description: Ask the gRPC health service instead.
+                    properties:
+                      port:
+                        description: Number of the port.
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                      service:
+                        description: The service to ask about; the server as a whole when unset.
+                        type: string
+                    required:
+                    - port
+                    type: object
+                  httpHeaders:
+                    description: Headers of that request.
+                    items:
+                      properties:
+                        name:
+                          description: Name of the header.
+                          type: string
+                        value:
+                          description: Its value.
+                          type: string
+                      required:
+                      - name
+                      - value
+                      type: object
+                    maxItems: 20
+                    type: array
                   initialDelay:
                     default: 0
                     description: Seconds between the container's start and the first probe.
@@ -1456,22 +2390,31 @@ spec:
                     format: int32
                     type: integer
                   port:
-                    description: Number or name of the port; `main` is `spec.port`.
+                    description: Number or name of the port for that request; `main` is `spec.port`.
                     x-kubernetes-int-or-string: true
                   successThreshold:
                     default: 1
                     description: Successes in a row that end a failure.
                     format: int32
                     type: integer
+                  tcpSocket:
+                    description: Open a connection instead.
+                    properties:
+                      port:
+                        description: Number or name of the port; `main` is `spec.port`.
+                        x-kubernetes-int-or-string: true
+                    required:
+                    - port
+                    type: object
                   timeout:
                     default: 1
                     description: Seconds to wait for an answer.
                     format: int32
                     type: integer
-                required:
-                - path
-                - port
                 type: object
+                x-kubernetes-validations:
+                - message: a probe needs either path and port, or exactly one of grpc, tcpSocket and exec
+                  rule: "has(self.grpc) || has(self.tcpSocket) || has(self.exec) ? [has(self.path) || has(self.port) || has(self.httpHeaders), has(self.grpc), has(self.tcpSocket), has(self.exec)].exists_one(set, set) : has(self.path) && has(self.port)"
               resources:
                 description: CPU, memory and other resources.
                 properties:
@@ -1497,14 +2440,92 @@ spec:
                 - Never
                 - OnFailure
                 type: string
+              securityContext:
+                description: >-
+                  Another user or group than the platform's. The containers stay without
+                  privileges.
+                properties:
+                  fsGroup:
+                    description: Group that owns the volumes; that of the containers when unset. Not 1337.
+                    format: int64
+                    maximum: 2147483647
+                    minimum: 1
+                    type: integer
+                  runAsGroup:
+                    description: Group of the containers; the user's number when unset. Not 1337.
+                    format: int64
+                    maximum: 2147483647
+                    minimum: 1
+                    type: integer
+                  runAsUser:
+                    description: >-
+                      User of the containers; the platform's when unset. Not 1337, whose traffic
+                      passes the sidecar by.
+                    format: int64
+                    maximum: 2147483647
+                    minimum: 1
+                    type: integer
+                type: object
+              serviceAccount:
+                description: Settings for the pods' ServiceAccount.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations, such as those that give the pods an identity in AWS or Azure.
+                    type: object
+                type: object
               startup:
                 description: Holds the other probes back until it succeeds.
                 properties:
+                  exec:
+                    description: Run a command in the container instead.
+                    properties:
+                      command:
+                        description: The program and its arguments, without a shell. The exit code 0 is a success.
+                        items:
+                          type: string
+                        minItems: 1
+                        type: array
+                    required:
+                    - command
+                    type: object
                   failureThreshold:
                     default: 3
                     description: Failures in a row that fail the probe.
                     format: int32
                     type: integer
+                  grpc:
+                    description: Ask the gRPC health service instead.
+                    properties:
+                      port:
+                        description: Number of the port.
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                      service:
+                        description: The service to ask about; the server as a whole when unset.
+                        type: string
+                    required:
+                    - port
+                    type: object
+                  httpHeaders:
+                    description: Headers of that request.
+                    items:
+                      properties:
+                        name:
+                          description: Name of the header.
+                          type: string
+                        value:
+                          description: Its value.
+                          type: string
+                      required:
+                      - name
+                      - value
+                      type: object
+                    maxItems: 20
+                    type: array
                   initialDelay:
                     default: 0
                     description: Seconds between the container's start and the first probe.
@@ -1519,25 +2540,66 @@ spec:
                     format: int32
                     type: integer
                   port:
-                    description: Number or name of the port; `main` is `spec.port`.
+                    description: Number or name of the port for that request; `main` is `spec.port`.
                     x-kubernetes-int-or-string: true
                   successThreshold:
                     default: 1
                     description: Successes in a row that end a failure.
                     format: int32
                     type: integer
+                  tcpSocket:
+                    description: Open a connection instead.
+                    properties:
+                      port:
+                        description: Number or name of the port; `main` is `spec.port`.
+                        x-kubernetes-int-or-string: true
+                    required:
+                    - port
+                    type: object
                   timeout:
                     default: 1
                     description: Seconds to wait for an answer.
                     format: int32
                     type: integer
-                required:
-                - path
-                - port
                 type: object
+                x-kubernetes-validations:
+                - message: a probe needs either path and port, or exactly one of grpc, tcpSocket and exec
+                  rule: "has(self.grpc) || has(self.tcpSocket) || has(self.exec) ? [has(self.path) || has(self.port) || has(self.httpHeaders), has(self.grpc), has(self.tcpSocket), has(self.exec)].exists_one(set, set) : has(self.path) && has(self.port)"
               team:
                 description: The pods' `team` label. Copied from the namespace's when unset.
                 type: string
+              tolerations:
+                description: Taints to tolerate, besides the platform's.
+                items:
+                  properties:
+                    effect:
+                      description: Effect of the taint; any when unset.
+                      enum:
+                      - NoSchedule
+                      - PreferNoSchedule
+                      - NoExecute
+                      type: string
+                    key:
+                      description: Key of the taint. Unset, with the operator `Exists`, means every taint.
+                      type: string
+                    operator:
+                      description: "`Equal`, the default, compares `value`; `Exists` takes any."
+                      enum:
+                      - Equal
+                      - Exists
+                      type: string
+                    tolerationSeconds:
+                      description: >-
+                        For `NoExecute`, how long the pod stays on a node that gets the taint; for ever
+                        when unset.
+                      format: int64
+                      type: integer
+                    value:
+                      description: Value of the taint.
+                      type: string
+                  type: object
+                maxItems: 20
+                type: array
             required:
             - image
             type: object
@@ -1547,7 +2609,7 @@ spec:
                 one-off and scheduled
               rule: has(self.cron) == has(oldSelf.cron)
             - message: the container is immutable for one-off jobs; delete the SKIPJob to change it
-              rule: "has(self.cron) || ((has(self.image) ? has(oldSelf.image) && self.image == oldSelf.image : !has(oldSelf.image)) && (has(self.priority) ? has(oldSelf.priority) && self.priority == oldSelf.priority : !has(oldSelf.priority)) && (has(self.command) ? has(oldSelf.command) && self.command == oldSelf.command : !has(oldSelf.command)) && (has(self.resources) ? has(oldSelf.resources) && self.resources == oldSelf.resources : !has(oldSelf.resources)) && (has(self.env) ? has(oldSelf.env) && self.env == oldSelf.env : !has(oldSelf.env)) && (has(self.envFrom) ? has(oldSelf.envFrom) && self.envFrom == oldSelf.envFrom : !has(oldSelf.envFrom)) && (has(self.filesFrom) ? has(oldSelf.filesFrom) && self.filesFrom == oldSelf.filesFrom : !has(oldSelf.filesFrom)) && (has(self.additionalPorts) ? has(oldSelf.additionalPorts) && self.additionalPorts == oldSelf.additionalPorts : !has(oldSelf.additionalPorts)) && (has(self.liveness) ? has(oldSelf.liveness) && self.liveness == oldSelf.liveness : !has(oldSelf.liveness)) && (has(self.readiness) ? has(oldSelf.readiness) && self.readiness == oldSelf.readiness : !has(oldSelf.readiness)) && (has(self.startup) ? has(oldSelf.startup) && self.startup == oldSelf.startup : !has(oldSelf.startup)) && (has(self.accessPolicy) ? has(oldSelf.accessPolicy) && self.accessPolicy == oldSelf.accessPolicy : !has(oldSelf.accessPolicy)) && (has(self.gcp) ? has(oldSelf.gcp) && self.gcp == oldSelf.gcp : !has(oldSelf.gcp)) && (has(self.restartPolicy) ? has(oldSelf.restartPolicy) && self.restartPolicy == oldSelf.restartPolicy : !has(oldSelf.restartPolicy)) && (has(self.podSettings) ? has(oldSelf.podSettings) && self.podSettings == oldSelf.podSettings : !has(oldSelf.podSettings)) && (has(self.imagePullSecrets) ? has(oldSelf.imagePullSecrets) && self.imagePullSecrets == oldSelf.imagePullSecrets : !has(oldSelf.imagePullSecrets)))"
+              rule: "has(self.cron) || ((has(self.image) ? has(oldSelf.image) && self.image == oldSelf.image : !has(oldSelf.image)) && (has(self.priority) ? has(oldSelf.priority) && self.priority == oldSelf.priority : !has(oldSelf.priority)) && (has(self.command) ? has(oldSelf.command) && self.command == oldSelf.command : !has(oldSelf.command)) && (has(self.resources) ? has(oldSelf.resources) && self.resources == oldSelf.resources : !has(oldSelf.resources)) && (has(self.env) ? has(oldSelf.env) && self.env == oldSelf.env : !has(oldSelf.env)) && (has(self.envFrom) ? has(oldSelf.envFrom) && self.envFrom == oldSelf.envFrom : !has(oldSelf.envFrom)) && (has(self.filesFrom) ? has(oldSelf.filesFrom) && self.filesFrom == oldSelf.filesFrom : !has(oldSelf.filesFrom)) && (has(self.additionalPorts) ? has(oldSelf.additionalPorts) && self.additionalPorts == oldSelf.additionalPorts : !has(oldSelf.additionalPorts)) && (has(self.liveness) ? has(oldSelf.liveness) && self.liveness == oldSelf.liveness : !has(oldSelf.liveness)) && (has(self.readiness) ? has(oldSelf.readiness) && self.readiness == oldSelf.readiness : !has(oldSelf.readiness)) && (has(self.startup) ? has(oldSelf.startup) && self.startup == oldSelf.startup : !has(oldSelf.startup)) && (has(self.accessPolicy) ? has(oldSelf.accessPolicy) && self.accessPolicy == oldSelf.accessPolicy : !has(oldSelf.accessPolicy)) && (has(self.gcp) ? has(oldSelf.gcp) && self.gcp == oldSelf.gcp : !has(oldSelf.gcp)) && (has(self.restartPolicy) ? has(oldSelf.restartPolicy) && self.restartPolicy == oldSelf.restartPolicy : !has(oldSelf.restartPolicy)) && (has(self.podSettings) ? has(oldSelf.podSettings) && self.podSettings == oldSelf.podSettings : !has(oldSelf.podSettings)) && (has(self.imagePullSecrets) ? has(oldSelf.imagePullSecrets) && self.imagePullSecrets == oldSelf.imagePullSecrets : !has(oldSelf.imagePullSecrets)) && (has(self.args) ? has(oldSelf.args) && self.args == oldSelf.args : !has(oldSelf.args)) && (has(self.initContainers) ? has(oldSelf.initContainers) && self.initContainers == oldSelf.initContainers : !has(oldSelf.initContainers)) && (has(self.securityContext) ? has(oldSelf.securityContext) && self.securityContext == oldSelf.securityContext : !has(oldSelf.securityContext)) && (has(self.nodeSelector) ? has(oldSelf.nodeSelector) && self.nodeSelector == oldSelf.nodeSelector : !has(oldSelf.nodeSelector)) && (has(self.tolerations) ? has(oldSelf.tolerations) && self.tolerations == oldSelf.tolerations : !has(oldSelf.tolerations)) && (has(self.serviceAccount) ? has(oldSelf.serviceAccount) && self.serviceAccount == oldSelf.serviceAccount : !has(oldSelf.serviceAccount)))"
           status:
             description: What the operator last found. It is written only when it changes.
             properties:

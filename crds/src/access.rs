@@ -57,8 +57,13 @@ api_structs! {
     pub struct ExternalRule {
         /// DNS name to reach. `*.example.com` covers its subdomains.
         pub host: String,
-        /// Fixed address of the host. Needed for TCP ports, and for hosts in private address ranges.
+        /// Fixed address of the host. TCP ports need this, `ranges` or `resolution`, and a private host one of the first two.
         pub ip: Option<String>,
+        /// CIDR ranges within which the host's address moves.
+        #[schemars(length(max = 16))]
+        pub ranges: Vec<String>,
+        /// `DNS` has the sidecar look the host up, and follow its address, for TCP ports too.
+        pub resolution: Option<Resolution>,
         /// Ports to reach. HTTPS on 443 when unset.
         pub ports: Vec<ExternalPort>,
     }
@@ -69,11 +74,12 @@ api_structs! {
         pub name: String,
         /// Port number.
         pub port: i64,
-        /// What is spoken on the port. TCP needs the rule's `ip`.
+        /// What is spoken on the port. TCP needs the rule's `ip`, `ranges` or `resolution`.
         pub protocol: ExternalProtocol,
     }
 }
 
 api_enums! {
+    Resolution { Dns = "DNS" }
     ExternalProtocol { Http = "HTTP", Https = "HTTPS", Tcp = "TCP", Tls = "TLS" }
 }

@@ -7,8 +7,9 @@ use serde_json::Value;
 
 use crate::{
     AccessPolicy, AdditionalPort, AuthorizationSettings, EnvFrom, EnvVar, ExtraContainer, FilesFrom, Gcp, IdPorten,
-    ImagePullSecret, IstioSettings, Maskinporten, PodSettings, Priority, Probe, Prometheus, Resources, RoutingProvider,
-    Stateful, Status, scalars::yes,
+    ImagePullSecret, InitContainer, IntOrString, IstioSettings, Maskinporten, OidcIssuer, PodSecurityContext,
+    PodSettings, Priority, Probe, Prometheus, Resources, RoutingProvider, ServiceAccount, Stateful, Status, Toleration,
+    scalars::{is_default, yes},
 };
 
 api_structs! {
@@ -53,8 +54,12 @@ api_structs! {
         /// Logins for the images of all containers, besides the platform's and the ServiceAccount's.
         #[schemars(length(max = 16))]
         pub image_pull_secrets: Vec<ImagePullSecret>,
-        /// Port that the main container listens on.
+        /// Port that the main container listens on. Without one the Application is a worker, and has no Service.
+        #[serde(default, skip_serializing_if = "is_default")]
         pub port: i64,
+        /// The Service's port for `port`, if that differs. Callers and Routings use it.
+        #[schemars(range(min = 1, max = 65535))]
+        pub service_port: Option<i32>,
         /// What is spoken on `port`.
         #[serde(default)]
         pub app_protocol: AppProtocol,
@@ -62,6 +67,8 @@ api_structs! {
         pub additional_ports: Vec<AdditionalPort>,
         /// Replaces the image's entry point.
         pub command: Vec<String>,
+        /// Arguments to the entry point.
+        pub args: Vec<String>,
         /// Environment variables.
         pub env: Vec<EnvVar>,
         /// ConfigMaps and Secrets to read variables from.
@@ -79,12 +86,28 @@ api_structs! {
         /// Containers to run beside the main one.
         #[schemars(length(max = 10))]
         pub extra_containers: Vec<ExtraContainer>,
+        /// Containers that run to their end, one after another, each time a pod starts.
+        #[schemars(length(max = 10))]
+        pub init_containers: Vec<InitContainer>,
+        /// Another user or group than the platform's. The containers stay without privileges.
+        pub security_context: Option<PodSecurityContext>,
+        /// Labels of the nodes to run on, besides those that the platform asks for.
+        pub node_selector: BTreeMap<String, String>,
+        /// Taints to tolerate, besides the platform's.
+        #[schemars(length(max = 20))]
+        pub tolerations: Vec<Toleration>,
+        /// Settings for the pods' ServiceAccount.
+        pub service_account: Option<ServiceAccount>,
         /// A fixed number of pods, or `{min, max, targetCpuUtilization, targetMemoryUtilization}` to autoscale.
+        /// A range can also have `metrics` and `behavior`, as in a HorizontalPodAutoscaler.
         /// When unset, 2 to 5 pods at 80% of requested CPU and memory, or 1 pod if stateful.
         #[schemars(schema_with = "any_value")]
         pub replicas: Option<Value>,
         /// How pods are replaced.
         pub strategy: Option<Strategy>,
+        /// Seconds without progress after which a rollout has failed; 600 when unset. Not for a stateful Application.
+        #[schemars(range(min = 1))]
+        pub progress_deadline_seconds: Option<i32>,
         /// Stable pod names and a volume per pod.
         pub stateful: Option<Stateful>,
         /// Scheduling priority: the PriorityClass `skip-<priority>`.
@@ -110,6 +133,9 @@ api_structs! {
         pub idporten: Option<IdPorten>,
         /// Tokens for machines, through Maskinporten.
         pub maskinporten: Option<Maskinporten>,
+        /// Has the sidecar check tokens of these OpenID Connect issuers.
+        #[schemars(length(max = 4))]
+        pub oidc: Vec<OidcIssuer>,
         /// Access to Google Cloud.
         pub gcp: Option<Gcp>,
         /// Tracing and retries in the mesh.
@@ -130,6 +156,16 @@ api_structs! {
         /// `RollingUpdate` replaces pods gradually; `Recreate` stops them all first.
         #[serde(default, rename = "type")]
         pub kind: StrategyType,
+        /// The pace of a `RollingUpdate`. Not for a stateful Application.
+        pub rolling_update: Option<RollingUpdate>,
+    }
+
+    #[derive(Default)]
+    pub struct RollingUpdate {
+        /// Pods above the wanted number, as a count or a percentage; 25% when unset.
+        pub max_surge: Option<IntOrString>,
+        /// Pods that may be missing from it, likewise.
+        pub max_unavailable: Option<IntOrString>,
     }
 }
 
@@ -139,9 +175,11 @@ impl Default for ApplicationSpec {
             image: String::new(),
             image_pull_secrets: Vec::new(),
             port: 0,
+            service_port: None,
             app_protocol: AppProtocol::default(),
             additional_ports: Vec::new(),
             command: Vec::new(),
+            args: Vec::new(),
             env: Vec::new(),
             env_from: Vec::new(),
             files_from: Vec::new(),
@@ -150,8 +188,14 @@ impl Default for ApplicationSpec {
             readiness: None,
             startup: None,
             extra_containers: Vec::new(),
+            init_containers: Vec::new(),
+            security_context: None,
+            node_selector: BTreeMap::new(),
+            tolerations: Vec::new(),
+            service_account: None,
             replicas: None,
             strategy: None,
+            progress_deadline_seconds: None,
             stateful: None,
             priority: Priority::default(),
             enable_pdb: true,
@@ -163,6 +207,7 @@ impl Default for ApplicationSpec {
             authorization_settings: None,
             idporten: None,
             maskinporten: None,
+            oidc: Vec::new(),
             gcp: None,
             istio_settings: IstioSettings::default(),
             prometheus: None,
@@ -174,7 +219,7 @@ impl Default for ApplicationSpec {
 }
 
 api_enums! {
-    AppProtocol { Http = "http", Tcp = "tcp", Udp = "udp" }
+    AppProtocol { Http = "http", Tcp = "tcp", Udp = "udp", Grpc = "grpc", Http2 = "http2" }
     StrategyType { RollingUpdate = "RollingUpdate", Recreate = "Recreate" }
 }
 

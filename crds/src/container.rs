@@ -2,10 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{
-    IntOrString, Quantity,
-    scalars::{int, long},
-};
+use crate::{AppProtocol, Probe, Quantity, SecurityContext, scalars::long};
 
 api_structs! {
     #[derive(Default)]
@@ -119,6 +116,22 @@ api_structs! {
         /// Permission bits of a ConfigMap's or Secret's files; 0644 when unset or 0.
         #[schemars(range(min = 0, max = 511))]
         pub default_mode: Option<i64>,
+        /// Mount only these keys of the ConfigMap or Secret, each at a path of its own.
+        #[schemars(length(max = 100))]
+        pub items: Vec<KeyToPath>,
+        /// Let the container only read the volume.
+        pub read_only: Option<bool>,
+    }
+
+    #[derive(Default)]
+    pub struct KeyToPath {
+        /// Key to mount.
+        pub key: String,
+        /// Path of its file, relative to `mountPath`.
+        pub path: String,
+        /// Permission bits of the file; `defaultMode` when unset.
+        #[schemars(range(min = 0, max = 511))]
+        pub mode: Option<i64>,
     }
 
     #[schemars(extend("x-kubernetes-validations" = [{
@@ -133,28 +146,11 @@ api_structs! {
         pub port: i32,
         /// Transport protocol.
         pub protocol: Protocol,
-    }
-
-    pub struct Probe {
-        /// Path to send an HTTP GET to.
-        pub path: String,
-        /// Number or name of the port; `main` is `spec.port`.
-        pub port: IntOrString,
-        /// Seconds between the container's start and the first probe.
-        #[serde(default)]
-        pub initial_delay: i32,
-        /// Seconds to wait for an answer.
-        #[serde(default = "int::<1>")]
-        pub timeout: i32,
-        /// Seconds between probes.
-        #[serde(default = "int::<10>")]
-        pub period: i32,
-        /// Successes in a row that end a failure.
-        #[serde(default = "int::<1>")]
-        pub success_threshold: i32,
-        /// Failures in a row that fail the probe.
-        #[serde(default = "int::<3>")]
-        pub failure_threshold: i32,
+        /// Its number in the Application's Service, if that differs.
+        #[schemars(range(min = 1, max = 65535))]
+        pub service_port: Option<i32>,
+        /// What is spoken on it. When unset, Istio goes by the name.
+        pub app_protocol: Option<AppProtocol>,
     }
 
     #[derive(Default)]
@@ -193,7 +189,7 @@ api_structs! {
         pub name: String,
         /// Image to run.
         pub image: String,
-        /// `init` starts it before the main container and keeps it running; `standard`, the default, starts it alongside.
+        /// `init` starts it before the main container and keeps it running, unlike `initContainers`; `standard`, the default, starts it alongside.
         #[serde(rename = "type")]
         pub kind: Option<ContainerType>,
         /// Replaces the image's entry point.
@@ -220,20 +216,8 @@ api_structs! {
         pub readiness: Option<Probe>,
         /// Holds the other probes back until it succeeds.
         pub startup: Option<Probe>,
-    }
-}
-
-impl Default for Probe {
-    fn default() -> Self {
-        Self {
-            path: String::new(),
-            port: IntOrString::default(),
-            initial_delay: 0,
-            timeout: 1,
-            period: 10,
-            success_threshold: 1,
-            failure_threshold: 3,
-        }
+        /// Another user or group than the pod's.
+        pub security_context: Option<SecurityContext>,
     }
 }
 

@@ -51,6 +51,8 @@ fn every_default_agrees_with_the_schema() {
         Warning, ImagePullSecret, v1alpha1::SkipJobSpec,
         PlatformPolicySpec, NamespaceSelector, LabelRequirement, HostLimit, RegistryLimit, PriorityLimit, RangeLimit,
         ReplicaLimit, KeyLimit, MeshOverrideLimit, PolicyDefaults, DefaultRequests,
+        PodSecurityContext, SecurityContext, Toleration, ServiceAccount, InitContainer, HttpHeader, GrpcProbe, TcpProbe,
+        ExecProbe, KeyToPath, RollingUpdate, OidcIssuer,
     };
     checked.insert("StatusEntry".into());
     let unchecked: Vec<_> = declared_structs().difference(&checked).cloned().collect();

@@ -69,6 +69,33 @@ api_structs! {
     }
 
     #[derive(Default)]
+    pub struct OidcIssuer {
+        /// The issuer, exactly as in its tokens' `iss`.
+        #[schemars(length(min = 1, max = 512))]
+        pub issuer: String,
+        /// Address of its keys; found by OpenID discovery when unset.
+        #[schemars(length(max = 512))]
+        pub jwks_uri: Option<String>,
+        /// A token's `aud` must have one of these.
+        #[schemars(length(min = 1, max = 10))]
+        #[serde_with(skip_apply)]
+        pub audiences: Vec<String>,
+        /// Pass the token on to the application; true when unset. A token in a cookie is always passed on.
+        pub forward_jwt: Option<bool>,
+        /// Where the token is: the `Authorization` header, which is the default, or the `BearerToken` cookie.
+        pub token_location: Option<TokenLocation>,
+        /// Claims to copy into request headers.
+        #[schemars(length(max = 10))]
+        pub output_claim_to_headers: Vec<ClaimToHeader>,
+        /// Paths that a token gives access to, as for `idporten.requestAuthentication`; all when unset.
+        #[schemars(length(max = 50), extend("x-kubernetes-list-type" = "set"))]
+        pub paths: Vec<String>,
+        /// Paths that this issuer does not protect. They need no token, unless another protects them.
+        #[schemars(length(max = 50), extend("x-kubernetes-list-type" = "set"))]
+        pub ignore_paths: Vec<String>,
+    }
+
+    #[derive(Default)]
     pub struct ClaimToHeader {
         /// Name of the claim.
         #[schemars(length(max = 128), regex(pattern = r"^[a-zA-Z0-9-._]+$"))]

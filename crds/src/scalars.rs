@@ -62,6 +62,11 @@ pub(crate) fn long<const N: i64>() -> i64 {
     N
 }
 
+/// For a field that a release required, and that so has no `Option`: its zero value stands for unset.
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 pub(crate) fn yes() -> bool {
     true
 }

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    AccessPolicy, AdditionalPort, EnvFrom, EnvVar, FilesFrom, Gcp, ImagePullSecret, JobIstioSettings, PodSettings,
-    Priority, Probe, Prometheus, Resources, Status,
+    AccessPolicy, AdditionalPort, EnvFrom, EnvVar, FilesFrom, Gcp, ImagePullSecret, InitContainer, JobIstioSettings,
+    PodSecurityContext, PodSettings, Priority, Probe, Prometheus, Resources, ServiceAccount, Status, Toleration,
 };
 
 /// The fields of [`JobContainer`]: under `spec.container` in `v1alpha1`, and fixed for a one-off job.
-pub const JOB_CONTAINER_FIELDS: [&str; 16] = [
+pub const JOB_CONTAINER_FIELDS: [&str; 22] = [
     "image",
     "priority",
     "command",
@@ -25,6 +25,12 @@ pub const JOB_CONTAINER_FIELDS: [&str; 16] = [
     "restartPolicy",
     "podSettings",
     "imagePullSecrets",
+    "args",
+    "initContainers",
+    "securityContext",
+    "nodeSelector",
+    "tolerations",
+    "serviceAccount",
 ];
 
 const CRON_RULE: &str = "has(self.cron) == has(oldSelf.cron)";
@@ -72,6 +78,8 @@ api_structs! {
         pub image_pull_secrets: Vec<ImagePullSecret>,
         /// Replaces the image's entry point.
         pub command: Vec<String>,
+        /// Arguments to the entry point.
+        pub args: Vec<String>,
         /// Environment variables.
         pub env: Vec<EnvVar>,
         /// ConfigMaps and Secrets to read variables from.
@@ -88,6 +96,18 @@ api_structs! {
         pub readiness: Option<Probe>,
         /// Holds the other probes back until it succeeds.
         pub startup: Option<Probe>,
+        /// Containers that run to their end, one after another, each time a pod starts.
+        #[schemars(length(max = 10))]
+        pub init_containers: Vec<InitContainer>,
+        /// Another user or group than the platform's. The containers stay without privileges.
+        pub security_context: Option<PodSecurityContext>,
+        /// Labels of the nodes to run on, besides those that the platform asks for.
+        pub node_selector: BTreeMap<String, String>,
+        /// Taints to tolerate, besides the platform's.
+        #[schemars(length(max = 20))]
+        pub tolerations: Vec<Toleration>,
+        /// Settings for the pods' ServiceAccount.
+        pub service_account: Option<ServiceAccount>,
         /// Scheduling priority: the PriorityClass `skip-<priority>`.
         #[serde(default)]
         pub priority: Priority,

@@ -172,7 +172,7 @@ fn missing_fields<'a>(
 ) -> MissingFields<'a> {
     MissingFields {
         replicas,
-        strategy: spec.strategy.is_none().then_some(Strategy { kind: StrategyType::RollingUpdate }),
+        strategy: spec.strategy.is_none().then_some(Strategy::default()),
         team: team.filter(|_| given(&spec.team).is_none()),
         stateful: stateful.map(|it| MissingStatefulFields {
             pod_management_policy: it.pod_management_policy.is_none().then_some(PodManagementPolicy::OrderedReady),
