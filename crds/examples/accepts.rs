@@ -2,11 +2,15 @@
 //!
 //! Usage: `cargo run -p skiperator-crds --example accepts -- FILE...`
 //!
+//! It also checks that the fields and values of a spec that only ours have are those that are marked as such.
+//!
 //! CEL rules cannot be compared as text, so it checks only that they stand in the same places, in the same number.
+//! One more may stand where we have made a required field optional, since it says when the field is needed.
 
 use std::{env, error::Error, fs};
 
 use serde_json::Value;
+use skiperator_crds::{added_values, is_added_field};
 
 /// Keywords that must be equal on both sides.
 const EQUAL: [&str; 11] = [
@@ -35,12 +39,14 @@ fn compare(path: &str, theirs: &Value, ours: &Value, problems: &mut Vec<String>)
     EQUAL.into_iter().filter(|key| theirs[key] != ours[key]).for_each(&mut differs);
     let within = |small: &Value, large: &Value| list(small).iter().all(|value| list(large).contains(value));
     let rules = "x-kubernetes-validations";
+    let is_loosened = !within(&theirs["required"], &ours["required"]);
+    let allowed_rules = list(&theirs[rules]).len()..=list(&theirs[rules]).len() + usize::from(is_loosened);
     let checks = [
         ("enum", ours["enum"].is_null() || (!theirs["enum"].is_null() && within(&theirs["enum"], &ours["enum"]))),
         ("required", within(&ours["required"], &theirs["required"])),
         ("format", ours["format"] == theirs["format"] || ours["format"] == "int64"),
         ("x-kubernetes-list-type", ours["x-kubernetes-list-type"] == theirs["x-kubernetes-list-type"]),
-        (rules, list(&ours[rules]).len() == list(&theirs[rules]).len()),
+        (rules, allowed_rules.contains(&list(&ours[rules]).len())),
     ];
     checks.into_iter().filter(|(_, holds)| !holds).for_each(|(key, _)| differs(key));
     for key in ["items", "additionalProperties"].into_iter().filter(|key| theirs[key].is_object()) {
@@ -54,6 +60,26 @@ fn compare(path: &str, theirs: &Value, ours: &Value, problems: &mut Vec<String>)
     }
 }
 
+/// `path` starts at `spec`.
+fn compare_marks(path: &str, theirs: &Value, ours: &Value, problems: &mut Vec<String>) {
+    if theirs.is_null() != is_added_field(path) {
+        problems.push(format!("{path}: is marked wrongly in additions.rs"));
+    }
+    if theirs.is_null() {
+        return;
+    }
+    let added = list(&ours["enum"]).iter().filter(|value| !list(&theirs["enum"]).contains(value));
+    if !added.eq(added_values(path)) {
+        problems.push(format!("{path}: its values are marked wrongly in additions.rs"));
+    }
+    if ours["items"].is_object() {
+        compare_marks(&format!("{path}[]"), &theirs["items"], &ours["items"], problems);
+    }
+    for (name, field) in ours["properties"].as_object().into_iter().flatten() {
+        compare_marks(&format!("{path}.{name}"), &theirs["properties"][name], field, problems);
+    }
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
     let (mut problems, mut compared) = (Vec::new(), 0);
     for file in env::args().skip(1) {
@@ -64,7 +90,9 @@ fn main() -> Result<(), Box<dyn Error>> {
             let same = list(&ours["spec"]["versions"]).iter().find(|ours| ours["name"] == version["name"]);
             let same = same.ok_or(format!("{file}: no version {}", version["name"]))?;
             let path = format!("{} {}", theirs["spec"]["names"]["kind"], version["name"]);
-            compare(&path, &version["schema"]["openAPIV3Schema"], &same["schema"]["openAPIV3Schema"], &mut problems);
+            let [theirs, ours] = [version, same].map(|version| &version["schema"]["openAPIV3Schema"]);
+            compare(&path, theirs, ours, &mut problems);
+            compare_marks("spec", &theirs["properties"]["spec"], &ours["properties"]["spec"], &mut problems);
             compared += 1;
         }
     }

@@ -61,6 +61,7 @@ macro_rules! api_enums {
 }
 
 mod access;
+mod additions;
 mod application;
 mod container;
 mod conversion;
@@ -80,6 +81,7 @@ mod stateful;
 mod status;
 
 pub use access::*;
+pub use additions::{added_values, is_added_field};
 pub use application::*;
 pub use container::*;
 pub use conversion::{ConversionError, convert_skipjob};

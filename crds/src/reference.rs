@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use crate::{all_definitions, definitions};
+use crate::{added_values, all_definitions, definitions, is_added_field};
 
 const INTRODUCTION: &str = "# API reference
 
@@ -13,6 +13,9 @@ Generated from the types in `crds/`; `kubectl explain` shows the same text. `[]`
 
 SKIPJob is also served as the deprecated `v1alpha1`, which keeps the fields that are fixed for a one-off job under
 `spec.container`.
+
+What Skiperator 2.18 lacks is marked, and prevents [handing back](migrating.md#handing-back) to it. It also lacks
+`metrics` and `behavior` in `spec.replicas`, an Application without a `port`, and PlatformPolicy.
 ";
 
 /// The text of `docs/api.md`.
@@ -44,6 +47,10 @@ fn table(page: &mut String, heading: &str, introduction: &str, path: &str, schem
 }
 
 fn row(page: &mut String, path: &str, schema: &Value, required: bool) {
+    let novelty = match added_values(path) {
+        [] => is_added_field(path).then(|| "*Not in 2.18.*".to_owned()),
+        values => Some(format!("*2.18 lacks `{}`.*", values.join("` and `"))),
+    };
     let (mut inner, mut path) = (schema, path.to_owned());
     while let Some((suffix, next)) =
         inner.get("items").map(|items| ("[]", items)).or(inner.get("additionalProperties").map(|values| ("{}", values)))
@@ -67,6 +74,7 @@ fn row(page: &mut String, path: &str, schema: &Value, required: bool) {
     notes.extend(schema.get("maxItems").map(|bound| format!("At most {bound} entries.")));
     let rules = inner["x-kubernetes-validations"].as_array().into_iter().flatten();
     notes.extend(rules.map(|rule| format!("Rule: {}.", text(&rule["message"]))));
+    notes.extend(novelty);
     let _ = writeln!(page, "| `{path}` | {kind} | {} |", notes.join(" ").trim().replace('|', "\\|"));
     for (name, field) in inner["properties"].as_object().into_iter().flatten() {
         let listed = inner["required"].as_array().is_some_and(|names| names.iter().any(|listed| listed == name));

@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     cluster::kinds::NAMESPACE,
+    compat::hand_back,
     offline::{
         input::{Diagnostic, Severity},
         network::{Edge, Network, listed},
@@ -29,8 +30,17 @@ pub struct Check {
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
+    /// Also fail on what this version of Skiperator lacks, and so prevents handing back to it
+    #[arg(long, value_name = "VERSION")]
+    compat: Option<Peer>,
     #[command(flatten)]
     sources: Sources,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Peer {
+    #[value(name = "2.18")]
+    V2_18,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -46,6 +56,13 @@ impl Check {
     pub async fn run(self, out: &mut Terminal) -> anyhow::Result<bool> {
         let mut loaded = self.sources.offline(self.paths).await?;
         examine(&mut loaded);
+        if self.compat == Some(Peer::V2_18) {
+            for id in loaded.input.resources() {
+                for finding in hand_back::obstacles(id.kind, &loaded.input.objects[&id].object["spec"]) {
+                    loaded.input.report(&id, Severity::Error, &finding);
+                }
+            }
+        }
         let checked = loaded.input.resources().len() + loaded.input.policies().len() + loaded.input.malformed.len();
         let found = &mut loaded.input.diagnostics;
         found.sort();

@@ -1,6 +1,7 @@
 //! All that exists only because of Skiperator 2.18: to take over what it made, and to hand back to it.
 
 pub mod deferral;
+pub mod hand_back;
 pub mod idporten;
 pub mod injection;
 pub mod job;

@@ -93,6 +93,7 @@ pub enum Reason {
     NameTaken,
     OneSidedRule,
     NamespaceUnknown,
+    PreventsHandBack,
 }
 
 impl Reason {

@@ -88,3 +88,23 @@ fn a_policy_that_opens_more_than_the_peers_is_announced() {
         cluster.list("announced/events").iter().any(|event| event["reason"] == "AccessCorrected")
     });
 }
+
+#[test]
+fn check_lists_what_would_prevent_a_hand_back() {
+    let ours = "appProtocol: grpc, args: [a], labels: {liveness.grpc: a}, replicas: {min: 1, max: 2, metrics: []},
+        filesFrom: [{mountPath: /a, secret: a}, {mountPath: /b, secret: b, readOnly: true}], readiness: {grpc: {port: 8080}}";
+    let old_job = "---\n{apiVersion: skiperator.kartverket.no/v1alpha1, kind: SKIPJob, metadata: {name: j},
+        spec: {container: {image: a, nodeSelector: {a: b}}}}\n";
+    let worker = "---\n{apiVersion: skiperator.kartverket.no/v1alpha1, kind: Application, metadata: {name: w},
+        spec: {image: a}}\n";
+    let manifests = app("a", ours) + &app("plain", "") + old_job + worker;
+    let obstacles = |flags: &[&str]| -> Vec<String> {
+        let found = offline(&[&["check", "-o", "json"], flags].concat(), &manifests).json();
+        let found = skiperator_testkit::items(&found).filter(|it| it["reason"] == "PreventsHandBack");
+        found.map(|it| it["field"].as_str().unwrap().replace("spec.", "")).collect()
+    };
+    assert_eq!(obstacles(&[]), [""; 0]);
+    let application = ["appProtocol", "args", "filesFrom[1].readOnly", "readiness.grpc", "replicas.metrics"];
+    assert_eq!(obstacles(&["--compat=2.18"]), [&application[..], &["container.nodeSelector", "port"]].concat());
+    offline(&["check", "--compat=2.18"], app("a", "args: [a]")).expect(1, &["spec.args"]);
+}

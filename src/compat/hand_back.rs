@@ -1,0 +1,48 @@
+//! What in a spec Skiperator 2.18 would ignore or refuse.
+
+use serde_json::Value;
+use skiperator_actors::ApiKind;
+use skiperator_crds::{added_values, is_added_field};
+
+use crate::{
+    cluster::kinds::APPLICATION,
+    plan::{Reason, findings::Finding},
+};
+
+/// Maps whose keys are the user's, and so are no fields, whatever they are called.
+const USERS_MAPS: [&str; 5] = ["annotations", "labels", "matchLabels", "namespacesByLabel", "resourceLabels"];
+
+/// `spec` has passed the schema.
+pub fn obstacles(kind: &'static ApiKind, spec: &Value) -> Vec<Finding> {
+    let mut found = Vec::new();
+    if kind == &APPLICATION && spec.is_object() && spec.get("port").is_none() {
+        found.push(obstacle("spec.port", "Skiperator 2.18 requires it, and has no workers".into()));
+    }
+    visit(spec, "spec", "spec", &mut found);
+    found
+}
+
+/// `field` has the indexes of lists, and `path` does not.
+fn visit(value: &Value, field: &str, path: &str, found: &mut Vec<Finding>) {
+    match value {
+        _ if is_added_field(path) => found.push(obstacle(field, "Skiperator 2.18 does not have this field".into())),
+        Value::String(text) if added_values(path).contains(&text.as_str()) => {
+            found.push(obstacle(field, format!("Skiperator 2.18 does not have the value {text}")));
+        }
+        Value::Array(items) => {
+            for (index, item) in items.iter().enumerate() {
+                visit(item, &format!("{field}[{index}]"), &format!("{path}[]"), found);
+            }
+        }
+        Value::Object(fields) => {
+            for (name, inner) in fields.iter().filter(|(name, _)| !USERS_MAPS.contains(&name.as_str())) {
+                visit(inner, &format!("{field}.{name}"), &format!("{path}.{name}"), found);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn obstacle(field: &str, message: String) -> Finding {
+    Finding { reason: Reason::PreventsHandBack, field: field.into(), message }
+}
