@@ -19,6 +19,7 @@ use crate::{
         applied::Applied,
         apply::{Applier, WriteHistory},
         cleanup::{Cleanup, delete_remaining_children, finalize, remaining_children},
+        disown,
         slow_writes::{Attempt, SlowWrites},
         target::{Storage, Target},
     },
@@ -28,8 +29,8 @@ use crate::{
 pub(super) const MAX_PASS_BACKOFF: Duration = Duration::from_secs(120);
 /// The garbage collector's head start on a deleted resource's children, in which orphaning also shows.
 const COLLECTOR_HEAD_START: Duration = Duration::from_secs(2);
-/// A plan is redone after its patch and after a lost reservation; more than this means that something disagrees.
-const MAX_PLANS: usize = 4;
+/// A plan is redone after each patch and after a lost reservation; more than this means that something disagrees.
+const MAX_PLANS: usize = 5;
 
 /// What one pass leaves for the next.
 pub(super) struct PassState {
@@ -80,7 +81,7 @@ pub(super) struct PassEnd {
     pub is_postponed: bool,
 }
 
-/// What has become of the plan's patch for the resource itself. A pass sends at most one.
+/// What has become of a patch for the resource itself. A pass sends the plan's once at most, and then one to disown it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Patch {
     NotSent,
@@ -110,7 +111,7 @@ impl<K: Kind> PassRunner<'_, K> {
     /// `large_turn` allows a large plan.
     pub async fn run(&self, state: &mut PassState, mut large_turn: Option<Slot>) -> Result<PassEnd, ApiError> {
         let ActorContext { store, writer, metrics, on_demand, aggregator, .. } = self.context;
-        let mut patch = Patch::NotSent;
+        let (mut patch, mut disowning) = (Patch::NotSent, Patch::NotSent);
         for _ in 0..MAX_PLANS {
             let Some(resource) = self.resource() else { return self.on_deleted(state).await };
             state.gone_since = None;
@@ -145,6 +146,14 @@ impl<K: Kind> PassRunner<'_, K> {
                 && let Some(body) = body
             {
                 patch = self.send_patch(&mut state.history.slow, &resource, body).await?;
+                continue;
+            }
+            if disowning == Patch::NotSent
+                && resource.obstructs_appliers
+                && matches!(patch, Patch::NotSent | Patch::Stored)
+            {
+                let body = disown::patch(writer, self.id, store.conventions.manager).await?;
+                disowning = self.send_patch(&mut state.history.slow, &resource, body).await?;
                 continue;
             }
             state.last_plan = PlanSize::of(&plan.children, state.subscriber.facts_read());
@@ -185,7 +194,7 @@ impl<K: Kind> PassRunner<'_, K> {
             return Ok(PassEnd {
                 wrote: applied.wrote || patch == Patch::Stored,
                 failed: applied.has_failure(),
-                retry: applied.retry.or(patch.retry()),
+                retry: applied.retry.or(patch.retry()).or(disowning.retry()),
                 wake_at,
                 tenure: if is_unused && store.children(self.id).is_empty() { Tenure::Retire } else { Tenure::Stay },
                 is_postponed: false,
@@ -211,7 +220,7 @@ impl<K: Kind> PassRunner<'_, K> {
         match slow.patch(&self.context.writer, resource, body).await {
             Attempt::Ended(Ok(_)) => Ok(Patch::Stored),
             Attempt::Ended(Err(error)) if matches!(error.code(), 400 | 403 | 422) => {
-                tracing::warn!(%error, "cannot add the defaults and the finalizer");
+                tracing::warn!(%error, "cannot patch the resource's defaults or finalizer");
                 Ok(Patch::Refused)
             }
             Attempt::Ended(Err(error)) => Err(error),

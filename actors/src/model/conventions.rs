@@ -22,6 +22,6 @@ pub struct Conventions {
 
 impl Conventions {
     pub(crate) fn parse_resource(&self, parts: &Parts) -> serde_json::Result<Resource> {
-        Resource::parse(parts, self.ignore_label, self.pause_annotation)
+        Resource::parse(parts, self.manager, self.ignore_label, self.pause_annotation)
     }
 }

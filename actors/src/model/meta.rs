@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::value::RawValue;
 
 pub type Labels = BTreeMap<String, String>;
@@ -39,14 +39,31 @@ pub struct OwnerReference {
 #[serde(default)]
 struct ManagedFields {
     manager: String,
+    operation: Operation,
     #[serde(rename = "fieldsV1")]
     fields: Fields,
+}
+
+#[derive(Debug, Default, PartialEq, Eq, Deserialize)]
+enum Operation {
+    Apply,
+    #[default]
+    #[serde(other)]
+    Update,
 }
 
 #[derive(Debug, Default, Deserialize)]
 struct Fields {
     #[serde(default, rename = "f:metadata")]
     metadata: OwnedKeys,
+    #[serde(rename = "f:spec")]
+    spec: Option<OwnedSpec>,
+}
+
+#[derive(Debug, Deserialize)]
+struct OwnedSpec {
+    #[serde(rename = "f:replicas")]
+    replicas: Option<IgnoredAny>,
 }
 
 /// Each is `{"f:KEY":{},...}`. It stays text, since no key can hold a character that JSON escapes.
@@ -59,9 +76,24 @@ struct OwnedKeys {
 }
 
 impl Meta {
+    /// Whether `manager` was the last to change `spec.replicas`.
+    pub fn has_replicas_from(&self, manager: &str) -> bool {
+        self.fields_of(manager).any(|fields| fields.spec.as_ref().is_some_and(|spec| spec.replicas.is_some()))
+    }
+
+    /// Whether someone applies the object server-side, and would conflict with `manager` over a field or a label.
+    pub(crate) fn obstructs_appliers(&self, manager: &str) -> bool {
+        self.managed_fields.iter().any(|entry| entry.operation == Operation::Apply)
+            && self.fields_of(manager).any(|fields| fields.spec.is_some() || fields.metadata.labels.is_some())
+    }
+
+    fn fields_of(&self, manager: &str) -> impl Iterator<Item = &Fields> {
+        self.managed_fields.iter().filter(move |entry| entry.manager == manager).map(|entry| &entry.fields)
+    }
+
     /// The keys of `labels` or `annotations` that `manager` was the last to set.
     pub(crate) fn keys_set_by(&self, manager: &str, section: &str) -> BTreeSet<&str> {
-        let owned = self.managed_fields.iter().filter(|entry| entry.manager == manager).map(|it| &it.fields.metadata);
+        let owned = self.fields_of(manager).map(|fields| &fields.metadata);
         let sets = owned.filter_map(|keys| if section == "labels" { &keys.labels } else { &keys.annotations }.as_ref());
         sets.flat_map(|set| set.get().split('"')).filter_map(|token| token.strip_prefix("f:")).collect()
     }

@@ -38,6 +38,8 @@ pub struct Resource {
     /// It is being deleted with `--cascade=orphan`.
     pub(crate) orphaning: bool,
     pub(crate) paused: bool,
+    /// It is applied server-side, and we own defaults that the next apply may want to set.
+    pub(crate) obstructs_appliers: bool,
     labels: Pairs,
     annotations: Pairs,
     spec: Option<Arc<str>>,
@@ -52,7 +54,12 @@ pub struct Resource {
 }
 
 impl Resource {
-    pub(super) fn parse(parts: &Parts, ignore_label: &str, pause_annotation: &str) -> serde_json::Result<Self> {
+    pub(super) fn parse(
+        parts: &Parts,
+        manager: &str,
+        ignore_label: &str,
+        pause_annotation: &str,
+    ) -> serde_json::Result<Self> {
         let (meta, kind) = (&parts.meta, parts.id.kind);
         let body = if kind.terms.is_some() { parts.content().unwrap_or_default() } else { Value::Null };
         let is_true = |labels: &Labels, key| labels.get(key).is_some_and(|value| value == "true");
@@ -64,6 +71,7 @@ impl Resource {
             deleting: meta.deletion_timestamp.is_some(),
             ignored: is_true(&meta.labels, ignore_label),
             paused: is_true(&meta.annotations, pause_annotation),
+            obstructs_appliers: meta.obstructs_appliers(manager),
             orphaning: meta.finalizers.iter().any(|finalizer| finalizer == "orphan"),
             uid: meta.uid.as_str().into(),
             finalizers: meta.finalizers.as_slice().into(),
@@ -91,6 +99,7 @@ impl Resource {
             ignored: false,
             orphaning: false,
             paused: false,
+            obstructs_appliers: false,
             labels: Box::default(),
             annotations: Box::default(),
             spec: None,
@@ -160,6 +169,7 @@ impl Resource {
     /// Whether anything but the status differs.
     pub(crate) fn edited_since(&self, old: &Self) -> bool {
         !self.has_spec_of(old)
+            || (self.obstructs_appliers && !old.obstructs_appliers)
             || self.annotations != old.annotations
             || (&self.uid, self.deleting, &self.labels, &self.finalizers, self.paused)
                 != (&old.uid, old.deleting, &old.labels, &old.finalizers, old.paused)
