@@ -12,6 +12,8 @@ const MONITORING: &str = "monitoring.coreos.com/v1";
 
 /// Where `kubectl rollout restart` writes.
 const RESTARTED_AT: &str = "/spec/template/metadata/annotations/kubectl.kubernetes.io~1restartedAt";
+/// Where Reloader does, if it is set to use annotations.
+const RELOADED_FROM: &str = "/spec/template/metadata/annotations/reloader.stakater.com~1last-reloaded-from";
 
 const fn resource(api_version: &'static str, kind: &'static str, plural: &'static str) -> ApiKind {
     ApiKind { scope: WatchScope::All, whole: true, ..ApiKind::new(api_version, kind, plural) }
@@ -38,13 +40,14 @@ pub static HOSTNAME: ApiKind =
 // Children.
 
 pub static DEPLOYMENT: ApiKind = ApiKind {
-    foreign: &[RESTARTED_AT, "/spec/paused"],
+    foreign: &[RESTARTED_AT, RELOADED_FROM, "/spec/paused"],
     summary: Some(summaries::workload),
     ..child(Phase::Workload, "apps/v1", "Deployment", "deployments")
 };
 pub static STATEFUL_SET: ApiKind = ApiKind {
     foreign: &[
         RESTARTED_AT,
+        RELOADED_FROM,
         "/spec/selector",
         "/spec/serviceName",
         "/spec/podManagementPolicy",

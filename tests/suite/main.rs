@@ -26,6 +26,7 @@ mod jobs;
 mod layers;
 mod lifecycle;
 mod model;
+mod neighbours;
 mod observability;
 mod other_platform;
 mod paths;

@@ -3,6 +3,7 @@
 pub mod digdirator;
 pub mod egress;
 pub mod pod_traits;
+pub mod reloader;
 pub mod routing;
 pub mod volume_claim;
 
@@ -53,17 +54,19 @@ fn condition<'a>(holder: &'a Value, kind: &str) -> &'a Value {
 }
 
 const RESTARTED_AT: &str = "/metadata/annotations/kubectl.kubernetes.io~1restartedAt";
+const RELOADED_FROM: &str = "/metadata/annotations/reloader.stakater.com~1last-reloaded-from";
 
-/// A hash of a pod template, apart from the mark of `kubectl rollout restart` and the containers' pause before they stop.
+/// A hash of a pod template, apart from the marks of others' restarts and the containers' pause before they stop.
 pub fn template_digest(template: &Value) -> u64 {
-    let containers = items(&template["spec"]["containers"]).map(|container| digest(container, &["/lifecycle"]));
-    let parts = containers.chain([digest(template, &[RESTARTED_AT, "/spec/containers"])]);
+    let containers = items(&template["spec"]["containers"])
+        .map(|container| digest(reloader::unmarked(container).as_ref().unwrap_or(container), &["/lifecycle"]));
+    let parts = containers.chain([digest(template, &[RESTARTED_AT, RELOADED_FROM, "/spec/containers"])]);
     digest(&parts.map(|part| part.to_string()).collect(), &[])
 }
 
 /// Whether writing one template over the other replaces the pods.
 pub fn templates_differ(a: &Value, b: &Value) -> bool {
-    digest(a, &[RESTARTED_AT]) != digest(b, &[RESTARTED_AT])
+    digest(a, &[RESTARTED_AT, RELOADED_FROM]) != digest(b, &[RESTARTED_AT, RELOADED_FROM])
 }
 
 /// What holds something up.
@@ -83,6 +86,11 @@ pub struct Unpinned {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Workload {
     pub replicas: i64,
+    /// Someone else has set `replicas` to 0.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_downscaled: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reloader_variables: Vec<reloader::Variable>,
     pub template: u64,
     /// Container name and image.
     pub images: Vec<(String, String)>,
@@ -158,6 +166,8 @@ pub(super) fn workload(meta: &Meta, object: &Value) -> Value {
     let default_requests = spec["template"]["metadata"]["annotations"][pod_traits::DEFAULT_REQUESTS].as_str();
     to_json(Workload {
         replicas: spec["replicas"].as_i64().unwrap_or(1),
+        is_downscaled: spec["replicas"] == 0 && !meta.has_replicas_from(super::labels::MANAGER),
+        reloader_variables: reloader::variables(pod),
         template: template_digest(&spec["template"]),
         images: containers.map(|container| (text(&container["name"]), text(&container["image"]))).collect(),
         pins,

@@ -7,6 +7,7 @@ mod images;
 mod mirrors;
 mod pull_secrets;
 mod refused_edit;
+mod reloader;
 mod replicas;
 mod report;
 mod rollout;

@@ -16,6 +16,7 @@ use super::{
     images::{self, Images},
     mirrors,
     pull_secrets::PullSecrets,
+    reloader,
     replicas::Replicas,
     rollout, stateful_set,
     template::{Inputs, template, with_images},
@@ -23,7 +24,7 @@ use super::{
 use crate::{
     builders::{exposure, pod},
     cluster::{
-        kinds::{DEPLOYMENT, POD, STATEFUL_SET},
+        kinds::{AUTOSCALER, DEPLOYMENT, POD, STATEFUL_SET},
         labels,
         summaries::{ACCOUNT_PULL_SECRETS, PINNED_IMAGES, UNPINNED_IMAGES, Workload},
     },
@@ -71,6 +72,9 @@ pub(super) fn workload(facts: &Facts, findings: &mut Findings, app: &App) -> Pla
     let template = drain::with_pause(chosen, facts.settings.drain_seconds, live.drain_seconds);
     // The policy that rewrote them does so again. Given its own result, it might add its prefix twice.
     let template = with_images(template, &images.all);
+    let template = reloader::with_variables(template, &live.reloader_variables);
+    // Kubernetes's way to pause an autoscaler, which downscalers use.
+    let is_paused = live.is_downscaled && facts.live(&AUTOSCALER, facts.name).is_some();
 
     let metadata = ObjectMeta { annotations: annotations(app.spec, &images, &secrets), ..metadata_at(&id) };
     match (app.stateful, app.replicas) {
@@ -79,7 +83,7 @@ pub(super) fn workload(facts: &Facts, findings: &mut Findings, app: &App) -> Pla
         }
         (None, Replicas::Fixed(count)) => deployment(metadata, facts.name, app.spec, int32(count), template).into(),
         // The autoscaler never scales up from zero, so it is given one pod to start from.
-        (None, Replicas::Scaled { .. }) if live.replicas <= 0 => {
+        (None, Replicas::Scaled { .. }) if live.replicas <= 0 && !is_paused => {
             deployment(metadata, facts.name, app.spec, 1, template).into()
         }
         // After that its count stands, even one that it sets while this is being written.
