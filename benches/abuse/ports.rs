@@ -8,13 +8,15 @@ use serde_json::{Value, json};
 use skiperator_testkit::{Cluster, Operator};
 
 const DEFAULTING: &str = "/mutate-skiperator-kartverket-no-v1beta1-skipjob";
+/// Jobs of 1 MiB in one conversion. An unoptimised build cannot convert the most within the server's deadline.
+const CONVERTED: usize = if cfg!(debug_assertions) { 4 } else { 63 };
 const STALLED_PER_PORT: usize = 200;
 /// Between rounds. The clients run on the operator's cores, and would otherwise be most of the load.
 const PAUSE: Duration = Duration::from_secs(10);
 
 pub fn abuse(cluster: &Cluster, operator: &Operator, goes_on: &(impl Fn() -> bool + Sync)) {
     let admission = Bytes::from(json!({"request": {"uid": "1", "object": job(2_400_000)}}).to_string());
-    let objects = vec![job(1 << 20).to_string(); 63].join(",");
+    let objects = vec![job(1 << 20).to_string(); CONVERTED].join(",");
     let head = r#""uid":"1","desiredAPIVersion":"skiperator.kartverket.no/v1alpha1""#;
     let conversion = Bytes::from(format!(r#"{{"request":{{{head},"objects":[{objects}]}}}}"#));
     drop(objects);
