@@ -26,5 +26,6 @@ mod platform_policy;
 pub mod settings;
 mod status;
 mod syntax;
+mod validation;
 
 pub use cli::main;

@@ -80,9 +80,7 @@ fn examine(loaded: &mut Loaded) {
     for id in names::distinct(loaded.resources.iter().cloned().chain(homes)) {
         let plan = loaded.simulation.plan(&id);
         loaded.report(&id, &plan.findings);
-        for finding in plan.children.iter().flat_map(rejections::of) {
-            loaded.input.report(&id, Severity::Error, &finding);
-        }
+        rejections::report(&mut loaded.input, &id, &plan.children);
         network.add(&loaded.simulation, &id, &plan.children);
     }
     for Edge { from, to, rule: (owner, field), call } in network.edges(&loaded.simulation) {

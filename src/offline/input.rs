@@ -1,6 +1,6 @@
 //! Sorting manifests into resources to plan and facts to plan with.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Value, json};
 use skiperator_actors::{ApiKind, Id, Meta};
@@ -15,6 +15,7 @@ use crate::{
     plan::{Reason, findings::Finding},
     settings::{Config, system_namespace},
     syntax::names,
+    validation::access_rules,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -45,7 +46,9 @@ pub struct Input {
     pub config: Option<Config>,
     pub diagnostics: Vec<Diagnostic>,
     /// SKIPJobs that were written as `v1alpha1`.
-    converted: std::collections::HashSet<Id>,
+    converted: HashSet<Id>,
+    /// The fields that the schema refuses. What a child's validation makes of them is no news.
+    refused_fields: HashSet<(Id, String)>,
 }
 
 fn finding(reason: Reason, field: &str, message: impl Into<String>) -> Finding {
@@ -55,7 +58,7 @@ fn finding(reason: Reason, field: &str, message: impl Into<String>) -> Finding {
 impl Input {
     /// `namespace` is that of objects that name none.
     pub fn new(documents: Vec<Document>, unreadable: Vec<Unreadable>, namespace: &str) -> Self {
-        let (mut input, admission) = (Self::default(), Admission::default());
+        let mut input = Self::admitted(documents, namespace, &Admission::default());
         input.diagnostics.extend(unreadable.into_iter().map(|Unreadable { name, line, cause }| Diagnostic {
             file: name,
             line,
@@ -65,7 +68,13 @@ impl Input {
             field: String::new(),
             message: cause,
         }));
-        documents.into_iter().for_each(|document| input.add(document, namespace, &admission));
+        input
+    }
+
+    /// For many inputs in a row, since `admission` keeps the rules that it has compiled.
+    pub fn admitted(documents: Vec<Document>, namespace: &str, admission: &Admission) -> Self {
+        let mut input = Self::default();
+        documents.into_iter().for_each(|document| input.add(document, namespace, admission));
         input
     }
 
@@ -86,13 +95,18 @@ impl Input {
     pub fn report(&mut self, id: &Id, severity: Severity, finding: &Finding) {
         let Some(document) = self.objects.get(id) else { return };
         let mut finding = finding.clone();
+        access_rules::pinpoint(&mut finding, &document.object);
         let inner = finding.field.strip_prefix("spec.").filter(|_| self.converted.contains(id));
         if let Some(inner) =
             inner.filter(|inner| JOB_CONTAINER_FIELDS.contains(&inner.split(['.', '[']).next().unwrap_or_default()))
         {
             finding.field = format!("spec.container.{inner}");
         }
-        self.diagnostics.push(diagnostic(document, &id.to_string(), severity, finding));
+        if finding.reason != Reason::ProcessorFailure
+            || !self.refused_fields.contains(&(id.clone(), finding.field.clone()))
+        {
+            self.diagnostics.push(diagnostic(document, &id.to_string(), severity, finding));
+        }
     }
 
     fn add(&mut self, mut document: Document, namespace: &str, admission: &Admission) {
@@ -122,6 +136,7 @@ impl Input {
         {
             let verdict = admission.admit(&version, &mut document.object);
             malformed = verdict.malformed;
+            self.refused_fields.extend(verdict.errors.iter().map(|error| (id.clone(), error.field.clone())));
             found.extend(verdict.errors.into_iter().map(|error| (Severity::Error, error)));
             found.extend(
                 version.deprecation.map(|text| (Severity::Warning, finding(Reason::Deprecated, "apiVersion", text))),
@@ -155,8 +170,9 @@ fn kind_of(object: &Value) -> Result<Option<&'static ApiKind>, Finding> {
     let [api_version, kind] = ["apiVersion", "kind"].map(|field| object[field].as_str().unwrap_or_default());
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     let ours = [&APPLICATION, &SKIPJOB, &ROUTING, &PLATFORM_POLICY];
+    // Other projects have an Application too, but in a group with a dot. Those without one are Kubernetes's own.
     let is_meant_for_us =
-        group.contains("skiperator") || (api_version.is_empty() && ours.iter().any(|ours| ours.kind == kind));
+        group.contains("skiperator") || (!group.contains('.') && ours.iter().any(|ours| ours.kind == kind));
     if !is_meant_for_us {
         let config_map = if object["metadata"]["name"] == "namespace-exclusions" { &EXCLUSIONS } else { &CONFIG_MAP };
         let facts = [&NAMESPACE, &ANY_SECRET, &SERVICE, config_map];

@@ -9,7 +9,8 @@ use serde_json::{Map, Value};
 use crate::{
     cluster::summaries::items,
     plan::{Reason, findings::Finding},
-    syntax::names,
+    syntax::{names, quantity},
+    validation::duration,
 };
 
 /// One version of one kind.
@@ -37,6 +38,27 @@ pub fn suggestion<'a>(given: &str, choices: impl Iterator<Item = &'a str>) -> St
     let scored = choices.map(|choice| (strsim::jaro_winkler(&given, &choice.to_lowercase()), choice));
     let best = scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0));
     best.map(|(_, choice)| format!("; did you mean `{choice}`?")).unwrap_or_default()
+}
+
+fn choices(schema: &Value) -> Vec<&str> {
+    items(&schema["enum"]).filter_map(Value::as_str).collect()
+}
+
+const MAX_FILE_MODE: i64 = 0o777;
+
+/// Its limit, 511, would invite a mode that nobody wants.
+fn file_mode_cure(given: i64) -> String {
+    match i64::from_str_radix(&given.to_string(), 8) {
+        Ok(..=MAX_FILE_MODE) => format!("{given} is read as a decimal number; write 0{given}"),
+        _ => "must be a file mode of at most 0777, with the leading zero".into(),
+    }
+}
+
+fn pattern_cure(text: &str, pattern: &str) -> String {
+    match pattern {
+        r"^\/" | r"^\/.*$" if !text.starts_with('/') => format!("{text:?} must start with `/`"),
+        _ => format!("{text:?} does not match {pattern}"),
+    }
 }
 
 #[derive(Default)]
@@ -105,6 +127,10 @@ impl Admission {
             }
             _ => return,
         };
+        // Quotes would only turn it into a value that is not one of the choices.
+        if !fits && schema["enum"].is_array() {
+            return verdict.add(Reason::WrongType, path, format!("must be one of {}", choices(schema).join(", ")));
+        }
         if !fits {
             let cure = match value {
                 Value::Bool(_) | Value::Number(_) if wanted.ends_with("text") => "; put it in quotes",
@@ -151,14 +177,9 @@ impl Admission {
     }
 
     fn constrain(&self, schema: &'static Value, value: &Value, path: &str, verdict: &mut Verdict) {
-        if let Some(choices) = schema["enum"].as_array().filter(|choices| !choices.contains(value)) {
-            let names = || choices.iter().filter_map(Value::as_str);
-            let hint = suggestion(value.as_str().unwrap_or_default(), names());
-            verdict.add(
-                Reason::UnknownValue,
-                path,
-                format!("must be one of {}{hint}", names().collect::<Vec<_>>().join(", ")),
-            );
+        if schema["enum"].as_array().is_some_and(|choices| !choices.contains(value)) {
+            let hint = suggestion(value.as_str().unwrap_or_default(), choices(schema).into_iter());
+            verdict.add(Reason::UnknownValue, path, format!("must be one of {}{hint}", choices(schema).join(", ")));
         }
         let (size, [least, most], unit) = match value {
             Value::String(text) => (text.chars().count() as i64, ["minLength", "maxLength"], " characters long"),
@@ -170,7 +191,11 @@ impl Admission {
             verdict.add(Reason::OutOfRange, path, format!("must be at least {least}{unit}"));
         }
         if let Some(most) = schema[most].as_i64().filter(|most| size > *most) {
-            verdict.add(Reason::OutOfRange, path, format!("must be at most {most}{unit}"));
+            let message = match most == MAX_FILE_MODE && path.to_lowercase().ends_with("mode") {
+                true => file_mode_cure(size),
+                false => format!("must be at most {most}{unit}"),
+            };
+            verdict.add(Reason::OutOfRange, path, message);
         }
         if let Some((pattern, text)) = schema["pattern"].as_str().zip(value.as_str()) {
             let mut patterns = self.patterns.borrow_mut();
@@ -180,12 +205,13 @@ impl Admission {
                 .as_ref()
                 .is_some_and(|regex| !regex.is_match(text))
             {
-                verdict.add(Reason::WrongForm, path, format!("{text:?} does not match {pattern}"));
+                // No other field is a number or text, and has a pattern.
+                let is_quantity = schema["x-kubernetes-int-or-string"] == true;
+                let message = if is_quantity { quantity::cure(text) } else { pattern_cure(text, pattern) };
+                verdict.add(Reason::WrongForm, path, message);
             }
         }
-        if schema["format"] == "duration"
-            && value.as_str().is_some_and(|text| text.parse::<jiff::Span>().is_err() && text != "0")
-        {
+        if schema["format"] == "duration" && value.as_str().is_some_and(|text| !duration::fits_schema(text)) {
             verdict.add(Reason::WrongForm, path, "must be a duration, such as 500ms or 2s".into());
         }
         if schema["x-kubernetes-list-type"] == "set" && names::distinct(items(value)).len() < size as usize {

@@ -47,6 +47,7 @@ pub enum Reason {
     MistypedLabel,
     ReservedLabel,
     SettingNotApplied,
+    LikelyMistake,
     CorrectionDeferred,
     ImageNotPinned,
     ClosedToGateways,

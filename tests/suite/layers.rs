@@ -17,7 +17,7 @@ const OPERATOR: &[&[&str]] = &[
     &["plan"],
     &["compat"],
     &["builders"],
-    &["platform_policy", "status"],
+    &["platform_policy", "status", "validation"],
     &["kinds"],
     &["doctor"],
     &["offline", "operator"],
