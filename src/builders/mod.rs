@@ -9,6 +9,7 @@ pub mod exposure;
 pub mod identity;
 pub mod ingress;
 pub mod last_pass;
+pub mod likely_mistakes;
 pub mod limits;
 pub mod observability;
 pub mod pod;

@@ -10,7 +10,7 @@ use crate::{
         authorization, defaults,
         identity::gcp,
         ingress::{self, Host},
-        limits,
+        likely_mistakes, limits,
         pod::container_parts,
     },
     cluster::{
@@ -64,6 +64,7 @@ pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a ApplicationSpec, polic
     let replicas = spec.replicas.clone().unwrap_or_else(|| to_json(default_replicas));
     let replicas = replicas::read(findings, &replicas, stateful.is_some());
     check_workload_kind(facts.resource, findings, spec, stateful);
+    likely_mistakes::in_application(findings, spec);
     policies.enforce(facts, findings, || {
         let mut all = demands::of_application(facts.name, spec);
         all.extend(hosts.iter().map(demands::of_host));

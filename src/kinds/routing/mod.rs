@@ -11,7 +11,7 @@ use crate::{
     builders::{
         access, defaults, exposure,
         ingress::{self, Host, Served, Site, Target},
-        limits, ports,
+        likely_mistakes, limits, ports,
     },
     cluster::{
         kinds::*,
@@ -65,6 +65,7 @@ impl KindPlanner for Routing {
         Policies::of(facts).enforce(facts, findings, || vec![demands::of_host(&host)]);
         if !findings.is_halted() {
             let routes = resolve_all(facts, findings, &spec, &host);
+            likely_mistakes::in_routing(findings, &spec);
             let children = build_children(facts, findings, &spec, &host, &routes);
             plan.add(children);
         } else if revocation::is_due(plan) {

@@ -8,7 +8,7 @@ use skiperator_crds::{JobLimits, SkipJobSpec};
 
 use super::app_name;
 use crate::{
-    builders::{defaults, identity::gcp, limits, pod::container_parts},
+    builders::{defaults, identity::gcp, likely_mistakes, limits, pod::container_parts},
     cluster::labels::FINALIZER,
     compat::job,
     objects,
@@ -56,6 +56,7 @@ pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a SkipJobSpec) -> Checke
     limits::access::check(facts, findings, container.access_policy.as_ref());
     gcp::check(findings, container.gcp.as_ref());
     container_parts!(facts.name, container).check(findings, "spec");
+    likely_mistakes::in_job(findings, spec);
     CheckedJob { spec, app, team, labelling }
 }
 
