@@ -1,6 +1,6 @@
 //! Google Cloud, ID-porten and Maskinporten identities, and request authorization.
 
-use crate::scalars::yes;
+use crate::{ContainerType, scalars::yes};
 
 const URI: &str = r"^(https:\/\/)|(http:\/\/localhost\:).+$";
 const PATH: &str = r"^\/.*$";
@@ -34,6 +34,10 @@ api_structs! {
         pub public_ip: bool,
         /// Tag of the proxy's image, if not the operator's default.
         pub version: Option<String>,
+        /// `init` starts it before the other containers and stops it after them, so that a job can end. When unset,
+        /// `init` if there are `initContainers`, and otherwise `standard`.
+        #[serde(rename = "type")]
+        pub kind: Option<ContainerType>,
     }
 
     #[derive(Default)]

@@ -48,6 +48,7 @@ pub enum Reason {
     ReservedLabel,
     SettingNotApplied,
     CorrectionDeferred,
+    JobMayNotEnd,
     ImageNotPinned,
     ClosedToGateways,
     RoutesWithdrawn,

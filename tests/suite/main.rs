@@ -43,3 +43,4 @@ mod supervision;
 mod takeover;
 mod traces;
 mod why;
+mod workloads;

@@ -1,21 +1,21 @@
-//! The pods' ServiceAccount, and Google Cloud: workload identity and the Cloud SQL proxy.
+//! Google Cloud: workload identity and the Cloud SQL proxy.
 
 use std::net::IpAddr;
 
 use k8s_openapi::{
     api::core::v1::{
         ConfigMap, ConfigMapProjection, Container, EnvVar, KeyToPath, ProjectedVolumeSource, ResourceRequirements,
-        ServiceAccount, ServiceAccountTokenProjection, Volume, VolumeProjection,
+        ServiceAccountTokenProjection, Volume, VolumeProjection,
     },
-    apimachinery::pkg::{api::resource::Quantity, apis::meta::v1::ObjectMeta},
+    apimachinery::pkg::api::resource::Quantity,
 };
 use serde::Serialize;
 use skiperator_actors::Id;
-use skiperator_crds::{CloudSqlProxy, Gcp};
+use skiperator_crds::{CloudSqlProxy, ContainerType, Gcp, InitContainer};
 
 use crate::{
     builders::pod::{
-        self, PullPolicy,
+        self, PullPolicy, RunAs,
         volumes::{self, Volumes},
     },
     cluster::labels,
@@ -25,14 +25,14 @@ use crate::{
     syntax::names::{self, given},
 };
 
-const ACCOUNT_ANNOTATION: &str = "iam.gke.io/gcp-service-account";
+pub const ACCOUNT_ANNOTATION: &str = "iam.gke.io/gcp-service-account";
 const TOKEN_VOLUME: &str = "gcp-ksa";
 /// Two days.
 const TOKEN_SECONDS: i64 = 172_800;
 const TOKEN_FOLDER: &str = "/var/run/secrets/tokens/gcp-ksa";
 const CREDENTIALS_FILE: &str = "google-application-credentials.json";
 pub const PROXY_CONTAINER: &str = "cloudsql-proxy";
-const PROXY_USER: i64 = 200;
+const PROXY_USER: RunAs = RunAs { user: 200, group: 200 };
 pub const CLOUD_SQL_PORT: i64 = 3307;
 /// The end of the made-up host of a database.
 pub const PROXY_DOMAIN: &str = ".cloudsql";
@@ -55,10 +55,10 @@ pub fn check(findings: &mut Findings, gcp: Option<&Gcp>) {
     }
 }
 
-pub fn service_account(namespace: &str, name: &str, gcp: Option<&Gcp>) -> ServiceAccount {
+/// The value of [`ACCOUNT_ANNOTATION`].
+pub fn annotated_account(gcp: Option<&Gcp>) -> Option<&str> {
     let database = cloud_sql(gcp).map(|proxy| proxy.service_account.as_str()).filter(|account| !account.is_empty());
-    let annotations = database.or(account(gcp)).map(|account| labels::of(&[(ACCOUNT_ANNOTATION, account)]));
-    ServiceAccount { metadata: ObjectMeta { annotations, ..metadata(namespace, name) }, ..ServiceAccount::default() }
+    database.or(account(gcp))
 }
 
 /// The order of the keys is part of the stored text.
@@ -130,6 +130,11 @@ pub fn mount_credentials(container: &mut Container, volumes: &mut Volumes, owner
 
 pub fn proxy_image(default_image: &str, proxy: &CloudSqlProxy) -> String {
     given(&proxy.version).map_or(default_image.into(), |tag| format!("{}:{tag}", names::split_image(default_image).0))
+}
+
+/// Init containers may need the database, so with those it starts first.
+pub fn proxy_type(proxy: &CloudSqlProxy, init_containers: &[InitContainer]) -> ContainerType {
+    proxy.kind.unwrap_or(if init_containers.is_empty() { ContainerType::Standard } else { ContainerType::Init })
 }
 
 pub fn proxy_container(default_image: &str, proxy: &CloudSqlProxy) -> Container {

@@ -26,6 +26,8 @@ const MAX_KEY_BYTES: usize = 63;
 fn limit_of(parent: &str, field: &str) -> usize {
     match field {
         _ if parent == "spec.resourceLabels" => MAX_LABELS,
+        "metrics" if parent == "spec.replicas" => 20,
+        "policies" if parent.starts_with("spec.replicas.behavior.") => 10,
         "labels" => MAX_LABELS,
         "resourceLabels" => MAX_KINDS,
         "ingresses" => HOSTS,
@@ -37,7 +39,9 @@ fn limit_of(parent: &str, field: &str) -> usize {
         "allowList" => OPEN_PATHS,
         "env" | "command" | "args" => 1000,
         "consumers" => 2000,
-        "extraContainers" => 10,
+        "extraContainers" | "initContainers" => 10,
+        "nodeSelector" | "tolerations" | "httpHeaders" => 20,
+        "items" => 100,
         "volumeClaimTemplates" => 20,
         "paths" | "ignorePaths" => 50,
         _ => OTHER,

@@ -14,15 +14,22 @@ const SPEC_BYTES: usize = 512 * 1024;
 /// A spec of this size costs little to read whole, whatever it holds.
 const SMALL_SPEC_BYTES: usize = 8 * 1024;
 /// Fields that have no bearing on access, and take many times their text's memory once they are read.
-const BULK: [&str; 9] = [
+const BULK: [&str; 16] = [
     "args",
     "command",
     "env",
     "envFrom",
     "filesFrom",
+    "initContainers",
     "istioSettings",
+    "liveness",
+    "nodeSelector",
+    "readiness",
     "replicas",
     "resources",
+    "serviceAccount",
+    "startup",
+    "tolerations",
     "volumeClaimTemplates",
 ];
 

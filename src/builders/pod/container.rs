@@ -10,12 +10,14 @@ use skiperator_crds as crds;
 use skiperator_crds::{AdditionalPort, EnvFrom, FilesFrom, Resources};
 
 use super::{
+    RunAs,
+    probes::{self, probe},
     variables,
     volumes::{self, Volumes},
 };
 use crate::{
     cluster::mesh::METRICS_PORT,
-    objects::{self, int32, non_empty},
+    objects::{int32, non_empty},
     plan::{Reason, findings::Findings},
     syntax::{image::Image, names::given, quantity},
 };
@@ -25,6 +27,7 @@ pub struct Parts<'a> {
     pub name: &'a str,
     pub image: &'a str,
     pub command: &'a [String],
+    pub args: &'a [String],
     pub env: &'a [crds::EnvVar],
     pub env_from: &'a [EnvFrom],
     pub files_from: &'a [FilesFrom],
@@ -41,6 +44,7 @@ macro_rules! container_parts {
             name: $name,
             image: &$spec.image,
             command: &$spec.command,
+            args: &$spec.args,
             env: &$spec.env,
             env_from: &$spec.env_from,
             files_from: &$spec.files_from,
@@ -71,14 +75,31 @@ impl Parts<'_> {
                 findings.warn(Reason::SettingNotApplied, format!("{field}.envFrom[{index}]"), message);
             }
         }
+        for (index, files) in self.files_from.iter().enumerate() {
+            if !files.items.is_empty() && files.config_map.is_none() && files.secret.is_none() {
+                let message = "only a configMap or a secret has keys; use subPath for a part of another volume";
+                findings.refuse(format!("{field}.filesFrom[{index}].items"), message);
+            }
+        }
+    }
+
+    /// For a pod that has no port named `main`.
+    pub fn refuse_probes_of_main(&self, findings: &mut Findings, field: &str) {
+        for (name, probe) in [("liveness", self.liveness), ("readiness", self.readiness), ("startup", self.startup)] {
+            if let Some(port) = probe.and_then(probes::field_naming_main) {
+                let message = "`main` stands for spec.port, which is not set; give a number, or probe with exec";
+                findings.refuse(format!("{field}.{name}.{port}"), message);
+            }
+        }
     }
 
     /// The container. The volumes that it mounts are added to `volumes`.
-    pub fn build(&self, volumes: &mut Volumes, pull_policy: PullPolicy, user: i64) -> Container {
+    pub fn build(&self, volumes: &mut Volumes, pull_policy: PullPolicy, run_as: RunAs) -> Container {
         let mut mounts = vec![volumes::mount(volumes::TMP, "/tmp", None)];
         mounts.extend(self.files_from.iter().map(|files| volumes.add_files(files)));
         Container {
             command: Some(self.command.to_vec()),
+            args: Some(self.args.to_vec()),
             env: Some(self.env.iter().map(variables::variable).collect()),
             env_from: Some(self.env_from.iter().filter_map(variables::source).collect()),
             resources: Some(resources(self.resources)),
@@ -86,13 +107,13 @@ impl Parts<'_> {
             liveness_probe: self.liveness.map(probe),
             readiness_probe: self.readiness.map(probe),
             startup_probe: self.startup.map(probe),
-            ..hardened(self.name, self.image, pull_policy, user)
+            ..hardened(self.name, self.image, pull_policy, run_as)
         }
     }
 }
 
-/// A container without privileges, that runs as `user`.
-pub fn hardened(name: &str, image: &str, pull_policy: PullPolicy, user: i64) -> Container {
+/// A container without privileges.
+pub fn hardened(name: &str, image: &str, pull_policy: PullPolicy, run_as: RunAs) -> Container {
     let pull_policy = match pull_policy {
         PullPolicy::Always => "Always",
         PullPolicy::Never => "Never",
@@ -104,8 +125,8 @@ pub fn hardened(name: &str, image: &str, pull_policy: PullPolicy, user: i64) -> 
         termination_message_path: Some("/dev/termination-log".into()),
         termination_message_policy: Some("File".into()),
         security_context: Some(core::SecurityContext {
-            run_as_user: Some(user),
-            run_as_group: Some(user),
+            run_as_user: Some(run_as.user),
+            run_as_group: Some(run_as.group),
             run_as_non_root: Some(true),
             read_only_root_filesystem: Some(true),
             privileged: Some(false),
@@ -155,24 +176,5 @@ pub fn resources(given: Option<&Resources>) -> core::ResourceRequirements {
         limits: given.and_then(|given| stored(&given.limits)),
         requests: given.and_then(|given| stored(&given.requests)),
         claims: None,
-    }
-}
-
-/// The API server takes a zero as unset, and puts its default in.
-fn probe(given: &crds::Probe) -> core::Probe {
-    let or = |value: i32, default: i32| Some(if value == 0 { default } else { value });
-    core::Probe {
-        http_get: Some(core::HTTPGetAction {
-            path: Some(if given.path.is_empty() { "/" } else { &given.path }.into()),
-            port: objects::port_reference(&given.port),
-            scheme: Some("HTTP".into()),
-            ..Default::default()
-        }),
-        initial_delay_seconds: Some(given.initial_delay).filter(|delay| *delay != 0),
-        timeout_seconds: or(given.timeout, 1),
-        period_seconds: or(given.period, 10),
-        success_threshold: or(given.success_threshold, 1),
-        failure_threshold: or(given.failure_threshold, 3),
-        ..Default::default()
     }
 }

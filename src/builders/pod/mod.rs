@@ -1,49 +1,85 @@
 //! The hardened pod template that Applications and jobs share.
 
 mod container;
+pub mod init;
+mod lineup;
+pub mod placement;
+mod probes;
+pub mod users;
 pub mod variables;
 pub mod volumes;
 
 use k8s_openapi::{
-    api::core::v1::{
-        Container, LocalObjectReference, PodSecurityContext, PodSpec, PodTemplateSpec, TopologySpreadConstraint,
-    },
+    api::core::v1::{LocalObjectReference, PodSecurityContext, PodSpec, PodTemplateSpec, TopologySpreadConstraint},
     apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement, ObjectMeta},
 };
 use skiperator_actors::Labels;
-use skiperator_crds::{ImagePullSecret, PodSettings, Priority};
+use skiperator_crds::{self as crds, ImagePullSecret, PodSettings, Priority};
 
 use self::volumes::Volumes;
-use crate::{objects::non_empty, settings::Settings};
+use crate::{objects::non_empty, plan::findings::Findings, settings::Settings};
 pub(crate) use container::container_parts;
 pub use container::{Parts, PullPolicy, allow_low_ports, hardened, metrics_port, ports, resources};
+pub use lineup::Containers;
+pub use users::RunAs;
 
 /// How many old templates a workload keeps.
 pub const REVISION_HISTORY: i32 = 2;
 const DEFAULT_GRACE_SECONDS: i64 = 30;
 
+/// The fields about the whole pod that an Application and a job both have.
+#[derive(Clone, Copy)]
+pub struct PodFields<'a> {
+    pub priority: Priority,
+    pub settings: Option<&'a PodSettings>,
+    pub security_context: Option<&'a crds::PodSecurityContext>,
+    pub node_selector: &'a Labels,
+    pub tolerations: &'a [crds::Toleration],
+}
+
+/// The [`PodFields`] of anything that has them.
+macro_rules! pod_fields {
+    ($spec:expr) => {
+        $crate::builders::pod::PodFields {
+            priority: $spec.priority,
+            settings: $spec.pod_settings.as_ref(),
+            security_context: $spec.security_context.as_ref(),
+            node_selector: &$spec.node_selector,
+            tolerations: &$spec.tolerations,
+        }
+    };
+}
+pub(crate) use pod_fields;
+
+impl PodFields<'_> {
+    pub fn check(&self, findings: &mut Findings, platform: &Settings) {
+        users::check_pod(findings, self.security_context);
+        placement::check(findings, platform, self.node_selector);
+    }
+}
+
 /// What differs between the pods of one workload and another's.
 pub struct PodContents<'a> {
     pub labels: Labels,
     pub annotations: Labels,
-    pub containers: Vec<Container>,
-    pub init_containers: Vec<Container>,
+    pub containers: Containers,
     pub volumes: Volumes,
     pub service_account: &'a str,
     /// Names of Secrets, starting with [`pull_secrets`].
     pub pull_secrets: &'a [String],
     pub restart_policy: &'a str,
-    pub priority: Priority,
-    pub settings: Option<&'a PodSettings>,
+    pub fields: PodFields<'a>,
     /// The `app` label of the pods to spread away from.
     pub spread_from: &'a str,
 }
 
 pub fn template(pod: PodContents, platform: &Settings) -> PodTemplateSpec {
     let (workloads, topology_keys) = (&platform.workloads, &platform.config.topology_keys);
-    let is_spread = !pod.settings.is_some_and(|settings| settings.disable_pod_spread_topology_constraints);
+    let PodFields { priority, settings, security_context, node_selector, tolerations } = pod.fields;
+    let group = RunAs::of_pod(platform, security_context).group;
+    let is_spread = !settings.is_some_and(|settings| settings.disable_pod_spread_topology_constraints);
     let constraints = topology_keys.iter().filter(|_| is_spread).map(|key| spread(key, pod.spread_from));
-    let grace = pod.settings.map_or(DEFAULT_GRACE_SECONDS, |settings| settings.termination_grace_period_seconds);
+    let grace = settings.map_or(DEFAULT_GRACE_SECONDS, |settings| settings.termination_grace_period_seconds);
     let pull_secrets: Vec<_> =
         pod.pull_secrets.iter().map(|name| LocalObjectReference { name: name.clone() }).collect();
     let spec = PodSpec {
@@ -52,20 +88,20 @@ pub fn template(pod: PodContents, platform: &Settings) -> PodTemplateSpec {
         restart_policy: Some(pod.restart_policy.into()),
         dns_policy: Some("ClusterFirst".into()),
         scheduler_name: Some("default-scheduler".into()),
-        priority_class_name: workloads.priority_class(pod.priority).map(Into::into),
-        node_selector: non_empty(workloads.node_selector.clone()),
-        tolerations: Some(workloads.tolerations().cloned().collect()),
+        priority_class_name: workloads.priority_class(priority).map(Into::into),
+        node_selector: non_empty(placement::node_selector(platform, node_selector)),
+        tolerations: Some(placement::tolerations(platform, tolerations)),
         image_pull_secrets: (!pull_secrets.is_empty()).then_some(pull_secrets),
         termination_grace_period_seconds: Some(grace),
         security_context: Some(PodSecurityContext {
-            fs_group: Some(workloads.run_as_user),
-            supplemental_groups: Some(vec![workloads.run_as_user]),
+            fs_group: Some(security_context.and_then(|it| it.fs_group).unwrap_or(group)),
+            supplemental_groups: Some(vec![group]),
             seccomp_profile: Some(container::runtime_seccomp()),
             ..Default::default()
         }),
         topology_spread_constraints: Some(constraints.collect()),
-        containers: pod.containers,
-        init_containers: Some(pod.init_containers),
+        containers: pod.containers.standard,
+        init_containers: Some(pod.containers.init),
         volumes: Some(pod.volumes.into_list()),
         ..PodSpec::default()
     };

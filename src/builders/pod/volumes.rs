@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use k8s_openapi::api::core::v1::{
-    ConfigMapVolumeSource, EmptyDirVolumeSource, PersistentVolumeClaimVolumeSource, SecretVolumeSource, Volume,
-    VolumeMount,
+    ConfigMapVolumeSource, EmptyDirVolumeSource, KeyToPath, PersistentVolumeClaimVolumeSource, SecretVolumeSource,
+    Volume, VolumeMount,
 };
 use skiperator_crds::FilesFrom;
 
 use crate::{
-    objects::int32,
+    objects::{int32, to_json},
     syntax::names::{self, given},
 };
 
@@ -40,7 +40,9 @@ impl Volumes {
     /// Adds the volume for some files, and returns its mount.
     pub(super) fn add_files(&mut self, files: &FilesFrom) -> VolumeMount {
         let volume = of_files(files);
-        let mount = mount(&volume.name, &files.mount_path, given(&files.sub_path));
+        // On the mount and not on the volume, which another container may write to. The API server drops a `false`.
+        let read_only = files.read_only.filter(|read_only| *read_only);
+        let mount = VolumeMount { read_only, ..mount(&volume.name, &files.mount_path, given(&files.sub_path)) };
         self.add(volume);
         mount
     }
@@ -52,11 +54,24 @@ impl Volumes {
 
 fn of_files(files: &FilesFrom) -> Volume {
     let mode = files.default_mode.filter(|mode| *mode != 0).map_or(FILE_MODE, int32);
+    let items =
+        files.items.iter().cloned().map(|it| KeyToPath { key: it.key, path: it.path, mode: it.mode.map(int32) });
+    let items = Some(items.collect());
+    // Each choice of keys is a volume of its own. Its prefix is not that of a whole source, whatever that is named.
+    let volume_name = |whole: &str, part: &str, source: &str| match files.items.as_slice() {
+        [] => names::volume(whole, source),
+        items => {
+            let keys: Vec<_> = items.iter().map(|it| (&it.key, &it.path, it.mode)).collect();
+            names::volume(part, &format!("{source}-{}", names::hash(&to_json((keys, mode)).to_string())))
+        }
+    };
     if let Some(name) = &files.config_map {
-        let source = ConfigMapVolumeSource { name: name.clone(), default_mode: Some(mode), ..Default::default() };
-        Volume { name: names::volume("cm-", name), config_map: Some(source), ..Volume::default() }
+        let source = ConfigMapVolumeSource { name: name.clone(), default_mode: Some(mode), items, optional: None };
+        Volume { name: volume_name("cm-", "configmap-", name), config_map: Some(source), ..Volume::default() }
     } else if let Some(name) = &files.secret {
-        of_secret(names::volume("sec-", name), name, mode)
+        let source =
+            SecretVolumeSource { secret_name: Some(name.clone()), default_mode: Some(mode), items, optional: None };
+        Volume { name: volume_name("sec-", "secret-", name), secret: Some(source), ..Volume::default() }
     } else if let Some(name) = &files.persistent_volume_claim {
         let source = PersistentVolumeClaimVolumeSource { claim_name: name.clone(), read_only: None };
         Volume { name: names::volume("pvc-", name), persistent_volume_claim: Some(source), ..Volume::default() }

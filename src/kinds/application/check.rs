@@ -4,7 +4,12 @@ use serde::Serialize;
 use skiperator_actors::Resource;
 use skiperator_crds::{ApplicationSpec, PodManagementPolicy, Retention, Stateful, Status, Strategy, StrategyType};
 
-use super::replicas::{self, Replicas};
+use super::{
+    autoscaling::{self, Autoscaling},
+    pod_check,
+    replicas::{self, Replicas},
+    strategy,
+};
 use crate::{
     builders::{
         authorization, defaults,
@@ -35,6 +40,7 @@ pub(super) struct App<'a> {
     pub labelling: Labelling,
     pub team: Option<String>,
     pub replicas: Replicas,
+    pub autoscaling: Autoscaling,
     /// Unset unless it is enabled.
     pub stateful: Option<&'a Stateful>,
 }
@@ -61,9 +67,12 @@ pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a ApplicationSpec, polic
     ingress::check_mesh(facts, findings, spec.routing_provider);
     gcp::check(findings, spec.gcp.as_ref());
     check_containers(findings, facts.name, spec);
+    pod_check::check(facts, findings, spec);
     let replicas = spec.replicas.clone().unwrap_or_else(|| to_json(default_replicas));
     let replicas = replicas::read(findings, &replicas, stateful.is_some());
     check_workload_kind(facts.resource, findings, spec, stateful);
+    strategy::check(findings, spec, stateful);
+    let autoscaling = autoscaling::read(findings, spec.replicas.as_ref());
     policies.enforce(facts, findings, || {
         let mut all = demands::of_application(facts.name, spec);
         all.extend(hosts.iter().map(demands::of_host));
@@ -77,7 +86,7 @@ pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a ApplicationSpec, polic
     if findings.is_halted() {
         return None;
     }
-    Some(App { spec, hosts, labelling, team, replicas: replicas?, stateful })
+    Some(App { spec, hosts, labelling, team, replicas: replicas?, autoscaling, stateful })
 }
 
 pub(super) fn hosts(findings: &mut Findings, settings: &Settings, spec: &ApplicationSpec) -> Vec<Host> {

@@ -65,6 +65,9 @@ pub(super) fn pin(
     for (index, extra) in spec.extra_containers.iter().enumerate() {
         images.push((extra.name.clone(), extra.image.clone(), format!("spec.extraContainers[{index}].image")));
     }
+    for (index, init) in spec.init_containers.iter().enumerate() {
+        images.push((init.name.clone(), init.image.clone(), format!("spec.initContainers[{index}].image")));
+    }
     let all = images.iter().map(|(container, image, _)| (container.clone(), image.clone())).collect();
     let (settings, mut planned) = (facts.settings, Images { all, ..Images::default() });
     if settings.config.enable_locally_built_images

@@ -1,10 +1,12 @@
 //! The `Application` kind.
 
+mod autoscaling;
 mod check;
 mod drain;
 mod hosts;
 mod images;
 mod mirrors;
+mod pod_check;
 mod pull_secrets;
 mod refused_edit;
 mod replicas;
@@ -13,6 +15,7 @@ mod rollout;
 mod scaling;
 mod service;
 mod stateful_set;
+mod strategy;
 mod template;
 mod volume_claims;
 mod workload;
@@ -26,7 +29,7 @@ use super::{KindPlanner, planner::children};
 use crate::{
     builders::{
         access, authorization,
-        identity::{digdirator, gcp},
+        identity::{digdirator, gcp, service_account},
         limits, observability, ports,
     },
     cluster::{
@@ -47,7 +50,8 @@ pub struct Application;
 children! {
     reads [NAMESPACE, ROUTING, SECRET, ANY_SECRET, EXCLUSIONS, PARENT_GATEWAY, VOLUME_CLAIM, PLATFORM_POLICY];
     fn build_children(facts: &Facts, findings: &mut Findings, id: &Id, app: &App, hosts: &Hosts) {
-        [SERVICE_ACCOUNT] => gcp::service_account(facts.namespace, facts.name, app.spec.gcp.as_ref()),
+        [SERVICE_ACCOUNT] =>
+            service_account::build(facts.namespace, facts.name, app.spec.service_account.as_ref(), app.spec.gcp.as_ref()),
         [CONFIG_MAP] => gcp::credentials(id, &facts.settings.config, app.spec.gcp.as_ref()),
         [IDPORTEN_CLIENT] => digdirator::idporten_client(facts, findings, app.spec.idporten.as_ref(), &app.hosts),
         [MASKINPORTEN_CLIENT] => digdirator::maskinporten_client(id, app.spec.maskinporten.as_ref()),
@@ -63,7 +67,7 @@ children! {
         [SERVICE_MONITOR] => monitor(facts, findings, app.spec),
         [DISRUPTION_BUDGET] => scaling::disruption_budget(id, app),
         [DEPLOYMENT, STATEFUL_SET] => workload::workload(facts, findings, app),
-        [AUTOSCALER] => scaling::autoscaler(id, app.replicas),
+        [AUTOSCALER] => scaling::autoscaler(id, app),
         [GATEWAY, VIRTUAL_SERVICE, LISTENER_SET, HTTP_ROUTE, CERTIFICATE, ENVOY_FILTER, REFERENCE_GRANT] =>
             hosts.serve(facts, findings, app.spec),
     }

@@ -1,6 +1,6 @@
 //! Reading `spec.replicas`, which is a number or a range.
 
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 
 use crate::plan::{Reason, findings::Findings};
@@ -26,6 +26,9 @@ struct Range {
     max: Option<u32>,
     target_cpu_utilization: Option<u32>,
     target_memory_utilization: Option<u32>,
+    /// These two are read in [`super::autoscaling`].
+    metrics: Value,
+    behavior: Option<IgnoredAny>,
     #[serde(flatten)]
     unknown: serde_json::Map<String, Value>,
 }
@@ -47,7 +50,7 @@ pub fn read(findings: &mut Findings, given: &Value, stateful: bool) -> Option<Re
 
 fn range(findings: &mut Findings, given: &Range) -> Replicas {
     for key in given.unknown.keys() {
-        let known = "min, max, targetCpuUtilization and targetMemoryUtilization";
+        let known = "min, max, targetCpuUtilization, targetMemoryUtilization, metrics and behavior";
         findings.warn(Reason::SettingNotApplied, FIELD, format!("{key:?} is not used; a range has {known}"));
     }
     let (min, max) = (given.min.unwrap_or(2), given.max.unwrap_or(5));
@@ -58,11 +61,16 @@ fn range(findings: &mut Findings, given: &Range) -> Replicas {
             "min is 0, which stops the Application whatever max is; set it to 1",
         );
     }
+    let has_metrics = given.metrics.as_array().is_some_and(|metrics| !metrics.is_empty());
     if min == 0 || min >= max {
+        if has_metrics || given.behavior.is_some() {
+            let message = "metrics and behavior are not used, since an autoscaler needs a min above 0 and below max";
+            findings.warn(Reason::SettingNotApplied, FIELD, message);
+        }
         return Replicas::Fixed(min);
     }
     match (given.target_cpu_utilization.unwrap_or(0), given.target_memory_utilization.unwrap_or(0)) {
-        (0, 0) => Replicas::Scaled { min, max, cpu: 80, memory: 80 },
+        (0, 0) if !has_metrics => Replicas::Scaled { min, max, cpu: 80, memory: 80 },
         (cpu, memory) => Replicas::Scaled { min, max, cpu, memory },
     }
 }

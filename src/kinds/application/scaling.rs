@@ -18,9 +18,10 @@ use crate::{
     objects::{self, int32, metadata_at},
 };
 
-pub(super) fn autoscaler(application: &Id, replicas: Replicas) -> Option<HorizontalPodAutoscaler> {
-    let Replicas::Scaled { min, max, cpu, memory } = replicas else { return None };
+pub(super) fn autoscaler(application: &Id, app: &App) -> Option<HorizontalPodAutoscaler> {
+    let Replicas::Scaled { min, max, cpu, memory } = app.replicas else { return None };
     let targets = [("cpu", cpu), ("memory", memory)].into_iter().filter(|(_, percent)| *percent > 0);
+    let targets = targets.map(|(resource, percent)| utilization(resource, percent));
     let spec = HorizontalPodAutoscalerSpec {
         scale_target_ref: CrossVersionObjectReference {
             api_version: Some(DEPLOYMENT.api_version.into()),
@@ -29,8 +30,8 @@ pub(super) fn autoscaler(application: &Id, replicas: Replicas) -> Option<Horizon
         },
         min_replicas: Some(int32(min)),
         max_replicas: int32(max),
-        metrics: Some(targets.map(|(resource, percent)| utilization(resource, percent)).collect()),
-        behavior: None,
+        metrics: Some(targets.chain(app.autoscaling.metrics.clone()).collect()),
+        behavior: app.autoscaling.behavior.clone(),
     };
     Some(HorizontalPodAutoscaler { metadata: metadata_at(application), spec: Some(spec), status: None })
 }

@@ -2,7 +2,7 @@
 
 use k8s_openapi::api::core::v1::{Container, PodTemplateSpec, VolumeDevice};
 use skiperator_actors::Labels;
-use skiperator_crds::{ApplicationSpec, ContainerType, ExtraContainer};
+use skiperator_crds::{ApplicationSpec, ExtraContainer};
 
 use super::{check::App, stateful_set};
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
         identity::{gcp, provider::Provider},
         observability,
         pod::{
-            self, PodContents, PullPolicy, container_parts,
+            self, Containers, PodContents, PullPolicy, RunAs, container_parts, init, pod_fields,
             volumes::{self, Volumes},
         },
     },
@@ -35,11 +35,11 @@ pub(super) fn template(app: &App, inputs: &Inputs, compat: Compat) -> PodTemplat
     let (spec, name, settings) = (app.spec, inputs.facts.name, inputs.facts.settings);
     let has_sidecar = compat.has_sidecar(inputs.facts);
     let pull_policy = if settings.config.enable_locally_built_images { PullPolicy::Never } else { PullPolicy::Always };
-    let (user, mut volumes) = (settings.workloads.run_as_user, Volumes::default());
+    let (run_as, mut volumes) = (RunAs::of_pod(settings, spec.security_context.as_ref()), Volumes::default());
 
-    let mut main = container_parts!(name, spec).build(&mut volumes, pull_policy, user);
+    let mut main = container_parts!(name, spec).build(&mut volumes, pull_policy, run_as);
     pod::allow_low_ports(&mut main);
-    let mut ports = pod::ports(Some(spec.port), &spec.additional_ports);
+    let mut ports = pod::ports(main_port(spec), &spec.additional_ports);
     ports.extend(has_sidecar.then(pod::metrics_port));
     main.ports = Some(ports);
     if gcp::account(spec.gcp.as_ref()).is_some() {
@@ -50,34 +50,35 @@ pub(super) fn template(app: &App, inputs: &Inputs, compat: Compat) -> PodTemplat
     }
     attach_claims(&mut main, app, inputs.fixed);
 
-    let (mut containers, mut init_containers) = (vec![main], Vec::new());
-    let database = gcp::cloud_sql(spec.gcp.as_ref());
-    containers.extend(database.map(|proxy| gcp::proxy_container(&settings.cloud_sql_proxy_image, proxy)));
-    for extra in &spec.extra_containers {
-        let container = extra_container(extra, &mut volumes, pull_policy, user);
-        match extra.kind.unwrap_or_default() {
-            ContainerType::Standard => containers.push(container),
-            ContainerType::Init => {
-                init_containers.push(Container { restart_policy: Some("Always".into()), ..container })
-            }
-        }
+    let mut containers = Containers::new(main);
+    if let Some(proxy) = gcp::cloud_sql(spec.gcp.as_ref()) {
+        let container = gcp::proxy_container(&settings.cloud_sql_proxy_image, proxy);
+        containers.add_sidecar(gcp::proxy_type(proxy, &spec.init_containers), container);
     }
+    for extra in &spec.extra_containers {
+        let container = extra_container(extra, &mut volumes, pull_policy, run_as);
+        containers.add_sidecar(extra.kind.unwrap_or_default(), container);
+    }
+    containers.add_run_once(init::containers(&spec.init_containers, &mut volumes, pull_policy, run_as));
 
     let own_labels = labelling::own_pod_labels(name, &spec.image, app.team.as_deref());
     let contents = PodContents {
         labels: compat.pod_labels(inputs.labelling, own_labels, &spec.image),
         annotations: annotations(spec, has_sidecar),
         containers,
-        init_containers,
         volumes,
         service_account: name,
         pull_secrets: inputs.pull_secrets,
         restart_policy: "Always",
-        priority: spec.priority,
-        settings: spec.pod_settings.as_ref(),
+        fields: pod_fields!(spec),
         spread_from: name,
     };
     with_images(pod::template(contents, settings), inputs.pins)
+}
+
+/// A worker has none.
+pub(super) fn main_port(spec: &ApplicationSpec) -> Option<i64> {
+    Some(spec.port).filter(|port| *port != 0)
 }
 
 pub(super) fn with_images(mut template: PodTemplateSpec, images: &Pins) -> PodTemplateSpec {
@@ -108,7 +109,7 @@ fn annotations(spec: &ApplicationSpec, has_sidecar: bool) -> Labels {
         labels::of(&[("prometheus.io/scrape", "true"), ("cluster-autoscaler.kubernetes.io/safe-to-evict", "true")]);
     if has_sidecar {
         annotations.extend(match &spec.prometheus {
-            Some(prometheus) => observability::scrape_annotations(prometheus, Some(spec.port), &spec.additional_ports),
+            Some(prometheus) => observability::scrape_annotations(prometheus, main_port(spec), &spec.additional_ports),
             None => labels::of(&[("prometheus.istio.io/merge-metrics", "false")]),
         });
     }
@@ -117,11 +118,11 @@ fn annotations(spec: &ApplicationSpec, has_sidecar: bool) -> Labels {
     annotations
 }
 
-fn extra_container(extra: &ExtraContainer, volumes: &mut Volumes, pull_policy: PullPolicy, user: i64) -> Container {
+fn extra_container(extra: &ExtraContainer, volumes: &mut Volumes, pull_policy: PullPolicy, pod: RunAs) -> Container {
+    let run_as = pod.overridden_by(extra.security_context.as_ref());
     let mut container = Container {
-        args: Some(extra.args.clone()),
         ports: Some(pod::ports(None, &extra.additional_ports)),
-        ..container_parts!(&extra.name, extra).build(volumes, pull_policy, user)
+        ..container_parts!(&extra.name, extra).build(volumes, pull_policy, run_as)
     };
     if extra.additional_ports.iter().any(|port| port.port < 1024) {
         pod::allow_low_ports(&mut container);

@@ -2,13 +2,13 @@
 
 use k8s_openapi::{
     api::{
-        apps::v1::{Deployment, DeploymentSpec, DeploymentStrategy, RollingUpdateDeployment},
+        apps::v1::{Deployment, DeploymentSpec},
         core::v1::PodTemplateSpec,
     },
-    apimachinery::pkg::{apis::meta::v1::ObjectMeta, util::intstr::IntOrString},
+    apimachinery::pkg::apis::meta::v1::ObjectMeta,
 };
 use skiperator_actors::Labels;
-use skiperator_crds::{ApplicationSpec, StrategyType};
+use skiperator_crds::ApplicationSpec;
 
 use super::{
     check::App,
@@ -17,7 +17,7 @@ use super::{
     mirrors,
     pull_secrets::PullSecrets,
     replicas::Replicas,
-    rollout, stateful_set,
+    rollout, stateful_set, strategy,
     template::{Inputs, template, with_images},
 };
 use crate::{
@@ -116,16 +116,12 @@ fn deployment(
     replicas: i32,
     template: PodTemplateSpec,
 ) -> Deployment {
-    let strategy = spec.strategy.as_ref().map(|strategy| strategy.kind).unwrap_or_default();
-    let quarter = Some(IntOrString::String("25%".into()));
-    let rolling_update = (strategy == StrategyType::RollingUpdate)
-        .then(|| RollingUpdateDeployment { max_surge: quarter.clone(), max_unavailable: quarter });
     let spec = DeploymentSpec {
         replicas: Some(replicas),
         selector: objects::app_selector(name),
         template,
-        strategy: Some(DeploymentStrategy { type_: Some(strategy.as_str().into()), rolling_update }),
-        progress_deadline_seconds: Some(600),
+        strategy: Some(strategy::of_deployment(spec)),
+        progress_deadline_seconds: Some(strategy::progress_deadline(spec)),
         revision_history_limit: Some(pod::REVISION_HISTORY),
         ..Default::default()
     };

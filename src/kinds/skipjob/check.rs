@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 use skiperator_crds::{JobLimits, SkipJobSpec};
 
-use super::app_name;
+use super::{app_name, pod_check};
 use crate::{
     builders::{defaults, identity::gcp, limits, pod::container_parts},
     cluster::labels::FINALIZER,
@@ -56,6 +56,7 @@ pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a SkipJobSpec) -> Checke
     limits::access::check(facts, findings, container.access_policy.as_ref());
     gcp::check(findings, container.gcp.as_ref());
     container_parts!(facts.name, container).check(findings, "spec");
+    pod_check::check(facts, findings, &app, container);
     CheckedJob { spec, app, team, labelling }
 }
 

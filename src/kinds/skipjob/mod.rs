@@ -2,13 +2,14 @@
 
 mod check;
 mod ending;
+mod pod_check;
 mod report;
 mod runs;
 mod workload;
 
 use std::collections::BTreeMap;
 
-use k8s_openapi::api::batch::v1::Job;
+use k8s_openapi::api::{batch::v1::Job, core::v1::ServiceAccount};
 use skiperator_actors::{ApiKind, Pass, Report, Resource};
 use skiperator_crds::SkipJobSpec;
 
@@ -16,7 +17,11 @@ use self::check::CheckedJob;
 pub use self::check::missing_fields;
 use super::{KindPlanner, planner::children, revocation};
 use crate::{
-    builders::{access, identity::gcp, limits, observability},
+    builders::{
+        access,
+        identity::{gcp, service_account},
+        limits, observability,
+    },
     cluster::{kinds::*, labels::FINALIZER, mesh::PodMarks},
     compat::{job, status_schema::StatusSchema},
     facts::Facts,
@@ -37,7 +42,7 @@ pub struct SkipJob;
 children! {
     reads [NAMESPACE, APPLICATION, SERVICE, EXCLUSIONS, PLATFORM_POLICY];
     fn build_children(facts: &Facts, findings: &mut Findings, job: &CheckedJob) {
-        [SERVICE_ACCOUNT] => gcp::service_account(facts.namespace, &job.app, job.spec.container.gcp.as_ref()),
+        [SERVICE_ACCOUNT] => account(facts, job),
         [CONFIG_MAP] => gcp::credentials(&facts.resource.id, &facts.settings.config, job.spec.container.gcp.as_ref()),
         [NETWORK_POLICY, SERVICE_ENTRY, AUTHORIZATION_POLICY, SIDECAR] => network(facts, findings, job.spec),
         [TELEMETRY] => telemetry(facts, job),
@@ -101,6 +106,11 @@ fn demands_of<'a>(facts: &Facts, spec: &'a SkipJobSpec) -> Vec<Demand<'a>> {
     let is_gone = facts.child(&job).is_none_or(|job| job.terminating);
     let has_ended = spec.settings.cron.is_none() && is_gone && runs::next_step(facts, &job) == runs::Step::Leave;
     if has_ended { demands::of_ended_job(spec) } else { demands::of_job(spec) }
+}
+
+fn account(facts: &Facts, job: &CheckedJob) -> ServiceAccount {
+    let container = &job.spec.container;
+    service_account::build(facts.namespace, &job.app, container.service_account.as_ref(), container.gcp.as_ref())
 }
 
 fn telemetry(facts: &Facts, job: &CheckedJob) -> Object<TelemetrySpec> {

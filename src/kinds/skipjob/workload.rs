@@ -18,7 +18,7 @@ use crate::{
     builders::{
         identity::gcp,
         observability,
-        pod::{self, PodContents, PullPolicy, container_parts, volumes::Volumes},
+        pod::{self, Containers, PodContents, PullPolicy, RunAs, container_parts, init, pod_fields, volumes::Volumes},
     },
     cluster::kinds::{CRON_JOB, JOB},
     compat::{
@@ -118,9 +118,8 @@ fn pod_template(
     spread_from: &str,
 ) -> PodTemplateSpec {
     let (container, settings) = (&spec.container, facts.settings);
-    let mut volumes = Volumes::default();
-    let mut main =
-        container_parts!(&job.app, container).build(&mut volumes, PullPolicy::Always, settings.workloads.run_as_user);
+    let (run_as, mut volumes) = (RunAs::of_pod(settings, container.security_context.as_ref()), Volumes::default());
+    let mut main = container_parts!(&job.app, container).build(&mut volumes, PullPolicy::Always, run_as);
     if gcp::account(container.gcp.as_ref()).is_some() {
         gcp::mount_credentials(&mut main, &mut volumes, facts.name, &settings.config);
     }
@@ -133,20 +132,22 @@ fn pod_template(
     main.ports = Some(ports);
     annotations.extend(container.pod_settings.iter().flat_map(|settings| settings.annotations.clone()));
 
-    let database = gcp::cloud_sql(container.gcp.as_ref());
-    let proxy = database.map(|proxy| gcp::proxy_container(&settings.cloud_sql_proxy_image, proxy));
+    let mut containers = Containers::new(main);
+    if let Some(proxy) = gcp::cloud_sql(container.gcp.as_ref()) {
+        let kind = gcp::proxy_type(proxy, &container.init_containers);
+        containers.add_sidecar(kind, gcp::proxy_container(&settings.cloud_sql_proxy_image, proxy));
+    }
+    containers.add_run_once(init::containers(&container.init_containers, &mut volumes, PullPolicy::Always, run_as));
     let own_labels = labelling::own_pod_labels(&job.app, &container.image, job.team.as_deref());
     let contents = PodContents {
         labels: compat.pod_labels(&job.labelling, own_labels, &container.image),
         annotations,
-        containers: [main].into_iter().chain(proxy).collect(),
-        init_containers: Vec::new(),
+        containers,
         volumes,
         service_account: &job.app,
         pull_secrets: &pod::pull_secrets(settings, &container.image_pull_secrets),
         restart_policy: container.restart_policy.as_str(),
-        priority: container.priority,
-        settings: container.pod_settings.as_ref(),
+        fields: pod_fields!(container),
         spread_from,
     };
     pod::template(contents, settings)
