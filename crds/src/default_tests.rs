@@ -50,7 +50,8 @@ fn every_default_agrees_with_the_schema() {
         ClaimTemplate, ClaimSpec, LabelSelector, LabelExpression, DataSource, DataSourceRef, Status, Condition, Rollout,
         Warning, ImagePullSecret, v1alpha1::SkipJobSpec,
         PlatformPolicySpec, NamespaceSelector, LabelRequirement, HostLimit, RegistryLimit, PriorityLimit, RangeLimit,
-        ReplicaLimit, KeyLimit, MeshOverrideLimit, PolicyDefaults, DefaultRequests,
+        ReplicaLimit, KeyLimit, MeshOverrideLimit, PolicyDefaults, DefaultRequests, IdLimit, IdRange, SurgeLimit,
+        TextLimit,
         PodSecurityContext, SecurityContext, Toleration, ServiceAccount, InitContainer, HttpHeader, GrpcProbe, TcpProbe,
         ExecProbe, KeyToPath, RollingUpdate, OidcIssuer,
     };

@@ -43,8 +43,8 @@ api_structs! {
         pub priorities: Option<PriorityLimit>,
         /// The `host` of external rules.
         pub external_hosts: Option<HostLimit>,
-        /// The `ip` of external rules and of a Cloud SQL proxy. When this is unset and `externalHosts.allowed` is
-        /// set, no address is allowed.
+        /// The `ip` and `ranges` of external rules, and the `ip` of a Cloud SQL proxy. When this is unset and
+        /// `externalHosts.allowed` is set, no address is allowed.
         pub external_ranges: Option<RangeLimit>,
         /// The number of an Application's pods.
         pub replicas: Option<ReplicaLimit>,
@@ -54,6 +54,24 @@ api_structs! {
         pub pod_labels: Option<KeyLimit>,
         /// Istio's own labels and annotations, by which a spec can switch its sidecar off or get round it.
         pub mesh_overrides: Option<MeshOverrideLimit>,
+        /// The node labels in `nodeSelector`.
+        pub node_selector: Option<KeyLimit>,
+        /// The taints in `tolerations`, whatever their effect.
+        pub tolerations: Option<KeyLimit>,
+        /// The annotations that a spec gives its ServiceAccount, the one that follows from `gcp` included.
+        pub service_account_annotations: Option<KeyLimit>,
+        /// The users in any `securityContext`.
+        pub users: Option<IdLimit>,
+        /// The groups in any `securityContext`.
+        pub groups: Option<IdLimit>,
+        /// The pods that `strategy.rollingUpdate.maxSurge` adds during a rollout.
+        pub surge: Option<SurgeLimit>,
+        /// The names of the metrics of type `External` in `replicas.metrics`.
+        pub external_metrics: Option<TextLimit>,
+        /// The `issuer` of each entry of `oidc`.
+        pub oidc_issuers: Option<TextLimit>,
+        /// The host that Istio fetches an issuer's keys from: that of `jwksUri`, or else that of `issuer`.
+        pub oidc_hosts: Option<HostLimit>,
         /// Values for what a spec leaves out.
         pub defaults: Option<PolicyDefaults>,
     }
@@ -149,6 +167,43 @@ api_structs! {
         #[serde_with(skip_apply)]
         #[schemars(length(max = ENTRIES), inner(length(max = LENGTH), regex(pattern = KEY_PATTERN)))]
         pub allowed: Vec<String>,
+    }
+
+    #[derive(Default)]
+    pub struct IdLimit {
+        /// The numbers that a spec may give. One that gives none runs as the platform's user and group.
+        #[serde_with(skip_apply)]
+        #[schemars(length(max = ENTRIES))]
+        pub allowed: Vec<IdRange>,
+    }
+
+    #[schemars(extend("x-kubernetes-validations" = [{"rule": "self.min <= self.max", "message": "min cannot be above max"}]))]
+    #[derive(Default)]
+    pub struct IdRange {
+        /// The first number.
+        #[schemars(range(min = 1))]
+        pub min: i64,
+        /// The last number.
+        #[schemars(range(min = 1))]
+        pub max: i64,
+    }
+
+    #[derive(Default)]
+    pub struct SurgeLimit {
+        /// The most pods. A percentage counts as that share of the most replicas, rounded up.
+        #[schemars(range(min = 0))]
+        pub max: i32,
+    }
+
+    #[schemars(extend("x-kubernetes-validations" = [{"rule": SOME_LIST_RULE, "message": SOME_LIST_MESSAGE}]))]
+    #[derive(Default)]
+    pub struct TextLimit {
+        /// Whole texts, where `*` stands for any characters. All are allowed when unset, and none when empty.
+        #[schemars(length(max = ENTRIES), inner(length(max = LENGTH), regex(pattern = r"^[^?]+$")))]
+        pub allowed: Option<Vec<String>>,
+        /// Exceptions, in the same form.
+        #[schemars(length(max = ENTRIES), inner(length(max = LENGTH), regex(pattern = r"^[^?]+$")))]
+        pub denied: Vec<String>,
     }
 
     #[derive(Default)]

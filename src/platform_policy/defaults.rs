@@ -27,6 +27,7 @@ pub fn give_to_application(facts: &Facts, policies: &Policies, spec: &mut Applic
     }
     fill(&mut spec.resources, &requests);
     spec.extra_containers.iter_mut().for_each(|extra| fill(&mut extra.resources, &requests));
+    spec.init_containers.iter_mut().for_each(|init| fill(&mut init.resources, &requests));
     spec.pod_settings
         .get_or_insert_default()
         .annotations
@@ -35,7 +36,9 @@ pub fn give_to_application(facts: &Facts, policies: &Policies, spec: &mut Applic
 
 /// A Job keeps the template that it was made with, so only later runs get them.
 pub fn give_to_job(policies: &Policies, spec: &mut SkipJobSpec) {
-    fill(&mut spec.container.resources, &policies.default_requests());
+    let requests = policies.default_requests();
+    fill(&mut spec.container.resources, &requests);
+    spec.container.init_containers.iter_mut().for_each(|init| fill(&mut init.resources, &requests));
 }
 
 fn fill(resources: &mut Option<Resources>, defaults: &BTreeMap<String, String>) {

@@ -2,16 +2,23 @@
 
 use std::{collections::BTreeMap, fmt, net::IpAddr};
 
+use ipnet::IpNet;
 use skiperator_actors::Labels;
-use skiperator_crds::{AccessPolicy, ApplicationSpec, Gcp, PodSettings, Priority, SkipJobSpec};
+use skiperator_crds::{AccessPolicy, ApplicationSpec, Gcp, Priority, SkipJobSpec, Toleration};
 
+pub use super::pod_demands::of_scaling;
+use super::{issuers, key_patterns::tolerated_value, pod_demands};
 use crate::{
-    builders::{identity::gcp, ingress::Host},
+    builders::{
+        identity::gcp,
+        ingress::Host,
+        pod::{PodFields, pod_fields},
+    },
     cluster::{
         kinds::SERVICE_ACCOUNT,
         summaries::pod_traits::{self, DEFAULT_REQUESTS, PROXY_IMAGE},
     },
-    syntax::image::Image,
+    syntax::{image::Image, names::given},
 };
 
 /// Istio takes a container with one of these names for changes to its own. The CRD keeps them from extra containers,
@@ -41,6 +48,10 @@ pub(super) enum Wish<'a> {
         address: IpAddr,
         ports: Vec<i64>,
     },
+    Range {
+        range: IpNet,
+        ports: Vec<i64>,
+    },
     /// This many pods at all times.
     LeastReplicas(u32),
     /// This many pods under load.
@@ -61,13 +72,30 @@ pub(super) enum Wish<'a> {
     },
     IstioContainer(&'a str),
     IstioVolume(&'a str),
+    NodeLabel {
+        key: &'a str,
+        value: &'a str,
+    },
+    Toleration(&'a Toleration),
+    AccountAnnotation {
+        key: &'a str,
+        value: &'a str,
+    },
+    User(i64),
+    Group(i64),
+    /// This many more pods during a rollout.
+    Surge(i64),
+    ExternalMetric(&'a str),
+    Issuer(&'a str),
+    /// The URL that Istio fetches to learn an issuer's keys.
+    KeySource(&'a str),
 }
 
 pub(super) fn is_istio_key(key: &str) -> bool {
     key.split_once('/').is_some_and(|(domain, _)| domain == "istio.io" || domain.ends_with(".istio.io"))
 }
 
-fn demand<'a>(field: impl Into<String>, wish: Wish<'a>) -> Demand<'a> {
+pub(super) fn demand<'a>(field: impl Into<String>, wish: Wish<'a>) -> Demand<'a> {
     Demand { field: field.into(), wish }
 }
 
@@ -82,12 +110,17 @@ pub fn of_replicas(least: u32, most: u32) -> Vec<Demand<'static>> {
     vec![demand("spec.replicas.min", Wish::LeastReplicas(least)), demand("spec.replicas.max", Wish::MostReplicas(most))]
 }
 
-/// All but its hosts and replicas, which have to be read first.
+/// All but its hosts and scaling, which have to be read first.
 pub fn of_application<'a>(name: &'a str, spec: &'a ApplicationSpec) -> Vec<Demand<'a>> {
-    let mut demands = of_pod(&spec.image, spec.priority, spec.pod_settings.as_ref());
+    let mut demands = of_pod(&spec.image, pod_fields!(spec));
     for (index, extra) in spec.extra_containers.iter().enumerate() {
-        demands.extend(of_image(format!("spec.extraContainers[{index}].image"), &extra.image));
+        let field = format!("spec.extraContainers[{index}]");
+        demands.extend(of_image(format!("{field}.image"), &extra.image));
+        demands.extend(pod_demands::of_container_ids(&field, extra.security_context.as_ref()));
     }
+    demands.extend(pod_demands::of_init_containers(&spec.init_containers));
+    demands.extend(pod_demands::of_account(spec.service_account.as_ref(), spec.gcp.as_ref()));
+    demands.extend(issuers::demands(&spec.oidc));
     demands.extend(ISTIO_CONTAINERS.contains(&name).then(|| demand("metadata.name", Wish::IstioContainer(name))));
     let claims = spec.stateful.iter().filter(|it| it.enabled).flat_map(|it| &it.volume_claim_templates);
     for (index, name) in claims.map(|claim| claim.name.as_str()).enumerate() {
@@ -102,7 +135,9 @@ pub fn of_application<'a>(name: &'a str, spec: &'a ApplicationSpec) -> Vec<Deman
 
 pub fn of_job(spec: &SkipJobSpec) -> Vec<Demand<'_>> {
     let container = &spec.container;
-    let mut demands = of_pod(&container.image, container.priority, container.pod_settings.as_ref());
+    let mut demands = of_pod(&container.image, pod_fields!(container));
+    demands.extend(pod_demands::of_init_containers(&container.init_containers));
+    demands.extend(pod_demands::of_account(container.service_account.as_ref(), container.gcp.as_ref()));
     demands.extend(of_labels(&spec.settings.labels, std::iter::empty()));
     demands.extend(of_egress(container.access_policy.as_ref(), container.gcp.as_ref()));
     demands
@@ -111,15 +146,26 @@ pub fn of_job(spec: &SkipJobSpec) -> Vec<Demand<'_>> {
 /// For a one-off job that has had its run, and whose Job is gone. Its other children are still kept up.
 pub fn of_ended_job(spec: &SkipJobSpec) -> Vec<Demand<'_>> {
     let mut demands = of_job(spec);
-    demands.retain(|it| matches!(it.wish, Wish::ExternalHost { .. } | Wish::Address { .. } | Wish::ChildLabel { .. }));
+    demands.retain(|it| {
+        matches!(
+            it.wish,
+            Wish::ExternalHost { .. }
+                | Wish::Address { .. }
+                | Wish::Range { .. }
+                | Wish::ChildLabel { .. }
+                | Wish::AccountAnnotation { .. }
+        )
+    });
     demands
 }
 
-fn of_pod<'a>(image: &str, priority: Priority, settings: Option<&'a PodSettings>) -> Vec<Demand<'a>> {
+fn of_pod<'a>(image: &str, pod: PodFields<'a>) -> Vec<Demand<'a>> {
     const ANNOTATIONS: &str = "spec.podSettings.annotations";
     let mut demands = Vec::from_iter(of_image("spec.image".into(), image));
-    demands.push(demand("spec.priority", Wish::Priority(priority)));
-    let annotations = settings.into_iter().flat_map(|settings| &settings.annotations);
+    demands.push(demand("spec.priority", Wish::Priority(pod.priority)));
+    demands.extend(pod_demands::of_placement(pod));
+    demands.extend(pod_demands::of_pod_ids(pod));
+    let annotations = pod.settings.into_iter().flat_map(|settings| &settings.annotations);
     for (key, value) in annotations.filter(|(key, _)| *key != DEFAULT_REQUESTS) {
         demands.push(demand(ANNOTATIONS, Wish::PodAnnotation { key, value }));
         if key == PROXY_IMAGE {
@@ -132,7 +178,7 @@ fn of_pod<'a>(image: &str, priority: Priority, settings: Option<&'a PodSettings>
 }
 
 /// An image that cannot be read refuses the spec by itself.
-fn of_image(field: String, image: &str) -> Option<Demand<'static>> {
+pub(super) fn of_image(field: String, image: &str) -> Option<Demand<'static>> {
     Some(demand(field, Wish::Image(Image::parse(image).ok()?)))
 }
 
@@ -173,12 +219,26 @@ fn of_egress(policy: Option<&AccessPolicy>, cloud: Option<&Gcp>) -> Vec<Demand<'
             let wish = Wish::ExternalHost { host: rule.host.to_lowercase(), ports: ports.clone() };
             demands.push(demand(format!("{field}.host"), wish));
         }
+        for (index, range) in rule.ranges.iter().enumerate() {
+            let wish = read_range(range).map(|range| Wish::Range { range, ports: ports.clone() });
+            demands.extend(wish.map(|wish| demand(format!("{field}.ranges[{index}]"), wish)));
+        }
         demands.extend(rule.ip.as_ref().and_then(|ip| address(format!("{field}.ip"), ip, ports)));
     }
     if let Some(proxy) = gcp::cloud_sql(cloud) {
         demands.extend(address("spec.gcp.cloudSqlProxy.ip".into(), &proxy.ip, vec![gcp::CLOUD_SQL_PORT]));
     }
     demands
+}
+
+/// In the form in which it is judged: IPv4 as such, and without host bits. What cannot be read opens nothing.
+fn read_range(text: &str) -> Option<IpNet> {
+    const MAPPED_PREFIX_BITS: u8 = 96;
+    let range = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from)).ok()?.trunc();
+    match range.addr().to_canonical() {
+        address if address == range.addr() => Some(range),
+        address => IpNet::new(address, range.prefix_len().saturating_sub(MAPPED_PREFIX_BITS)).ok(),
+    }
 }
 
 fn shown(text: &str) -> &str {
@@ -196,6 +256,7 @@ impl fmt::Display for Wish<'_> {
             Self::Priority(priority) => write!(formatter, "the priority {}", priority.as_str()),
             Self::ExternalHost { host, .. } => write!(formatter, "the external host {:?}", shown(host)),
             Self::Address { address, .. } => write!(formatter, "the address {address}"),
+            Self::Range { range, .. } => write!(formatter, "the range {range}"),
             Self::LeastReplicas(count) | Self::MostReplicas(count) => write!(formatter, "{count} replicas"),
             Self::PodAnnotation { key, .. } => write!(formatter, "the annotation {:?}", shown(key)),
             Self::PodLabel { key, value } | Self::ChildLabel { key, value, .. } => {
@@ -203,6 +264,27 @@ impl fmt::Display for Wish<'_> {
             }
             Self::IstioContainer(name) => write!(formatter, "a container named {name}"),
             Self::IstioVolume(name) => write!(formatter, "a volume named {:?}", shown(name)),
+            Self::NodeLabel { key, value } => {
+                write!(formatter, "nodes with the label {:?}", shown(&format!("{key}={value}")))
+            }
+            Self::Toleration(toleration) => match (given(&toleration.key), tolerated_value(toleration)) {
+                (None, _) => write!(formatter, "tolerating every taint"),
+                (Some(key), None) => write!(formatter, "tolerating every value of the taint {:?}", shown(key)),
+                (Some(key), Some(value)) => {
+                    write!(formatter, "tolerating the taint {:?}", shown(&format!("{key}={value}")))
+                }
+            },
+            Self::AccountAnnotation { key, .. } => write!(formatter, "the ServiceAccount annotation {:?}", shown(key)),
+            Self::User(id) => write!(formatter, "the user {id}"),
+            Self::Group(id) => write!(formatter, "the group {id}"),
+            Self::Surge(pods) => write!(formatter, "a surge of {pods} pods"),
+            Self::ExternalMetric(name) => write!(formatter, "the external metric {:?}", shown(name)),
+            Self::Issuer(issuer) => write!(formatter, "the issuer {:?}", shown(issuer)),
+            // The rest of a URL can hold credentials.
+            Self::KeySource(url) => match issuers::host_of(url) {
+                Some(host) => write!(formatter, "keys from {host}"),
+                None => write!(formatter, "keys from a URL without a plain hostname"),
+            },
         }
     }
 }

@@ -1,10 +1,12 @@
 //! One policy's limits, and what they have against a wish.
 
-use skiperator_crds::{HostLimit, KeyLimit, PlatformPolicySpec, Priority};
+use skiperator_crds::{HostLimit, IdLimit, KeyLimit, PlatformPolicySpec, Priority, TextLimit};
 
 use super::{
     demands::{Wish, is_istio_key},
-    patterns::{Flaw, HostPattern, KeyPattern, Lists, Pattern, Range, allowing},
+    issuers,
+    key_patterns::{KeyPattern, TextPattern},
+    patterns::{Flaw, HostPattern, Lists, Pattern, Range, allowing},
 };
 use crate::syntax::image_prefix::ImagePrefix;
 
@@ -19,6 +21,15 @@ pub(super) struct Limits {
     pod_annotations: Option<Lists<KeyPattern>>,
     pod_labels: Option<Lists<KeyPattern>>,
     mesh_overrides: Option<Lists<KeyPattern>>,
+    node_selector: Option<Lists<KeyPattern>>,
+    tolerations: Option<Lists<KeyPattern>>,
+    account_annotations: Option<Lists<KeyPattern>>,
+    users: Option<IdLimit>,
+    groups: Option<IdLimit>,
+    surge: Option<i64>,
+    external_metrics: Option<Lists<TextPattern>>,
+    oidc_issuers: Option<Lists<TextPattern>>,
+    oidc_hosts: Option<Lists<HostPattern>>,
 }
 
 impl Limits {
@@ -27,6 +38,9 @@ impl Limits {
             limit.as_ref().map(|it| Lists::parse(field, it.allowed.as_deref(), &it.denied, namespace)).transpose()
         };
         let keys = |field, limit: &Option<KeyLimit>| {
+            limit.as_ref().map(|it| Lists::parse(field, it.allowed.as_deref(), &it.denied, namespace)).transpose()
+        };
+        let texts = |field, limit: &Option<TextLimit>| {
             limit.as_ref().map(|it| Lists::parse(field, it.allowed.as_deref(), &it.denied, namespace)).transpose()
         };
         let registries =
@@ -51,6 +65,15 @@ impl Limits {
             pod_annotations: keys("spec.podAnnotations", &spec.pod_annotations)?,
             pod_labels: keys("spec.podLabels", &spec.pod_labels)?,
             mesh_overrides: mesh_overrides.transpose()?,
+            node_selector: keys("spec.nodeSelector", &spec.node_selector)?,
+            tolerations: keys("spec.tolerations", &spec.tolerations)?,
+            account_annotations: keys("spec.serviceAccountAnnotations", &spec.service_account_annotations)?,
+            users: spec.users.clone(),
+            groups: spec.groups.clone(),
+            surge: spec.surge.as_ref().map(|it| it.max.into()),
+            external_metrics: texts("spec.externalMetrics", &spec.external_metrics)?,
+            oidc_issuers: texts("spec.oidcIssuers", &spec.oidc_issuers)?,
+            oidc_hosts: hosts("spec.oidcHosts", &spec.oidc_hosts)?,
         })
     }
 
@@ -65,6 +88,7 @@ impl Limits {
             }
             Wish::ExternalHost { host, .. } => objection("externalHosts", &self.external_hosts, host.as_str()),
             Wish::Address { address, .. } => objection("externalRanges", &self.external_ranges, *address),
+            Wish::Range { range, .. } => objection("externalRanges", &self.external_ranges, *range),
             Wish::LeastReplicas(count) | Wish::MostReplicas(count) => {
                 self.replicas.filter(|max| count > max).map(|max| format!("`replicas` allows at most {max}"))
             }
@@ -78,6 +102,20 @@ impl Limits {
             Wish::IstioContainer(_) | Wish::IstioVolume(_) => {
                 self.mesh_overrides.as_ref().map(|_| "`meshOverrides` allows any name that is not Istio's".into())
             }
+            Wish::NodeLabel { key, value } => objection("nodeSelector", &self.node_selector, (*key, *value)),
+            Wish::Toleration(toleration) => objection("tolerations", &self.tolerations, *toleration),
+            Wish::AccountAnnotation { key, value } => {
+                objection("serviceAccountAnnotations", &self.account_annotations, (*key, *value))
+            }
+            Wish::User(id) => objection_to_id("users", self.users.as_ref()?, *id),
+            Wish::Group(id) => objection_to_id("groups", self.groups.as_ref()?, *id),
+            Wish::Surge(pods) => self.surge.filter(|max| pods > max).map(|max| format!("`surge` allows at most {max}")),
+            Wish::ExternalMetric(name) => objection("externalMetrics", &self.external_metrics, *name),
+            Wish::Issuer(issuer) => objection("oidcIssuers", &self.oidc_issuers, *issuer),
+            Wish::KeySource(url) => match issuers::host_of(url) {
+                Some(host) => objection("oidcHosts", &self.oidc_hosts, host.as_str()),
+                None => self.oidc_hosts.as_ref().map(|_| "`oidcHosts` allows only hostnames".into()),
+            },
         }
     }
 
@@ -91,4 +129,12 @@ where
     P: Pattern<Subject, Err = String>,
 {
     Some(format!("`{field}` {}", lists.as_ref()?.objection(subject)?))
+}
+
+fn objection_to_id(field: &str, limit: &IdLimit, id: i64) -> Option<String> {
+    if limit.allowed.iter().any(|range| (range.min..=range.max).contains(&id)) {
+        return None;
+    }
+    let ranges: Vec<_> = limit.allowed.iter().map(|range| format!("{} to {}", range.min, range.max)).collect();
+    Some(format!("`{field}` {}", allowing(ranges.iter().map(String::as_str))))
 }

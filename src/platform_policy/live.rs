@@ -2,17 +2,19 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    net::IpAddr,
     sync::Arc,
 };
 
 use ipnet::IpNet;
 use jiff::Timestamp;
+use serde::Deserialize;
 use serde_json::Value;
 use skiperator_actors::{ApiKind, Id, Record, Resource, View};
+use skiperator_crds::IntOrString;
 
-use super::demands::Wish;
+use super::{demands::Wish, issuers::host_of, pod_demands::surge_in_pods};
 use crate::{
+    builders::pod::placement,
     cluster::{
         kinds::*,
         summaries::{
@@ -28,10 +30,11 @@ use crate::{
         lookups::{LookupKey, LookupResult},
     },
     plan::findings::Findings,
+    syntax::to_json,
 };
 
 /// The kinds that show what a resource has. A command must list them before it judges one in a cluster.
-pub static EVIDENCE: [&ApiKind; 12] = [
+pub static EVIDENCE: [&ApiKind; 13] = [
     &DEPLOYMENT,
     &STATEFUL_SET,
     &JOB,
@@ -40,6 +43,7 @@ pub static EVIDENCE: [&ApiKind; 12] = [
     &SERVICE_ACCOUNT,
     &NETWORK_POLICY,
     &SERVICE_ENTRY,
+    &REQUEST_AUTHENTICATION,
     &GATEWAY,
     &LISTENER_SET,
     &VIRTUAL_SERVICE,
@@ -105,11 +109,8 @@ impl<'a> Live<'a> {
             Wish::ExternalHost { host, ports } => {
                 ports.iter().all(|port| self.external.contains(&(host.clone(), *port)))
             }
-            Wish::Address { address, ports } => {
-                let policy = self.read(findings, NETWORK_POLICY.kind)?;
-                let open = open_ports(&policy, *address);
-                ports.iter().all(|port| open.contains(port))
-            }
+            Wish::Address { address, ports } => self.reaches(findings, IpNet::from(*address), ports)?,
+            Wish::Range { range, ports } => self.reaches(findings, *range, ports)?,
             Wish::LeastReplicas(count) => i64::from(*count) <= self.replicas().max(self.autoscaler().min),
             Wish::MostReplicas(count) => i64::from(*count) <= self.most_replicas(),
             Wish::PodAnnotation { key, value } => self.pods_have(findings, PodTrait::Annotation(key, value))?,
@@ -120,7 +121,40 @@ impl<'a> Live<'a> {
                 let fixed = self.workload.as_ref().and_then(|workload| workload.fixed.as_ref());
                 fixed.is_some_and(|fixed| fixed.claims.iter().any(|claim| claim == name))
             }
+            Wish::NodeLabel { key, value } => self.pods_have(findings, PodTrait::NodeLabel(key, value))?,
+            Wish::Toleration(given) => {
+                self.pods_have(findings, PodTrait::Toleration(&to_json(placement::toleration(given))))?
+            }
+            Wish::AccountAnnotation { key, value } => {
+                self.read(findings, SERVICE_ACCOUNT.kind)?["metadata"]["annotations"][key] == *value
+            }
+            Wish::User(id) => self.pods_have(findings, PodTrait::User(*id))?,
+            Wish::Group(id) => self.pods_have(findings, PodTrait::Group(*id))?,
+            Wish::Surge(pods) => {
+                let deployment = self.read(findings, DEPLOYMENT.kind)?;
+                let surge = IntOrString::deserialize(&deployment["spec"]["strategy"]["rollingUpdate"]["maxSurge"]).ok();
+                surge.and_then(|surge| surge_in_pods(&surge, self.most_replicas())) >= Some(*pods)
+            }
+            Wish::ExternalMetric(name) => {
+                let autoscaler = self.read(findings, AUTOSCALER.kind)?;
+                items(&autoscaler["spec"]["metrics"]).any(|metric| metric["external"]["metric"]["name"] == *name)
+            }
+            Wish::Issuer(issuer) => self.has_token_rule(findings, |rule| rule["issuer"] == *issuer)?,
+            Wish::KeySource(url) => self.has_token_rule(findings, |rule| {
+                let live = rule["jwksUri"].as_str().or(rule["issuer"].as_str()).unwrap_or_default();
+                live == *url || host_of(live).is_some_and(|host| Some(host) == host_of(url))
+            })?,
         })
+    }
+
+    fn reaches(&mut self, findings: &mut Findings, range: IpNet, ports: &[i64]) -> Result<bool, Pending> {
+        let open = open_ports(&*self.read(findings, NETWORK_POLICY.kind)?, range);
+        Ok(ports.iter().all(|port| open.contains(port)))
+    }
+
+    fn has_token_rule(&mut self, findings: &mut Findings, test: impl Fn(&Value) -> bool) -> Result<bool, Pending> {
+        let authentication = self.read(findings, REQUEST_AUTHENTICATION.kind)?;
+        Ok(items(&authentication["spec"]["jwtRules"]).any(test))
     }
 
     pub fn most_replicas(&self) -> i64 {
@@ -168,10 +202,15 @@ impl<'a> Live<'a> {
     }
 }
 
-/// The ports on which a NetworkPolicy lets calls out to this very address.
-fn open_ports(policy: &Value, address: IpAddr) -> HashSet<i64> {
-    let range = IpNet::from(address).to_string();
-    let is_for_it = |rule: &&Value| items(&rule["to"]).any(|peer| peer["ipBlock"]["cidr"] == range.as_str());
+/// The ports on which a NetworkPolicy lets calls out to all of this range, by naming it or a wider one.
+fn open_ports(policy: &Value, range: IpNet) -> HashSet<i64> {
+    let read = |text: &Value| text.as_str()?.parse::<IpNet>().ok();
+    let covers = |block: &Value| {
+        let mut holes = items(&block["except"]).filter_map(read);
+        read(&block["cidr"]).is_some_and(|open| open.contains(&range))
+            && !holes.any(|hole| hole.contains(&range) || range.contains(&hole))
+    };
+    let is_for_it = |rule: &&Value| items(&rule["to"]).any(|peer| covers(&peer["ipBlock"]));
     let rules = items(&policy["spec"]["egress"]).filter(is_for_it);
     rules.flat_map(|rule| items(&rule["ports"])).filter_map(|port| port["port"].as_i64()).collect()
 }

@@ -6,9 +6,12 @@
 
 pub mod defaults;
 pub mod demands;
+mod issuers;
+mod key_patterns;
 mod limits;
 mod live;
 mod patterns;
+mod pod_demands;
 mod reading;
 
 use std::collections::BTreeMap;

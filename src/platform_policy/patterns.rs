@@ -5,7 +5,7 @@ use std::{net::IpAddr, str::FromStr};
 use ipnet::IpNet;
 use wildmatch::WildMatch;
 
-use crate::syntax::{image::Image, image_prefix::ImagePrefix, names};
+use crate::syntax::{image::Image, image_prefix::ImagePrefix};
 
 const NAMESPACE_VARIABLE: &str = "{namespace}";
 /// Entries that one message names.
@@ -140,31 +140,6 @@ impl Pattern<&str> for HostPattern {
     }
 }
 
-/// `KEY` or `KEY=VALUE`, for a label or an annotation.
-pub(super) struct KeyPattern {
-    key: WildMatch,
-    value: Option<WildMatch>,
-}
-
-impl FromStr for KeyPattern {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (key, value) = text.split_once('=').map_or((text, None), |(key, value)| (key, Some(value)));
-        // The matcher would take a `?` for any one character.
-        if !names::is_label(&key.replace('*', "x"), "") || text.contains('?') {
-            return Err(format!("{text:?} must be KEY or KEY=VALUE, in which `*` can be used and `?` cannot"));
-        }
-        Ok(Self { key: WildMatch::new(key), value: value.map(WildMatch::new) })
-    }
-}
-
-impl Pattern<(&str, &str)> for KeyPattern {
-    fn covers(&self, (key, value): (&str, &str)) -> bool {
-        self.key.matches(key) && self.value.as_ref().is_none_or(|pattern| pattern.matches(value))
-    }
-}
-
 pub(super) struct Range(IpNet);
 
 impl FromStr for Range {
@@ -188,6 +163,16 @@ impl Pattern<IpAddr> for Range {
     }
 }
 
+impl Pattern<IpNet> for Range {
+    fn covers(&self, range: IpNet) -> bool {
+        self.0.contains(&range)
+    }
+
+    fn overlaps(&self, range: IpNet) -> bool {
+        self.0.contains(&range) || range.contains(&self.0)
+    }
+}
+
 impl Pattern<&Image> for ImagePrefix {
     fn covers(&self, image: &Image) -> bool {
         self.matches(image)
@@ -200,6 +185,7 @@ mod tests {
     use regex::Regex;
 
     use super::*;
+    use crate::platform_policy::key_patterns::KeyPattern;
 
     fn lists<P: FromStr<Err = String>>(allowed: Option<&[&str]>, denied: &[&str]) -> Lists<P> {
         let owned = |texts: &[&str]| texts.iter().map(|text| text.to_string()).collect::<Vec<_>>();

@@ -1,5 +1,7 @@
 //! What a PlatformPolicy can limit in a pod template. Each is kept as a hash, since an annotation can be large.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 use skiperator_actors::digest;
 
@@ -21,6 +23,11 @@ pub enum PodTrait<'a> {
     PriorityClass(Option<&'a str>),
     Label(&'a str, &'a str),
     Annotation(&'a str, &'a str),
+    NodeLabel(&'a str, &'a str),
+    /// As it is stored.
+    Toleration(&'a Value),
+    User(i64),
+    Group(i64),
 }
 
 impl PodTrait<'_> {
@@ -30,6 +37,10 @@ impl PodTrait<'_> {
             Self::PriorityClass(class) => ["priority", class.unwrap_or_default(), ""],
             Self::Label(key, value) => ["label", key, value],
             Self::Annotation(key, value) => ["annotation", key, value],
+            Self::NodeLabel(key, value) => ["node", key, value],
+            Self::Toleration(toleration) => return digest(&to_json(("toleration", toleration)), &[]),
+            Self::User(id) => return digest(&to_json(("user", id)), &[]),
+            Self::Group(id) => return digest(&to_json(("group", id)), &[]),
         };
         digest(&to_json(parts), &[])
     }
@@ -56,8 +67,20 @@ pub fn of(template: &Value) -> Vec<u64> {
     let annotations = pairs("annotations").map(|(key, value)| PodTrait::Annotation(key, value));
     let priority = pod.is_object().then(|| PodTrait::PriorityClass(pod["priorityClassName"].as_str()));
 
-    let containers = items(&pod["containers"]).chain(items(&pod["initContainers"]));
-    let images = containers.map(|container| &container["image"]).chain([&metadata["annotations"][PROXY_IMAGE]]);
+    let node_labels = pod["nodeSelector"].as_object().into_iter().flatten();
+    let node_labels = node_labels.map(|(key, value)| PodTrait::NodeLabel(key, value.as_str().unwrap_or_default()));
+    let placement = node_labels.chain(items(&pod["tolerations"]).map(PodTrait::Toleration));
+
+    let containers = || items(&pod["containers"]).chain(items(&pod["initContainers"]));
+    let ids = |field: &str| -> BTreeSet<i64> {
+        containers().filter_map(|container| container["securityContext"][field].as_i64()).collect()
+    };
+    let (users, mut groups) = (ids("runAsUser"), ids("runAsGroup"));
+    groups.extend(pod["securityContext"]["fsGroup"].as_i64());
+    let ids = users.into_iter().map(PodTrait::User).chain(groups.into_iter().map(PodTrait::Group));
+
+    let images = containers().map(|container| &container["image"]).chain([&metadata["annotations"][PROXY_IMAGE]]);
     let repositories = images.filter_map(|image| of_image(image.as_str()?));
-    labels.chain(annotations).chain(priority).map(PodTrait::digest).chain(repositories).collect()
+    let traits = labels.chain(annotations).chain(priority).chain(placement).chain(ids);
+    traits.map(PodTrait::digest).chain(repositories).collect()
 }

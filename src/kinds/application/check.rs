@@ -81,6 +81,7 @@ pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a ApplicationSpec, polic
             Some(Replicas::Scaled { min, max, .. }) => demands::of_replicas(min, max),
             None => Vec::new(),
         });
+        all.extend(demands::of_scaling(spec, replicas.map_or(0, Replicas::most), &autoscaling.metrics));
         all
     });
     if findings.is_halted() {

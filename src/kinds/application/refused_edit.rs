@@ -45,7 +45,9 @@ pub(super) fn revoke(plan: &mut PlanBuilder, mut spec: ApplicationSpec) {
         return;
     }
     let facts = plan.facts;
-    Policies::of(facts).drop_refused_labels(&mut plan.labels);
+    let policies = Policies::of(facts);
+    policies.drop_refused_labels(&mut plan.labels);
+    let are_issuers_judged = policies.replace_refused_issuers(facts, &mut plan.findings, &mut spec.oidc);
     limits::access::keep_within_reach(facts, &mut spec.access_policy);
     spec.additional_ports.truncate(limits::PORTS * limits::REACH);
     spec.ingresses.truncate(limits::HOSTS * limits::REACH);
@@ -55,7 +57,9 @@ pub(super) fn revoke(plan: &mut PlanBuilder, mut spec: ApplicationSpec) {
     let gateways = if is_exposed { &GatewaySide::BOTH[..] } else { &[] };
     let port = running_port(facts).unwrap_or(ingress_port(spec));
     revocation::narrow_network(plan, |findings| network(facts, findings, spec, port, gateways));
-    update_token_checks(plan, spec);
+    if are_issuers_judged {
+        update_token_checks(plan, spec);
+    }
 
     plan.revocation.deleted.extend(removed_servers(facts, spec));
     if obstacle.is_some() {

@@ -17,6 +17,12 @@ impl Replicas {
             Self::Fixed(count) | Self::Scaled { min: count, .. } => count,
         }
     }
+
+    pub fn most(self) -> u32 {
+        match self {
+            Self::Fixed(count) | Self::Scaled { max: count, .. } => count,
+        }
+    }
 }
 
 #[derive(Default, Deserialize)]

@@ -6,7 +6,7 @@ use skiperator_testkit::{Cluster, items, until};
 use super::{external, policy, policy_for, requests, stateful};
 use crate::{common::*, jobs::finish};
 
-const REFUSED: &str = "PlatformPolicyRefused";
+pub(super) const REFUSED: &str = "PlatformPolicyRefused";
 const VIOLATED: &str = "PlatformPolicyViolated";
 const ALLOWS_LITTLE: &str = "hostnames: {allowed: []}, registries: {allowed: [other.example]}, \
     priorities: {allowed: [low]}, externalHosts: {allowed: []}, replicas: {max: 1}, podAnnotations: {allowed: []}, \
@@ -17,17 +17,17 @@ fn pinned(name: &str) -> String {
     format!("image: '{name}@sha256:{}'", "0".repeat(64))
 }
 
-fn wait_flagged(cluster: &Cluster, resource: &str) -> Value {
+pub(super) fn wait_flagged(cluster: &Cluster, resource: &str) -> Value {
     cluster.wait(resource, |resource| warns(resource, VIOLATED))
 }
 
-fn flagged_fields(resource: &Value) -> Vec<&str> {
+pub(super) fn flagged_fields(resource: &Value) -> Vec<&str> {
     let flags = items(&resource["status"]["warnings"]).filter(|warning| warning["reason"] == VIOLATED);
     flags.map(|warning| warning["message"].as_str().unwrap().split(':').next().unwrap()).collect()
 }
 
 /// Applies a policy, and waits until the operator has seen it. `witness` is an Application that it flags.
-fn impose(cluster: &Cluster, namespace: &str, spec: &str, witness: &str) -> Value {
+pub(super) fn impose(cluster: &Cluster, namespace: &str, spec: &str, witness: &str) -> Value {
     cluster.apply("", &policy_for(namespace, spec));
     wait_flagged(cluster, &format!("{namespace}/applications/{witness}"))
 }

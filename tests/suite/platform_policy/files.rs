@@ -15,7 +15,7 @@ fn starter() -> String {
 }
 
 /// The reason and the field of each finding.
-fn findings(manifests: &str) -> Vec<String> {
+pub(super) fn findings(manifests: &str) -> Vec<String> {
     let found = offline(&["check", "-o", "json"], namespace("shop", SHOP) + manifests).json();
     items(&found).map(|it| format!("{} {}", it["reason"].as_str().unwrap(), it["field"].as_str().unwrap())).collect()
 }
@@ -34,7 +34,7 @@ fn the_starter_policy_lets_a_tenant_keep_to_its_own() {
 #[test]
 fn the_starter_policy_refuses_each_thing_at_its_field() {
     let annotated = |annotation: &str| format!("podSettings: {{annotations: {{{annotation}}}}}");
-    let database = "gcp: {cloudSqlProxy: {connectionName: 'a:b:c', serviceAccount: a@b.example, ip: 10.0.0.1}}";
+    let database = "gcp: {cloudSqlProxy: {connectionName: 'a:b:c', serviceAccount: '', ip: 10.0.0.1}}";
     let for_both = [
         ("priority: high".to_owned(), "spec.priority"),
         (external("{host: a.example.com}, {host: example.org}"), "spec.accessPolicy.outbound.external[1].host"),

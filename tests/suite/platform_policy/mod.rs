@@ -3,6 +3,7 @@
 mod cluster;
 mod files;
 mod sight;
+mod workloads;
 
 use serde_json::{Value, json};
 
