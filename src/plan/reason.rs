@@ -49,6 +49,7 @@ pub enum Reason {
     SettingNotApplied,
     LikelyMistake,
     CorrectionDeferred,
+    JobMayNotEnd,
     ImageNotPinned,
     ClosedToGateways,
     RoutesWithdrawn,

@@ -45,3 +45,4 @@ mod supervision;
 mod takeover;
 mod traces;
 mod why;
+mod workloads;
