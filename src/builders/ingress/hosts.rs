@@ -19,6 +19,9 @@ impl Host {
     pub fn parse(entry: &str, field: String, internal_domains: &[String]) -> Result<Self, String> {
         let (name, secret) = entry.split_once('+').map_or((entry, None), |(name, secret)| (name, Some(secret)));
         let name = name.to_lowercase();
+        if !name.is_ascii() {
+            return Err(format!("{name:?} has letters outside ASCII; write it in Punycode, with xn--"));
+        }
         if !names::is_hostname(&name) {
             return Err(format!("{name:?} is not a valid hostname; leave out any scheme, port, path and wildcard"));
         }
@@ -37,7 +40,7 @@ impl Host {
     /// An Application's hosts are held to a stricter form than a Routing's.
     fn is_plain(&self) -> bool {
         let top = self.name.rsplit_once('.').map_or("", |(_, top)| top);
-        top.len() >= 2 && top.bytes().all(|byte| byte.is_ascii_lowercase()) && !self.name.contains("--")
+        top.starts_with("xn--") || (top.len() >= 2 && top.bytes().all(|byte| byte.is_ascii_lowercase()))
     }
 }
 
@@ -49,7 +52,7 @@ pub fn ingresses(findings: &mut Findings, internal_domains: &[String], entries: 
         let host = match Host::parse(entry, field.clone(), internal_domains) {
             Ok(host) if host.is_plain() => host,
             Ok(Host { name, .. }) => {
-                findings.refuse(field, format!("{name:?} must end in a top-level domain of letters, and have no `--`"));
+                findings.refuse(field, format!("{name:?} must end in a top-level domain of letters"));
                 continue;
             }
             Err(message) => {
