@@ -40,7 +40,7 @@ api_structs! {
             "message": "only one of the extraContainers can have an ingressPort",
         },
         {
-            "rule": "!has(self.extraContainers) || !self.extraContainers.exists(c, has(c.ingressPort) && c.ingressPort == self.port)",
+            "rule": "!has(self.extraContainers) || !has(self.port) || !self.extraContainers.exists(c, has(c.ingressPort) && c.ingressPort == self.port)",
             "message": "an extra container's ingressPort cannot be spec.port",
         },
         {

@@ -80,7 +80,7 @@ fn checks_tokens(spec: &ApplicationSpec) -> bool {
 /// the only record of that, and so is left as it is.
 pub fn has_lost_sidecars(facts: &Facts, application: &Id, spec: &ApplicationSpec) -> bool {
     checks_tokens(spec)
-        && missing_sidecar(facts, spec, spec.port) == Some(NoSidecar::Namespace)
+        && PodMarks::of_application(spec).injection(facts.namespace_object()) == Err(NoSidecar::Namespace)
         && workload(facts, application, spec).meshed
 }
 

@@ -51,13 +51,22 @@ pub fn service_monitor(facts: &Facts, app: &str, prometheus: Option<&Prometheus>
     Object::new(monitor_metadata(facts, app), spec)
 }
 
+/// For a job.
 pub fn pod_monitor(facts: &Facts, app: &str, prometheus: &Prometheus) -> Object<PodMonitorSpec> {
-    let spec = PodMonitorSpec {
+    Object::new(monitor_metadata(facts, &format!("{app}-monitor")), pod_monitor_spec(facts, app, Some(prometheus)))
+}
+
+/// For an Application without a Service. Its name is not that of a namesake job's.
+pub fn worker_monitor(facts: &Facts, app: &str, prometheus: Option<&Prometheus>) -> Object<PodMonitorSpec> {
+    Object::new(monitor_metadata(facts, &format!("{app}-worker")), pod_monitor_spec(facts, app, prometheus))
+}
+
+fn pod_monitor_spec(facts: &Facts, app: &str, prometheus: Option<&Prometheus>) -> PodMonitorSpec {
+    PodMonitorSpec {
         namespace_selector: NamespaceNames { match_names: vec![facts.namespace.into()] },
         selector: objects::app_selector(app),
-        pod_metrics_endpoints: vec![endpoint(Some(prometheus))],
-    };
-    Object::new(monitor_metadata(facts, &format!("{app}-monitor")), spec)
+        pod_metrics_endpoints: vec![endpoint(prometheus)],
+    }
 }
 
 fn monitor_metadata(facts: &Facts, name: &str) -> ObjectMeta {

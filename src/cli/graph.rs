@@ -12,6 +12,7 @@ use super::{
 use crate::{
     cluster::connection::Connection,
     offline::network::{Edge, Name, Network, listed},
+    syntax::names::distinct,
 };
 
 #[derive(Args)]
@@ -68,12 +69,14 @@ impl Graph {
         let mut arrows: Vec<_> = network.edges(&loaded.simulation).into_iter().map(arrow).collect();
         let mut by_owner: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (owner, spec) in network.entries.values().flatten() {
-            by_owner.entry(owner).or_default().push(spec);
+            by_owner.entry(owner).or_default().push(spec["hosts"][0].as_str().unwrap_or_default());
         }
         for workload in network.workloads.values() {
-            arrows.extend(by_owner.get(&workload.id).into_iter().flatten().map(|spec| Arrow {
+            // A host has an entry for each of its ranges.
+            let hosts = distinct(by_owner.get(&workload.id).into_iter().flatten().copied());
+            arrows.extend(hosts.into_iter().map(|host| Arrow {
                 from: workload.name.clone(),
-                to: (String::new(), spec["hosts"][0].as_str().unwrap_or_default().into()),
+                to: (String::new(), host.into()),
                 state: State::Open,
                 label: "external".into(),
             }));
@@ -100,7 +103,10 @@ impl Graph {
 fn arrow(Edge { from, to, call, .. }: Edge) -> Arrow {
     let (state, label) = match call {
         None => (State::Dangling, "dangling".into()),
-        Some(call) if !call.open.is_empty() => (State::Open, listed(&call.open)),
+        Some(call) if !call.open.is_empty() => {
+            let dialled = call.renumbered.iter().map(|port| format!(", {} as {}", port.in_pod, port.in_service));
+            (State::Open, listed(&call.open) + &dialled.collect::<String>())
+        }
         Some(call) if call.inbound.is_empty() => (State::OneSided, "no inbound rule".into()),
         Some(call) if call.outbound.is_empty() => (State::OneSided, "no outbound rule".into()),
         Some(_) => (State::OneSided, "no common port".into()),

@@ -7,6 +7,7 @@ use clap::Args;
 use ipnet::IpNet;
 use serde::Serialize;
 use serde_json::Value;
+use skiperator_actors::Id;
 use skiperator_crds::{AccessPolicy, ExternalRule, InboundPolicy, IntOrString, InternalRule, OutboundPolicy, RulePort};
 
 use super::{
@@ -18,9 +19,10 @@ use crate::{
     kinds::skipjob::app_name,
     objects::to_json,
     offline::{
-        network::{self, Network, Ports, Workload, listed},
+        network::{self, Network, Ports, Renumbered, Workload, listed},
         schema::suggestion,
     },
+    syntax::names::distinct,
 };
 
 #[derive(Args)]
@@ -161,16 +163,25 @@ fn internal(network: &Network, from: &Workload, to: &Workload) -> Verdict {
         Some((if range.first == 1 { 8080 } else { range.first }, range.protocol.clone()))
     };
     if call.open.is_empty() && (call.outbound.is_empty() || !call.inbound.is_empty()) {
-        // A job has no Service to take ports from.
+        // A job or a worker has no Service to take ports from.
         let port = to_meet(&call.inbound).or_else(|| to.port.is_none().then(|| (8080, "TCP".into())));
         verdict
             .fixes
             .push(outbound_fix(from, OutboundPolicy { rules: vec![rule(from, to, port)], ..Default::default() }));
     }
     if call.inbound.is_empty() {
-        let port = to_meet(&call.outbound).filter(|_| to.port.is_some());
+        let port = match to.is_worker() {
+            true => to_meet(&call.outbound).or_else(|| Some((8080, "TCP".into()))),
+            false => to_meet(&call.outbound).filter(|_| to.port.is_some()),
+        };
         let inbound = Some(InboundPolicy { rules: vec![rule(to, from, port)] });
         verdict.fixes.push(fix(to, AccessPolicy { inbound, ..Default::default() }));
+    }
+    for Renumbered { in_service, in_pod, .. } in &call.renumbered {
+        verdict.reasons.push(format!("the Service has the pod's port {in_pod} as {in_service}, so call that"));
+    }
+    if to.is_worker() {
+        verdict.reasons.push(format!("{} has no port and so no Service; only its pods can be called", to.id));
     }
     verdict.ports = call.open;
     if from.mesh == Mesh::Outside && to.needs_identity() {
@@ -185,7 +196,10 @@ fn internal(network: &Network, from: &Workload, to: &Workload) -> Verdict {
 fn external(network: &Network, from: &Workload, host: &str) -> Verdict {
     let covers = |name: &Value| {
         let name = name.as_str().unwrap_or_default().to_lowercase();
-        name == host || name.strip_prefix('*').is_some_and(|suffix| host.ends_with(suffix))
+        let holds_it = |range: IpNet| host.parse::<IpAddr>().is_ok_and(|address| range.contains(&address));
+        name == host
+            || name.strip_prefix('*').is_some_and(|suffix| host.ends_with(suffix))
+            || name.parse().is_ok_and(holds_it)
     };
     let entries = network.entries.get(&from.name.0).into_iter().flatten();
     let mut entries: Vec<_> =
@@ -195,6 +209,7 @@ fn external(network: &Network, from: &Workload, host: &str) -> Verdict {
     entries.retain(|(owner, _)| *owner == from.id || !from.has_strict_access);
     let address = host.parse::<IpAddr>().ok().or_else(|| entries.first()?.1["addresses"][0].as_str()?.parse().ok());
     let egress = network.rules(from, "Egress");
+    let ranges = if address.is_none() { ranges_of(from, host, &entries) } else { Vec::new() };
     let is_restricted = from.mesh == Mesh::Sidecar
         && (from.has_strict_access || egress.iter().flatten().any(|rule| rule["ports"].is_null()));
 
@@ -203,17 +218,22 @@ fn external(network: &Network, from: &Workload, host: &str) -> Verdict {
     let reachable = match (&egress, address) {
         (None, _) => any(),
         (Some(rules), address) => {
-            let rules =
-                rules.iter().filter(|rule| items(&rule["to"]).any(|peer| block_holds(&peer["ipBlock"], address)));
+            let leads_there = |block: &Value| match &ranges[..] {
+                [] => block_holds(block, address),
+                _ => ranges.iter().any(|range| block_meets(block, range)),
+            };
+            let rules = rules.iter().filter(|rule| items(&rule["to"]).any(|peer| leads_there(&peer["ipBlock"])));
             network::tidy(rules.flat_map(|rule| network::ports(rule, None)).collect())
         }
     };
-    verdict.reasons.push(match (address, reachable.is_empty()) {
+    let in_ranges = (!ranges.is_empty()).then(|| ranges.iter().map(IpNet::to_string).collect::<Vec<_>>().join(", "));
+    verdict.reasons.push(match (address.map(|it| it.to_string()).or(in_ranges), reachable.is_empty()) {
         (Some(address), true) => format!("no NetworkPolicy lets {} reach {address}", from.id),
         (Some(address), false) => format!("the NetworkPolicies let it reach {address} on {}", listed(&reachable)),
         (None, true) => format!("no NetworkPolicy lets {} reach the internet", from.id),
         (None, false) => {
-            "the NetworkPolicies allow it if its address is public; a private one needs `ip` in the rule".into()
+            "the NetworkPolicies allow it if its address is public; a private one needs `ip` or `ranges` in the rule"
+                .into()
         }
     });
     verdict.ports = reachable;
@@ -248,11 +268,22 @@ fn external(network: &Network, from: &Workload, host: &str) -> Verdict {
     verdict
 }
 
+/// Where the caller's own rule says that the host is, or else the entries that it may use.
+fn ranges_of(from: &Workload, host: &str, entries: &[&(Id, Value)]) -> Vec<IpNet> {
+    let rules = from.policy.iter().flat_map(|policy| &policy.outbound).flat_map(|outbound| &outbound.external);
+    let own = rules.filter(|rule| rule.host.eq_ignore_ascii_case(host)).flat_map(|rule| &rule.ranges);
+    let of_entries = entries.iter().filter_map(|(_, spec)| spec["addresses"][0].as_str());
+    distinct(own.map(String::as_str).chain(of_entries).filter_map(|range| range.parse().ok()))
+}
+
+/// Whether the block covers the range, and its exceptions leave some of it.
+fn block_meets(block: &Value, range: &IpNet) -> bool {
+    let holds =
+        |other: &Value| other.as_str().and_then(|it| it.parse::<IpNet>().ok()).is_some_and(|it| it.contains(range));
+    holds(&block["cidr"]) && !items(&block["except"]).any(holds)
+}
+
 /// An unknown address is taken to be public.
 fn block_holds(block: &Value, address: Option<IpAddr>) -> bool {
-    let Some(address) = address else { return block["cidr"] == "0.0.0.0/0" };
-    let holds = |range: &Value| {
-        range.as_str().and_then(|range| range.parse::<IpNet>().ok()).is_some_and(|range| range.contains(&address))
-    };
-    holds(&block["cidr"]) && !items(&block["except"]).any(holds)
+    address.map_or(block["cidr"] == "0.0.0.0/0", |address| block_meets(block, &address.into()))
 }

@@ -94,7 +94,8 @@ impl PodMarks {
         if self.injection(namespace).is_ok() { Mesh::Sidecar } else { Mesh::without_sidecars(namespace) }
     }
 
-    fn injection(&self, namespace: Option<&Resource>) -> Result<(), NoSidecar> {
+    /// Whether these pods get a sidecar.
+    pub fn injection(&self, namespace: Option<&Resource>) -> Result<(), NoSidecar> {
         let asks = self.labels.get(INJECT).is_some_and(|value| value == "true") || self.labels.contains_key(REVISION);
         if Mesh::of(namespace) != Mesh::Sidecar && !(asks && label(namespace, INJECTION).is_none()) {
             return Err(NoSidecar::Namespace);

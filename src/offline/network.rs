@@ -33,14 +33,35 @@ pub struct Workload {
     pub policy: Option<AccessPolicy>,
     pub mesh: Mesh,
     pub has_strict_access: bool,
-    /// The port that takes its traffic; a job has none.
+    /// The pod's port that takes its traffic; a job and a worker have none.
     pub port: Option<i64>,
+    /// The ports that its Service has under another number.
+    renumbered: Vec<Renumbered>,
     /// Container ports, by name and protocol.
     named_ports: HashMap<(String, String), i64>,
     namespace: Arc<Resource>,
 }
 
+#[derive(Clone)]
+pub struct Renumbered {
+    protocol: String,
+    pub in_service: i64,
+    pub in_pod: i64,
+}
+
+impl Renumbered {
+    fn of(port: &Value) -> Option<Self> {
+        let (in_service, in_pod) = port["port"].as_i64().zip(port["targetPort"].as_i64())?;
+        let protocol = port["protocol"].as_str()?.into();
+        (in_service != in_pod).then_some(Self { protocol, in_service, in_pod })
+    }
+}
+
 impl Workload {
+    pub fn is_worker(&self) -> bool {
+        self.id.kind == &APPLICATION && self.port.is_none()
+    }
+
     /// Whether it takes calls only from within the mesh.
     pub fn needs_identity(&self) -> bool {
         self.mesh != Mesh::Outside && (self.id.kind == &APPLICATION || self.has_strict_access)
@@ -70,6 +91,8 @@ pub struct Call {
     pub outbound: Vec<Ports>,
     pub inbound: Vec<Ports>,
     pub open: Vec<Ports>,
+    /// Those of the open ones that a caller must dial by another number.
+    pub renumbered: Vec<Renumbered>,
 }
 
 /// A rule between two workloads, of which at least one is known.
@@ -104,6 +127,7 @@ impl Network {
     /// Takes in a resource and its planned children.
     pub fn add(&mut self, simulation: &Simulation, id: &Id, children: &[skiperator_actors::Child]) {
         let (namespace, mut named_ports) = (id.tenant().to_owned(), HashMap::new());
+        let mut renumbered = Vec::new();
         for (kind, body) in children.iter().filter_map(|child| Some((child.id.kind, child.body.as_ref()?))) {
             let spec = &body["spec"];
             if kind == &NETWORK_POLICY {
@@ -114,6 +138,8 @@ impl Network {
                         items(&spec[rules]).for_each(|rule| known.add(rule, peers));
                     }
                 }
+            } else if kind == &SERVICE && body["metadata"]["name"] == id.name() {
+                renumbered.extend(items(&spec["ports"]).filter_map(Renumbered::of));
             } else if kind == &SERVICE_ENTRY {
                 let mut spec = spec.clone();
                 if let Some(host) = body["metadata"]["annotations"].get(RULE_HOST) {
@@ -130,7 +156,7 @@ impl Network {
         }
         let described = simulation.store().resource(id).and_then(|resource| match id.kind {
             kind if kind == &APPLICATION => resource.spec::<ApplicationSpec>().ok().map(|spec| {
-                (id.name().to_owned(), Some(ingress_port(&spec)), PodMarks::of_application(&spec), spec.access_policy)
+                (id.name().to_owned(), ingress_port(&spec), PodMarks::of_application(&spec), spec.access_policy)
             }),
             kind if kind == &SKIPJOB => resource
                 .spec::<SkipJobSpec>()
@@ -152,6 +178,7 @@ impl Network {
                     mesh,
                     has_strict_access,
                     port,
+                    renumbered,
                     named_ports,
                     namespace: namespace_object,
                 },
@@ -187,7 +214,13 @@ impl Network {
             first: a.first.max(b.first),
             last: a.last.min(b.last),
         });
-        Call { open: tidy(shared.collect()), outbound, inbound }
+        let open = tidy(shared.collect());
+        let is_open = |port: &&Renumbered| {
+            open.iter()
+                .any(|range| range.protocol == port.protocol && (range.first..=range.last).contains(&port.in_pod))
+        };
+        let renumbered = to.renumbered.iter().filter(is_open).cloned().collect();
+        Call { open, outbound, inbound, renumbered }
     }
 
     /// Every pair of workloads that some rule connects.

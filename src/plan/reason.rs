@@ -41,6 +41,7 @@ pub enum Reason {
     InvalidRule,
     UnresolvedRule,
     CallerOutsideMesh,
+    ServicePortInRule,
     SharedExternalHost,
     PathStillProtected,
     MistypedPath,

@@ -31,6 +31,7 @@ mod other_platform;
 mod paths;
 mod planning;
 mod platform_policy;
+mod ports;
 mod process;
 mod released;
 mod revocation;

@@ -165,6 +165,15 @@ pub(super) fn outbound(facts: &Facts, findings: &mut Findings, rules: &[Internal
         let scope = RuleScope::of(target, facts.namespace);
         let namespaces = scope.namespaces(facts.view);
         let mut ports = given_ports(target);
+        if let RuleScope::Named(namespace) = scope
+            && let Some(message) = service_ports.mistaken(facts.view, namespace, &target.application, &ports)
+        {
+            findings.warn(
+                Reason::ServicePortInRule,
+                format!("spec.accessPolicy.outbound.rules[{index}].ports"),
+                message,
+            );
+        }
         if ports.is_empty() {
             match service_ports.resolve(facts.view, &target.application, scope, &namespaces) {
                 Ok(resolved) => ports = resolved,

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 
 use k8s_openapi::api::networking::v1::NetworkPolicyPort;
 use skiperator_actors::{Id, View};
+use skiperator_crds::IntOrString;
 
 use super::{RuleScope, rule};
 use crate::{
@@ -26,6 +27,34 @@ pub(super) struct ServicePorts {
 }
 
 impl ServicePorts {
+    /// Says so if a listed port is one of the Service's that no pod has.
+    pub fn mistaken(
+        &mut self,
+        view: &View,
+        namespace: &str,
+        app: &str,
+        listed: &[NetworkPolicyPort],
+    ) -> Option<String> {
+        let id = SERVICE.id(namespace, app);
+        if listed.is_empty() || self.oversized.contains(&id) {
+            return None;
+        }
+        let own: Vec<ServicePort> = view.record(&id)?.summary();
+        if own.len() > PER_RULE {
+            self.oversized.insert(id);
+            return None;
+        }
+        let is_in_pod = |number: i64| own.iter().any(|(_, target, _)| *target == IntOrString::Int(number));
+        let numbers = listed.iter().filter(|port| port.end_port.is_none()).filter_map(rule::number).map(i64::from);
+        numbers.filter(|number| !is_in_pod(*number)).find_map(|number| match own.iter().find(|it| it.0 == number)? {
+            (_, IntOrString::Int(target), _) => {
+                Some(format!("{number} is a port of the Service {app}, but a rule names the pod's; write {target}"))
+            }
+            // The pod's port of that name may well have the same number.
+            (_, IntOrString::String(_), _) => None,
+        })
+    }
+
     /// The pods' ports behind the Services named `app`, or why they are too many.
     pub fn resolve(
         &mut self,

@@ -17,7 +17,7 @@ const UNGUARDED: &str = "nothing keeps /actuator paths from being served";
 pub(super) fn opaque_ports(findings: &mut Findings, spec: &ApplicationSpec, exposed: &[i64]) -> Vec<String> {
     let opaque: Vec<_> = exposed.iter().copied().filter(|port| ports::is_opaque(spec, *port)).collect();
     for &port in &opaque {
-        let field = if port == spec.port { "spec.appProtocol" } else { "spec.additionalPorts" };
+        let field = if ports::main_port(spec) == Some(port) { "spec.appProtocol" } else { "spec.additionalPorts" };
         let cause = format!("gateways send requests to the port {port}, which Istio takes for plain TCP");
         if Provider::checking_tokens(spec).next().is_some() {
             findings.fail(
@@ -35,8 +35,8 @@ pub(super) fn opaque_ports(findings: &mut Findings, spec: &ApplicationSpec, expo
 
 /// These policies are attached by selector, and only a sidecar can look into requests for those.
 pub(super) fn check(facts: &Facts, findings: &mut Findings, spec: &ApplicationSpec, exposed: &[i64]) {
-    let mut ports = exposed.iter().chain([&spec.port]);
-    let Some(cause) = ports.find_map(|port| exposure::missing_sidecar(facts, spec, *port)) else { return };
+    let mut ports = exposed.iter().copied().chain(ports::main_port(spec));
+    let Some(cause) = ports.find_map(|port| exposure::missing_sidecar(facts, spec, port)) else { return };
     for (provider, _) in Provider::checking_tokens(spec) {
         findings.fail(Reason::PolicyNotEnforced, provider.field(), exposure::cure(cause));
     }

@@ -57,6 +57,7 @@ pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a ApplicationSpec, polic
     authorization::check_size(findings, spec);
     let redirect_path = spec.idporten.as_ref().and_then(|client| client.redirect_path.as_ref()).map_or(0, String::len);
     limits::check_bytes(findings, "spec.idporten.redirectPath", redirect_path, limits::REDIRECT_PATH_BYTES);
+    super::port_checks::check(facts, findings, spec);
     let hosts = hosts(findings, facts.settings, spec);
     ingress::check_mesh(facts, findings, spec.routing_provider);
     gcp::check(findings, spec.gcp.as_ref());

@@ -7,6 +7,7 @@ use crate::{
     builders::{
         exposure::{self, Obstacle, Route},
         ingress::{self, Host, Served, Site, Target},
+        ports,
     },
     facts::Facts,
     plan::{Planned, findings::Findings},
@@ -21,9 +22,10 @@ pub(super) struct Hosts<'a> {
 impl<'a> Hosts<'a> {
     pub fn of(facts: &Facts, findings: &mut Findings, app: &'a App) -> Self {
         let (live, mut hosts) = (Served::of(facts), Self { served: Vec::new(), withheld: Vec::new() });
+        let Some(port) = ports::main_port(app.spec) else { return hosts };
         for host in &app.hosts {
             let route = if live.has_host(host) { Route::Served } else { Route::New };
-            match exposure::obstacle(facts, findings, facts.resource, app.spec, app.spec.port, route) {
+            match exposure::obstacle(facts, findings, facts.resource, app.spec, port, route) {
                 Some(obstacle) => hosts.withheld.push((host, obstacle)),
                 None => hosts.served.push(host.clone()),
             }
@@ -46,17 +48,17 @@ impl<'a> Hosts<'a> {
     }
 
     pub fn serve(&self, facts: &Facts, findings: &mut Findings, spec: &ApplicationSpec) -> Vec<Planned> {
-        let target = Target {
+        let target = ports::main_port(spec).map(|port| Target {
             name: "default-app-route",
             prefix: None,
             service: facts.name,
-            port: spec.port,
+            port,
             rewrite: false,
             field: "spec.port".into(),
-        };
+        });
         let site = Site {
             hosts: self.served.clone(),
-            targets: vec![target],
+            targets: Vec::from_iter(target),
             provider: spec.routing_provider,
             redirect: spec.redirect_to_https,
             shared: false,

@@ -5,6 +5,7 @@ mod drain;
 mod hosts;
 mod images;
 mod mirrors;
+mod port_checks;
 mod pull_secrets;
 mod refused_edit;
 mod replicas;
@@ -36,7 +37,12 @@ use crate::{
     },
     compat::status_schema::StatusSchema,
     facts::Facts,
-    objects::{Object, istio_telemetry::TelemetrySpec, metadata, prometheus::ServiceMonitorSpec},
+    objects::{
+        Object,
+        istio_telemetry::TelemetrySpec,
+        metadata,
+        prometheus::{PodMonitorSpec, ServiceMonitorSpec},
+    },
     plan::{PlanBuilder, Planned, findings::Findings, labelling},
     platform_policy::{Policies, defaults},
     settings::GatewaySide,
@@ -61,6 +67,7 @@ children! {
         [SERVICE] => service::service(id, app.spec, facts.mesh),
         [TELEMETRY] => telemetry(facts, app),
         [SERVICE_MONITOR] => monitor(facts, findings, app.spec),
+        [POD_MONITOR] => worker_monitor(facts, app.spec),
         [DISRUPTION_BUDGET] => scaling::disruption_budget(id, app),
         [DEPLOYMENT, STATEFUL_SET] => workload::workload(facts, findings, app),
         [AUTOSCALER] => scaling::autoscaler(id, app.replicas),
@@ -105,14 +112,14 @@ fn network(
     facts: &Facts,
     findings: &mut Findings,
     spec: &ApplicationSpec,
-    port: i64,
+    port: Option<i64>,
     gateways: &[GatewaySide],
 ) -> Vec<Planned> {
     let endpoint = access::Endpoint {
         app: facts.name,
         policy: spec.access_policy.as_ref(),
         mesh: PodMarks::of_application(spec).mesh(facts.namespace_object()),
-        port: Some(port),
+        port,
         udp: spec.app_protocol == AppProtocol::Udp,
         gateways,
         entry_prefix: facts.name,
@@ -127,10 +134,21 @@ fn telemetry(facts: &Facts, app: &App) -> Object<TelemetrySpec> {
 }
 
 fn monitor(facts: &Facts, findings: &mut Findings, spec: &ApplicationSpec) -> Option<Object<ServiceMonitorSpec>> {
-    let is_known = |name: &str| name == "main" || spec.additional_ports.iter().any(|port| port.name == name);
+    let has_service = !ports::is_worker(spec);
+    let is_known =
+        |name: &str| (has_service && name == "main") || spec.additional_ports.iter().any(|port| port.name == name);
     observability::warn_if_unscraped(findings, facts.mesh, spec.prometheus.as_ref(), is_known);
-    // Without Prometheus's kinds, only those who asked for metrics need to hear of it.
-    let is_wanted = spec.prometheus.is_some() || facts.view.unavailable(&SERVICE_MONITOR).is_none();
-    (facts.mesh == Mesh::Sidecar && is_wanted)
+    (has_service && is_scraped(facts, spec, &SERVICE_MONITOR))
         .then(|| observability::service_monitor(facts, facts.name, spec.prometheus.as_ref()))
+}
+
+fn worker_monitor(facts: &Facts, spec: &ApplicationSpec) -> Option<Object<PodMonitorSpec>> {
+    (ports::is_worker(spec) && is_scraped(facts, spec, &POD_MONITOR))
+        .then(|| observability::worker_monitor(facts, facts.name, spec.prometheus.as_ref()))
+}
+
+fn is_scraped(facts: &Facts, spec: &ApplicationSpec, monitor: &'static ApiKind) -> bool {
+    // Without Prometheus's kinds, only those who asked for metrics need to hear of it.
+    let is_wanted = spec.prometheus.is_some() || facts.view.unavailable(monitor).is_none();
+    facts.mesh == Mesh::Sidecar && is_wanted
 }

@@ -11,7 +11,7 @@ use crate::{
         authorization,
         exposure::{self, Route},
         limits,
-        ports::ingress_port,
+        ports::{ingress_port, main_port},
     },
     cluster::{
         kinds::*,
@@ -50,10 +50,12 @@ pub(super) fn revoke(plan: &mut PlanBuilder, mut spec: ApplicationSpec) {
     spec.additional_ports.truncate(limits::PORTS * limits::REACH);
     spec.ingresses.truncate(limits::HOSTS * limits::REACH);
     let spec = &spec;
-    let obstacle = exposure::obstacle(facts, &mut plan.findings, facts.resource, spec, spec.port, Route::Served);
+    // A spec that has lost its port still leaves the pods serving on theirs.
+    let port = running_port(facts).or(ingress_port(spec));
+    let served = main_port(spec).or(port).unwrap_or_default();
+    let obstacle = exposure::obstacle(facts, &mut plan.findings, facts.resource, spec, served, Route::Served);
     let is_exposed = obstacle.is_none() && !spec.ingresses.is_empty();
     let gateways = if is_exposed { &GatewaySide::BOTH[..] } else { &[] };
-    let port = running_port(facts).unwrap_or(ingress_port(spec));
     revocation::narrow_network(plan, |findings| network(facts, findings, spec, port, gateways));
     update_token_checks(plan, spec);
 

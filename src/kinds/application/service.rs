@@ -18,47 +18,69 @@ use crate::{
     plan::labelling,
 };
 
-pub(super) fn service(application: &Id, spec: &ApplicationSpec, mesh: Mesh) -> Service {
+/// A worker has none.
+pub(super) fn service(application: &Id, spec: &ApplicationSpec, mesh: Mesh) -> Option<Service> {
+    if ports::is_worker(spec) {
+        return None;
+    }
     let labels = labelling::own_pod_labels(application.name(), &spec.image, None);
     let metadata = ObjectMeta { labels: Some(labels), ..metadata_at(application) };
-    Service { metadata, spec: Some(service_spec(application.name(), spec, mesh)), status: None }
+    let spec = service_spec(application.name(), spec, mesh, Numbering::ServicePorts);
+    Some(Service { metadata, spec: Some(spec), status: None })
 }
 
+/// A stateful worker has one too, since it gives the pods their names.
 pub(super) fn headless_service(application: &Id, app: &App, mesh: Mesh) -> Option<Service> {
     app.stateful?;
     let spec = ServiceSpec {
         cluster_ip: Some("None".into()),
         publish_not_ready_addresses: Some(true),
-        ..service_spec(application.name(), app.spec, mesh)
+        ..service_spec(application.name(), app.spec, mesh, Numbering::Declared)
     };
     let metadata = metadata(application.namespace(), &stateful_set::headless_service_name(application.name()));
     Some(Service { metadata, spec: Some(spec), status: None })
 }
 
-fn service_spec(name: &str, spec: &ApplicationSpec, mesh: Mesh) -> ServiceSpec {
-    let main = ServicePort {
-        target_port: Some(IntOrString::Int(int32(ports::ingress_port(spec)))),
-        app_protocol: Some(ports::app_protocol(spec).as_str().into()),
-        ..port("http", spec.port, if spec.app_protocol == AppProtocol::Udp { "UDP" } else { "TCP" })
+#[derive(Clone, Copy)]
+enum Numbering {
+    ServicePorts,
+    /// The callers of a headless Service connect to a pod's own address, where nothing translates a port.
+    Declared,
+}
+
+fn service_spec(name: &str, spec: &ApplicationSpec, mesh: Mesh, numbering: Numbering) -> ServiceSpec {
+    let number = |declared: i64, in_service: i64| match numbering {
+        Numbering::ServicePorts => in_service,
+        Numbering::Declared => declared,
     };
-    let others =
-        spec.additional_ports.iter().map(|other| port(&other.name, other.port.into(), other.protocol.as_str()));
-    let metrics = (mesh == Mesh::Sidecar).then(|| port(METRICS_PORT.0, METRICS_PORT.1, "TCP"));
+    let transport = if spec.app_protocol == AppProtocol::Udp { "UDP" } else { "TCP" };
+    let main = ports::main_port(spec).zip(ports::ingress_port(spec)).map(|(in_service, in_pod)| ServicePort {
+        app_protocol: Some(ports::app_protocol(spec).as_str().into()),
+        ..port("http", number(spec.port, in_service), in_pod, transport)
+    });
+    let others = spec.additional_ports.iter().map(|other| {
+        let in_pod = other.port.into();
+        ServicePort {
+            app_protocol: other.app_protocol.map(|protocol| protocol.as_str().into()),
+            ..port(&other.name, number(in_pod, ports::in_service(other)), in_pod, other.protocol.as_str())
+        }
+    });
+    let metrics = (mesh == Mesh::Sidecar).then(|| port(METRICS_PORT.0, METRICS_PORT.1, METRICS_PORT.1, "TCP"));
     ServiceSpec {
         type_: Some("ClusterIP".into()),
         selector: Some(labels::of_app(name)),
-        ports: Some(others.chain([main]).chain(metrics).collect()),
+        ports: Some(others.chain(main).chain(metrics).collect()),
         session_affinity: Some("None".into()),
         internal_traffic_policy: Some("Cluster".into()),
         ..ServiceSpec::default()
     }
 }
 
-fn port(name: &str, number: i64, protocol: &str) -> ServicePort {
+fn port(name: &str, number: i64, in_pod: i64, protocol: &str) -> ServicePort {
     ServicePort {
         name: Some(name.into()),
         port: int32(number),
-        target_port: Some(IntOrString::Int(int32(number))),
+        target_port: Some(IntOrString::Int(int32(in_pod))),
         protocol: Some(protocol.into()),
         ..ServicePort::default()
     }

@@ -39,7 +39,7 @@ pub(super) fn template(app: &App, inputs: &Inputs, compat: Compat) -> PodTemplat
 
     let mut main = container_parts!(name, spec).build(&mut volumes, pull_policy, user);
     pod::allow_low_ports(&mut main);
-    let mut ports = pod::ports(Some(spec.port), &spec.additional_ports);
+    let mut ports = pod::ports(main_port(spec), &spec.additional_ports);
     ports.extend(has_sidecar.then(pod::metrics_port));
     main.ports = Some(ports);
     if gcp::account(spec.gcp.as_ref()).is_some() {
@@ -80,6 +80,11 @@ pub(super) fn template(app: &App, inputs: &Inputs, compat: Compat) -> PodTemplat
     with_images(pod::template(contents, settings), inputs.pins)
 }
 
+/// A worker has none.
+pub(super) fn main_port(spec: &ApplicationSpec) -> Option<i64> {
+    Some(spec.port).filter(|port| *port != 0)
+}
+
 pub(super) fn with_images(mut template: PodTemplateSpec, images: &Pins) -> PodTemplateSpec {
     let Some(pod) = &mut template.spec else { return template };
     for container in pod.containers.iter_mut().chain(pod.init_containers.iter_mut().flatten()) {
@@ -108,7 +113,7 @@ fn annotations(spec: &ApplicationSpec, has_sidecar: bool) -> Labels {
         labels::of(&[("prometheus.io/scrape", "true"), ("cluster-autoscaler.kubernetes.io/safe-to-evict", "true")]);
     if has_sidecar {
         annotations.extend(match &spec.prometheus {
-            Some(prometheus) => observability::scrape_annotations(prometheus, Some(spec.port), &spec.additional_ports),
+            Some(prometheus) => observability::scrape_annotations(prometheus, main_port(spec), &spec.additional_ports),
             None => labels::of(&[("prometheus.istio.io/merge-metrics", "false")]),
         });
     }

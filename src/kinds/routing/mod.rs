@@ -156,10 +156,16 @@ fn resolve<'a>(
         findings.fail(Reason::DefaultSpecFailure, format!("{field}.targetApp"), message);
         return None;
     };
-    let port = ports::route_port(route.port, app);
+    let Some(main) = ports::main_port(app) else {
+        let message = format!("{name} has no port, and so no Service; give it a port, or remove the route");
+        findings.fail(Reason::InvalidRouting, format!("{field}.targetApp"), message);
+        return None;
+    };
+    let port = ports::route_port(route.port, main);
     let metrics = (facts.mesh == Mesh::Sidecar && port == METRICS_PORT.1).then_some(port);
     let Some(behind) = ports::behind(app, port).or(metrics) else {
-        let message = format!("{name} has no TCP port {port}; use {}, or add it to its additionalPorts", app.port);
+        let message =
+            format!("{name} has no TCP port {port} in its Service; use {main}, or add it to its additionalPorts");
         findings.fail(Reason::InvalidRouting, format!("{field}.port"), message);
         return None;
     };

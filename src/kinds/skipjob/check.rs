@@ -8,7 +8,7 @@ use skiperator_crds::{JobLimits, SkipJobSpec};
 
 use super::app_name;
 use crate::{
-    builders::{defaults, identity::gcp, limits, pod::container_parts},
+    builders::{defaults, identity::gcp, limits, pod::container_parts, ports},
     cluster::labels::FINALIZER,
     compat::job,
     objects,
@@ -54,6 +54,7 @@ pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a SkipJobSpec) -> Checke
         defaults::patch(facts.resource, &labelling, missing, job::can_have_finalizer(spec).then_some(FINALIZER));
 
     limits::access::check(facts, findings, container.access_policy.as_ref());
+    ports::warn_of_service_fields(findings, "spec", &container.additional_ports);
     gcp::check(findings, container.gcp.as_ref());
     container_parts!(facts.name, container).check(findings, "spec");
     CheckedJob { spec, app, team, labelling }
