@@ -63,7 +63,7 @@ api_structs! {
         /// matches any rest, `{*}` one segment and `{**}` many.
         #[schemars(length(max = 50), extend("x-kubernetes-list-type" = "set"))]
         pub paths: Vec<String>,
-        /// Paths that this provider does not protect. They need no token, unless the other provider protects them.
+        /// Paths that this provider does not protect. They need no token, unless another provider protects them.
         #[schemars(length(max = 50), extend("x-kubernetes-list-type" = "set"))]
         pub ignore_paths: Vec<String>,
     }

@@ -3,7 +3,7 @@
 use skiperator_actors::{Id, Resource};
 use skiperator_crds::ApplicationSpec;
 
-use super::{identity::provider::Provider, last_pass, ports};
+use super::{identity::token_check::TokenCheck, last_pass, ports};
 use crate::{
     cluster::{
         index_keys,
@@ -73,7 +73,7 @@ fn workload(facts: &Facts, application: &Id, spec: &ApplicationSpec) -> Workload
 }
 
 fn checks_tokens(spec: &ApplicationSpec) -> bool {
-    Provider::checking_tokens(spec).next().is_some()
+    !TokenCheck::all(spec).is_empty()
 }
 
 /// Whether the namespace has stopped injecting the sidecars that checked the Application's tokens. Its pod template is

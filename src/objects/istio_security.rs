@@ -33,7 +33,8 @@ parts! {
 
     pub struct JwtRule {
         pub issuer: String,
-        pub jwks_uri: String,
+        /// When unset, istiod asks the issuer.
+        pub jwks_uri: Option<String>,
         pub audiences: Vec<String>,
         /// Istio does not store false.
         pub forward_original_token: Option<bool>,

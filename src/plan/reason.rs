@@ -44,6 +44,7 @@ pub enum Reason {
     ServicePortInRule,
     SharedExternalHost,
     PathStillProtected,
+    InsecureKeySet,
     MistypedPath,
     MistypedLabel,
     ReservedLabel,

@@ -27,6 +27,7 @@ mod layers;
 mod lifecycle;
 mod model;
 mod observability;
+mod oidc;
 mod other_platform;
 mod paths;
 mod planning;

@@ -8,7 +8,9 @@ use skiperator_traffic::evaluator::{Request, Token, admits};
 
 use crate::common::*;
 
-const PROVIDERS: [&str; 2] = ["idporten", "maskinporten"];
+/// The first two are fields of the spec, and the others are issuers in `oidc`.
+const PROVIDERS: [&str; 4] = ["idporten", "maskinporten", "staff", "partners"];
+const TOKENS: [Option<usize>; 5] = [None, Some(0), Some(1), Some(2), Some(3)];
 /// Any two of these are disjoint, or one contains the other.
 const NESTED: [&str; 11] =
     ["*", "/*", "/a*", "/a/*", "/a/b/*", "/a/b/{*}", "/a/b/c", "/a", "/b/{**}", "/b/{*}/c", "/b/a/c"];
@@ -49,7 +51,7 @@ impl Matcher {
 
 impl Model {
     fn random(rng: &mut fastrand::Rng, patterns: &[&'static str]) -> Self {
-        let providers = if rng.u8(..4) == 0 { 1 } else { 2 };
+        let providers = [1, 2, 2, 2, 3, 4][rng.usize(..6)];
         let mut list = |most: usize| {
             let count = rng.usize(..=most);
             rng.choose_multiple(patterns.iter().copied(), count)
@@ -74,13 +76,18 @@ impl Model {
     }
 
     fn manifest(&self, name: &str) -> String {
-        let providers = PROVIDERS.iter().zip(&self.providers).map(|(provider, lists)| {
+        let providers = PROVIDERS.iter().zip(&self.providers).take(2).map(|(provider, lists)| {
             let checks =
                 json!({"enabled": true, "secretName": "keys", "paths": lists.paths, "ignorePaths": lists.ignored});
             format!("{provider}: {{enabled: false, requestAuthentication: {checks}}}, ")
         });
         let open = json!({"allowList": self.allow_list});
-        app(name, &format!("{}authorizationSettings: {open}", providers.collect::<String>()))
+        let issuers = PROVIDERS.iter().zip(&self.providers).skip(2).map(|(provider, lists)| {
+            let issuer = format!("https://{provider}.example");
+            json!({"issuer": issuer, "audiences": [provider], "paths": lists.paths, "ignorePaths": lists.ignored})
+        });
+        let issuers: Value = issuers.collect();
+        app(name, &format!("{}oidc: {issuers}, authorizationSettings: {open}", providers.collect::<String>()))
     }
 }
 
@@ -89,7 +96,7 @@ fn keys() -> String {
         let (key, url) = (provider.to_uppercase(), format!("'https://{provider}.example'"));
         format!("{key}_ISSUER: {url}, {key}_JWKS_URI: {url}, {key}_CLIENT_ID: {provider}")
     };
-    secret("keys", &PROVIDERS.map(of).join(", "))
+    secret("keys", &["idporten", "maskinporten"].map(of).join(", "))
 }
 
 /// The AuthorizationPolicies of each model.
@@ -114,9 +121,9 @@ fn is_served(policies: &[Value], path: &str, token: Option<usize>) -> bool {
 /// Calls `judge` with what the policies and the model say of each request.
 fn compare(seed: u64, patterns: &[&'static str], judge: fn(bool, bool) -> bool) {
     let (mut rng, matcher) = (fastrand::Rng::with_seed(seed), Matcher::new());
-    let models: Vec<_> = (0..300).map(|_| Model::random(&mut rng, patterns)).collect();
+    let models: Vec<_> = (0..450).map(|_| Model::random(&mut rng, patterns)).collect();
     for (model, policies) in models.iter().zip(policies(&models)) {
-        for (path, token) in PATHS.into_iter().flat_map(|path| [None, Some(0), Some(1)].map(|token| (path, token))) {
+        for (path, token) in PATHS.into_iter().flat_map(|path| TOKENS.map(|token| (path, token))) {
             let (served, expected) = (is_served(&policies, path, token), model.admits(&matcher, path, token));
             assert!(judge(served, expected), "{path} with the token {token:?} is served: {served}, under {model:?}");
         }

@@ -4,7 +4,7 @@ use skiperator_crds::ApplicationSpec;
 
 use super::allows_all;
 use crate::{
-    builders::{exposure, identity::provider::Provider, ports},
+    builders::{exposure, identity::token_check::TokenCheck, ports},
     cluster::mesh::{Mesh, NoSidecar},
     facts::Facts,
     plan::{Reason, findings::Findings},
@@ -19,7 +19,7 @@ pub(super) fn opaque_ports(findings: &mut Findings, spec: &ApplicationSpec, expo
     for &port in &opaque {
         let field = if ports::main_port(spec) == Some(port) { "spec.appProtocol" } else { "spec.additionalPorts" };
         let cause = format!("gateways send requests to the port {port}, which Istio takes for plain TCP");
-        if Provider::checking_tokens(spec).next().is_some() {
+        if !TokenCheck::all(spec).is_empty() {
             findings.fail(
                 Reason::PolicyNotEnforced,
                 field,
@@ -37,8 +37,8 @@ pub(super) fn opaque_ports(findings: &mut Findings, spec: &ApplicationSpec, expo
 pub(super) fn check(facts: &Facts, findings: &mut Findings, spec: &ApplicationSpec, exposed: &[i64]) {
     let mut ports = exposed.iter().copied().chain(ports::main_port(spec));
     let Some(cause) = ports.find_map(|port| exposure::missing_sidecar(facts, spec, port)) else { return };
-    for (provider, _) in Provider::checking_tokens(spec) {
-        findings.fail(Reason::PolicyNotEnforced, provider.field(), exposure::cure(cause));
+    for check in TokenCheck::all(spec) {
+        findings.fail(Reason::PolicyNotEnforced, check.field, exposure::cure(cause));
     }
     if !exposed.is_empty() && !allows_all(spec) {
         let message = match (cause, facts.mesh) {

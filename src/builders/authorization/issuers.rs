@@ -1,9 +1,13 @@
-//! The providers whose tokens are required, as their Secrets describe them.
+//! The providers whose tokens are required, as their Secrets or the spec describe them.
 
 use skiperator_crds::{ApplicationSpec, RequestAuthentication, TokenLocation};
 
+use super::oidc;
 use crate::{
-    builders::identity::provider::Provider,
+    builders::identity::{
+        provider::Provider,
+        token_check::{IssuerSource, TokenCheck},
+    },
     facts::Facts,
     objects::istio_security::{JwtHeader, JwtRule},
     plan::{Reason, findings::Findings},
@@ -12,60 +16,72 @@ use crate::{
 
 pub(super) struct Issuer<'a> {
     pub name: String,
-    pub client_id: String,
-    key_set_url: String,
-    location: TokenLocation,
-    given: &'a RequestAuthentication,
+    pub audiences: Vec<String>,
+    key_set_url: Option<String>,
+    check: TokenCheck<'a>,
 }
 
 impl Issuer<'_> {
     pub fn jwt_rule(&self) -> JwtRule {
         // Without a location, Istio also takes a token from the query parameter `access_token`.
-        let (from_headers, from_cookies) = match self.location {
+        let (from_headers, from_cookies) = match self.check.location {
             TokenLocation::Header => (vec![JwtHeader { name: "Authorization", prefix: "Bearer " }], Vec::new()),
             TokenLocation::Cookie => (Vec::new(), vec!["BearerToken"]),
         };
         JwtRule {
             issuer: self.name.clone(),
             jwks_uri: self.key_set_url.clone(),
-            audiences: vec![self.client_id.clone()],
-            forward_original_token: self.given.forward_jwt.then_some(true),
+            audiences: self.audiences.clone(),
+            forward_original_token: self.check.forwards_token.then_some(true),
             from_headers,
             from_cookies,
-            output_claim_to_headers: self.given.output_claim_to_headers.clone(),
+            output_claim_to_headers: self.check.claims.to_vec(),
         }
     }
 }
 
-/// `None` unless every provider's Secret is usable.
+/// `None` unless every provider is usable.
 pub(super) fn read<'a>(facts: &Facts, findings: &mut Findings, spec: &'a ApplicationSpec) -> Option<Vec<Issuer<'a>>> {
-    let issuers: Vec<_> =
-        Provider::checking_tokens(spec).map(|(provider, given)| read_one(facts, findings, &provider, given)).collect();
+    let issuers: Vec<_> = TokenCheck::all(spec).into_iter().map(|check| read_one(facts, findings, check)).collect();
     issuers.into_iter().collect()
 }
 
-fn read_one<'a>(
-    facts: &Facts,
-    findings: &mut Findings,
-    provider: &Provider,
-    given: &'a RequestAuthentication,
-) -> Option<Issuer<'a>> {
-    let location = given.token_location.unwrap_or(provider.default_location);
-    if location == TokenLocation::Cookie && !given.forward_jwt {
+fn read_one<'a>(facts: &Facts, findings: &mut Findings, check: TokenCheck<'a>) -> Option<Issuer<'a>> {
+    if check.location == TokenLocation::Cookie && !check.forwards_token {
         let message = "is false, but Istio cannot remove a cookie, so the token reaches the application; \
             to keep it away, use tokenLocation: header";
-        findings.warn(Reason::SettingNotApplied, format!("{}.forwardJwt", provider.field()), message);
+        findings.warn(Reason::SettingNotApplied, format!("{}.forwardJwt", check.field), message);
     }
-    match read_secret(facts, findings, provider, given) {
-        Some(Ok([name, key_set_url, client_id])) => {
-            return Some(Issuer { name, client_id, key_set_url, location, given });
-        }
-        Some(Err(cause)) => {
-            let message = format!("{cause}; until then, ingress requests are refused");
-            findings.fail(Reason::AuthenticationUnresolved, provider.field(), message);
-        }
-        None => findings.wait(),
-    }
+    let (field, cause) = match &check.source {
+        IssuerSource::Secret(provider, wanted) => match read_secret(facts, findings, provider, wanted) {
+            Some(Ok([name, key_set_url, client_id])) => {
+                return Some(Issuer { name, audiences: vec![client_id], key_set_url: Some(key_set_url), check });
+            }
+            Some(Err(cause)) => (check.field, cause),
+            None => {
+                findings.wait();
+                return None;
+            }
+        },
+        IssuerSource::Spec(issuer) => match oidc::flaw(issuer) {
+            None => {
+                oidc::warn_of_plain_http(findings, &check.field, issuer);
+                let key_set_url = given(&issuer.jwks_uri).map(Into::into);
+                return Some(Issuer {
+                    name: issuer.issuer.clone(),
+                    audiences: issuer.audiences.clone(),
+                    key_set_url,
+                    check,
+                });
+            }
+            Some(flaw) => (format!("{}.{}", check.field, flaw.field), flaw.cause.into()),
+        },
+    };
+    findings.fail(
+        Reason::AuthenticationUnresolved,
+        field,
+        format!("{cause}; until then, ingress requests are refused"),
+    );
     None
 }
 

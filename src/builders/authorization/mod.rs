@@ -3,6 +3,7 @@
 mod closing;
 mod enforcement;
 mod issuers;
+mod oidc;
 pub mod paths;
 mod patterns;
 mod spellings;
@@ -118,7 +119,7 @@ fn require_tokens(facts: &Facts, spec: &ApplicationSpec, issuers: &[Issuer], rul
 fn token_rule(issuer: &Issuer, admitted: &[PathSet]) -> AuthorizationRule {
     let when = vec![
         RuleCondition { key: "request.auth.claims[iss]", values: vec![issuer.name.clone()] },
-        RuleCondition { key: "request.auth.claims[aud]", values: vec![issuer.client_id.clone()] },
+        RuleCondition { key: "request.auth.claims[aud]", values: issuer.audiences.clone() },
     ];
     AuthorizationRule { when, ..from_gateways(operations(admitted)) }
 }

@@ -7,7 +7,7 @@ use super::{
     paths::{PathRules, Pattern, Protection},
 };
 use crate::{
-    builders::{identity::provider::Provider, limits},
+    builders::{identity::token_check::TokenCheck, limits},
     plan::{Reason, findings::Findings},
 };
 
@@ -18,21 +18,22 @@ fn allow_list(spec: &ApplicationSpec) -> &[String] {
 }
 
 fn path_bytes(spec: &ApplicationSpec) -> usize {
-    let by_providers = Provider::checking_tokens(spec).flat_map(|(_, it)| it.paths.iter().chain(&it.ignore_paths));
+    let by_providers = TokenCheck::all(spec).into_iter().flat_map(|it| it.paths.iter().chain(it.ignore_paths));
     allow_list(spec).iter().chain(by_providers).map(String::len).sum()
 }
 
-/// The providers' lists are too short to reach the limit by themselves, so it is `allowList` that is named.
+/// The lists of two providers are too short to reach the limit by themselves.
 pub fn check_size(findings: &mut Findings, spec: &ApplicationSpec) {
     let (bytes, limit) = (path_bytes(spec), limits::PATH_BYTES);
     if bytes > limit {
-        findings.refuse(ALLOW_LIST, format!("has {bytes} bytes with the providers' paths, and the limit is {limit}"));
+        let field = if allow_list(spec).is_empty() { "spec.oidc" } else { ALLOW_LIST };
+        findings.refuse(field, format!("has {bytes} bytes with the providers' paths, and the limit is {limit}"));
     }
 }
 
 /// The rules without their bad patterns, and whether that is all of them that token checks need.
 pub(super) fn read<'a>(findings: &mut Findings, spec: &'a ApplicationSpec) -> (PathRules<'a>, bool) {
-    let providers: Vec<_> = Provider::checking_tokens(spec).collect();
+    let providers = TokenCheck::all(spec);
     let mut reader = Reader { findings, checks_tokens: !providers.is_empty(), is_complete: true };
     // Only a refused spec gets here with so much. A part of its lists could open what the whole would not.
     if path_bytes(spec) > limits::PATH_BYTES * limits::REACH
@@ -41,20 +42,20 @@ pub(super) fn read<'a>(findings: &mut Findings, spec: &'a ApplicationSpec) -> (P
         return (PathRules::default(), providers.is_empty());
     }
     let allow_list = reader.list(ALLOW_LIST, allow_list(spec));
-    let protections = providers.iter().map(|(provider, given)| Protection {
-        paths: reader.list(&format!("{}.paths", provider.field()), &given.paths),
-        ignored: reader.list(&format!("{}.ignorePaths", provider.field()), &given.ignore_paths),
+    let protections = providers.iter().map(|provider| Protection {
+        paths: reader.list(&format!("{}.paths", provider.field), provider.paths),
+        ignored: reader.list(&format!("{}.ignorePaths", provider.field), provider.ignore_paths),
     });
     let rules = PathRules { allow_list, providers: protections.collect() };
     let is_complete = reader.is_complete;
 
-    for (index, (provider, given)) in providers.iter().enumerate().filter(|_| is_complete) {
+    for (index, provider) in providers.iter().enumerate().filter(|_| is_complete) {
         for position in rules.ignored_in_vain(index) {
             let message = format!(
-                "{} still needs a token, since the other provider protects it; to open it, move it to allowList",
-                given.ignore_paths[position]
+                "{} still needs a token, since another provider protects it; to open it, move it to allowList",
+                provider.ignore_paths[position]
             );
-            findings.warn(Reason::PathStillProtected, format!("{}.ignorePaths[{position}]", provider.field()), message);
+            findings.warn(Reason::PathStillProtected, format!("{}.ignorePaths[{position}]", provider.field), message);
         }
     }
     (rules, is_complete)

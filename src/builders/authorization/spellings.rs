@@ -27,7 +27,7 @@ pub(super) struct Spellings<'r, 'a> {
 }
 
 impl<'r, 'a> Spellings<'r, 'a> {
-    /// With two providers, a path that is disguised from one of them would fall to the other.
+    /// With several providers, a path that is disguised from one of them would fall to another.
     fn contested(&self) -> impl Iterator<Item = &'r Pattern<'a>> {
         let providers = if self.rules.providers.len() > 1 { &self.rules.providers[..] } else { &[] };
         providers.iter().flat_map(|provider| &provider.paths)

@@ -3,3 +3,4 @@
 pub mod digdirator;
 pub mod gcp;
 pub mod provider;
+pub mod token_check;

@@ -37,16 +37,6 @@ impl<'a> Provider<'a> {
         people.into_iter().chain(machines)
     }
 
-    /// Those whose tokens are required.
-    pub fn checking_tokens(spec: &'a ApplicationSpec) -> impl Iterator<Item = (Self, &'a RequestAuthentication)> {
-        Self::all(spec).filter_map(|provider| provider.authentication.map(|given| (provider, given)))
-    }
-
-    /// Where the spec asks for token checks.
-    pub fn field(&self) -> String {
-        format!("spec.{}.requestAuthentication", self.name)
-    }
-
     /// The Secret that Digdirator writes.
     pub fn secret(&self, application: &str) -> String {
         names::short(&format!("{}-{application}", self.name))

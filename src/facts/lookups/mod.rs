@@ -16,7 +16,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 pub use credentials::covers;
 use jiff::Timestamp;
 use parking_lot::Mutex;
-pub use registry::RegistryOptions;
+pub use registry::{RegistryOptions, zone::Zone};
 pub use resolver::Resolver;
 pub use secret::SecretFacts;
 use skiperator_actors::{Id, Store, View};

@@ -12,7 +12,7 @@ mod providers;
 mod session;
 #[cfg(test)]
 mod tests;
-mod zone;
+pub(super) mod zone;
 
 use std::time::Duration;
 

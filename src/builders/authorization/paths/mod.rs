@@ -2,14 +2,16 @@
 //!
 //! 1. A path in `allowList` is open.
 //! 2. A provider protects the paths in its `paths`, or all if it lists none, apart from its own `ignorePaths`.
-//! 3. A protected path takes a token from the provider whose pattern for it is the most specific. In a tie, either
-//!    token will do.
+//! 3. A protected path takes a token from the provider whose pattern for it is the most specific. In a tie, any of
+//!    their tokens will do.
 //! 4. A path that nobody protects is open if some provider ignores it, and otherwise refused.
 //!
 //! An ALLOW policy can say "these patterns but not those", and cannot say "both of these". Where the rules need that
 //! for two patterns of which neither contains the other, the paths that they share are left refused.
 
 mod pattern;
+
+use std::collections::HashSet;
 
 pub use pattern::{Form, Part, Pattern};
 
@@ -25,7 +27,6 @@ pub struct Protection<'a> {
 #[derive(Debug, Default)]
 pub struct PathRules<'a> {
     pub allow_list: Vec<Pattern<'a>>,
-    /// At most two.
     pub providers: Vec<Protection<'a>>,
 }
 
@@ -76,31 +77,49 @@ impl<'a> Protection<'a> {
 }
 
 impl<'a> PathRules<'a> {
-    fn other_than(&self, provider: usize) -> Option<&Protection<'a>> {
-        self.providers.get(1 - provider)
+    fn others(&self, provider: usize) -> impl Iterator<Item = &Protection<'a>> {
+        self.providers.iter().enumerate().filter(move |(index, _)| *index != provider).map(|(_, other)| other)
+    }
+
+    /// The other providers' patterns that may hold on to a part of `pattern`.
+    fn claims_of_others(&self, provider: usize, pattern: &Pattern) -> Vec<Pattern<'a>> {
+        self.others(provider).flat_map(|other| other.claims_on(pattern)).collect()
+    }
+
+    /// The patterns that keep a part of `region` from the provider, although one of the others ignores all of it.
+    fn kept_from(&self, provider: usize, region: &Pattern) -> Vec<Pattern<'a>> {
+        let protected = self.providers[provider].protected();
+        let rank = protected.iter().filter(|own| own.covers(region)).map(Pattern::specificity).max();
+        let rivals = self.others(provider).filter(|other| !other.ignores_all_of(region));
+        let paths = rivals.flat_map(|rival| &rival.paths);
+        paths.filter(|path| Some(path.specificity()) > rank && path.may_overlap(region)).cloned().collect()
     }
 
     /// Where a token from this provider is admitted.
     pub fn admitting(&self, provider: usize) -> Vec<PathSet<'a>> {
-        let (own, other) = (&self.providers[provider], self.other_than(provider));
-        let theirs = other.iter().flat_map(|other| &other.paths).filter(|path| !own.paths.contains(path));
-        let mut sets = PathSets::default();
+        let own = &self.providers[provider];
+        let is_theirs = |path: &&Pattern| !own.paths.contains(path);
+        let theirs: Vec<_> = self.others(provider).flat_map(|other| &other.paths).filter(is_theirs).collect();
+        let (mut sets, mut regained) = (PathSets::default(), HashSet::new());
         for pattern in own.protected() {
             let outranks = |their: &Pattern| their.specificity() > pattern.specificity();
             // Excepting a path that the pattern does not reach changes nothing, and is what Skiperator 2.18 writes.
-            let yielded = theirs.clone().filter(|their| outranks(their) || !their.may_overlap(&pattern));
+            let yielded = theirs.iter().copied().filter(|their| outranks(their) || !their.may_overlap(&pattern));
             sets.add(&pattern, own.ignored.iter().chain(yielded));
 
-            // What the other provider ignores comes back to this one.
-            let taken: Vec<_> = theirs.clone().filter(|their| outranks(their) && their.may_overlap(&pattern)).collect();
-            for ignored in other.iter().flat_map(|other| &other.ignored) {
-                if !taken.iter().any(|their| their.may_overlap(ignored)) {
-                    continue;
-                }
-                if pattern.covers(ignored) {
-                    sets.add(ignored, &own.ignored);
-                } else if ignored.covers(&pattern) {
-                    sets.add(&pattern, &own.ignored);
+            // What another provider ignores comes back to this one, unless a third takes it.
+            for other in self.others(provider) {
+                let is_taken = |their: &&Pattern| is_theirs(their) && outranks(their) && their.may_overlap(&pattern);
+                let taken: Vec<_> = other.paths.iter().filter(is_taken).collect();
+                for ignored in other.ignored.iter().filter(|it| taken.iter().any(|their| their.may_overlap(it))) {
+                    let region = match (pattern.covers(ignored), ignored.covers(&pattern)) {
+                        (true, _) => ignored,
+                        (false, true) => &pattern,
+                        (false, false) => continue,
+                    };
+                    if regained.insert(region.text) {
+                        sets.add(region, own.ignored.iter().chain(&self.kept_from(provider, region)));
+                    }
                 }
             }
         }
@@ -116,7 +135,7 @@ impl<'a> PathRules<'a> {
         let mut sets = PathSets::default();
         for (index, provider) in self.providers.iter().enumerate() {
             for ignored in &provider.ignored {
-                let claims = self.other_than(index).map(|other| other.claims_on(ignored)).unwrap_or_default();
+                let claims = self.claims_of_others(index, ignored);
                 if !claims.iter().any(|claim| claim.covers(ignored)) {
                     sets.add(ignored, &claims);
                 }
@@ -126,14 +145,13 @@ impl<'a> PathRules<'a> {
         sets.finish()
     }
 
-    /// The provider's ignored patterns, by position, that need a token throughout, although the other provider does
-    /// not list them.
+    /// The provider's ignored patterns, by position, that need a token throughout, although no other provider
+    /// lists them.
     pub fn ignored_in_vain(&self, provider: usize) -> Vec<usize> {
-        let Some(other) = self.other_than(provider) else { return Vec::new() };
         let in_vain = |ignored: &Pattern| {
             let is_opened = self.allow_list.iter().any(|open| open.covers(ignored));
-            let is_claimed = other.claims_on(ignored).iter().any(|claim| claim.covers(ignored));
-            is_claimed && !is_opened && !other.paths.contains(ignored)
+            let is_claimed = self.claims_of_others(provider, ignored).iter().any(|claim| claim.covers(ignored));
+            is_claimed && !is_opened && !self.others(provider).any(|other| other.paths.contains(ignored))
         };
         let ignored = self.providers[provider].ignored.iter().enumerate();
         ignored.filter(|(_, ignored)| in_vain(ignored)).map(|(index, _)| index).collect()
