@@ -59,10 +59,10 @@ api_structs! {
         pub host: String,
         /// Fixed address of the host. TCP ports need this, `ranges` or `resolution`, and a private host one of the first two.
         pub ip: Option<String>,
-        /// CIDR ranges within which the host's address moves.
+        /// CIDR ranges within which the host's address moves. Without `resolution`, TCP ports are open to all of them.
         #[schemars(length(max = 16))]
         pub ranges: Vec<String>,
-        /// `DNS` has the sidecar look the host up, and follow its address, for TCP ports too.
+        /// `DNS` has the sidecar look the host up, and follow its address, for TCP ports too. A namespace can have one such host on each TCP port.
         pub resolution: Option<Resolution>,
         /// Ports to reach. HTTPS on 443 when unset.
         pub ports: Vec<ExternalPort>,

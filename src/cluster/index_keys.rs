@@ -51,6 +51,11 @@ pub fn reaching_unusually(namespace: &str, host: &str) -> String {
     format!("unusual-egress:{namespace}/{host}")
 }
 
+/// The ServiceEntries of a namespace that have this TCP port for a rule of their own, and no address.
+pub fn taking_port(namespace: &str, port: i64) -> String {
+    format!("egress-port:{namespace}/{port}")
+}
+
 /// The pods of an Application.
 pub fn pods(namespace: &str, application: &str) -> String {
     format!("pod:{namespace}/{application}")
@@ -91,7 +96,11 @@ pub(super) fn of_service_entry(meta: &Meta, object: &Value) -> Vec<String> {
     let ports: Vec<_> = items(&entry["ports"]).filter_map(|port| egress::EntryPort::deserialize(port).ok()).collect();
     let is_usual = entry["addresses"][0].is_null() && egress::EntryPort::are_default(&ports);
     let unusual = (!is_usual).then(|| reaching_unusually(&meta.namespace, &host));
-    [reaching(&meta.namespace, &host)].into_iter().chain(unusual).collect()
+    let is_taken = |port: &&egress::EntryPort| {
+        entry["addresses"][0].is_null() && port.is_plain_tcp() && !port.name.starts_with(egress::BORROWED_PORT)
+    };
+    let taken = ports.iter().filter(is_taken).map(|port| taking_port(&meta.namespace, port.number));
+    [reaching(&meta.namespace, &host)].into_iter().chain(unusual).chain(taken).collect()
 }
 
 pub(super) fn of_platform_policy(_: &Meta, _: &Value) -> Vec<String> {

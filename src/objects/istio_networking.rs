@@ -141,7 +141,8 @@ parts! {
         pub export_to: Vec<&'static str>,
         /// Unset for none: the address that the caller chose is used.
         pub resolution: Option<Resolution>,
-        pub addresses: Vec<IpAddr>,
+        /// Single addresses, or ranges.
+        pub addresses: Vec<String>,
         pub endpoints: Vec<EntryEndpoint>,
         pub ports: Vec<EntryPort>,
     }

@@ -26,6 +26,7 @@ mod jobs;
 mod layers;
 mod lifecycle;
 mod model;
+mod moving_hosts;
 mod observability;
 mod oidc;
 mod other_platform;

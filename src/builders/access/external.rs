@@ -6,9 +6,10 @@ use ipnet::IpNet;
 use skiperator_crds::{ExternalProtocol, ExternalRule};
 
 use super::{
-    Endpoint,
+    Endpoint, ranges,
     rule::{self, Rule},
     service_entry::{self, Destination},
+    tcp_by_name::TakenPorts,
 };
 use crate::{
     builders::identity::gcp::CLOUD_SQL_PORT,
@@ -48,18 +49,22 @@ pub(super) fn rules(facts: &Facts, findings: &mut Findings, endpoint: &Endpoint,
         let message = "ambient mode does not limit calls to the listed hosts; every public address can be reached";
         findings.warn(Reason::PolicyNotEnforced, "spec.accessPolicy.outbound.external", message);
     }
-    let (mut seen, mut openings) = (HashSet::new(), Openings::default());
+    let (mut seen, mut taken, mut openings) = (HashSet::new(), TakenPorts::default(), Openings::default());
+    let closed = &facts.settings.config.excluded_ranges;
     for (index, rule) in rules.iter().enumerate() {
-        let destination = destination(rule, index);
+        let mut destination = destination(rule, index);
         let is_repeat = !seen.insert(rule.host.to_lowercase());
-        if let Some(message) = flaw(rule, &facts.settings.network.cluster_domain)
-            .or_else(|| excluded(&facts.settings.config.excluded_ranges, &destination))
-        {
-            destination.leave_out(findings, message);
-            continue;
-        }
+        let flaw = flaw(rule, &facts.settings.network.cluster_domain).or_else(|| excluded(closed, &destination));
+        let ranges = match flaw.map_or_else(|| ranges::parse(&rule.ranges, closed), Err) {
+            Ok(ranges) => ranges,
+            Err(message) => {
+                destination.leave_out(findings, message);
+                continue;
+            }
+        };
         // Without a sidecar this alone lets the calls out, whatever Istio makes of the rest.
         openings.egress.extend(egress_rule(&destination));
+        openings.egress.extend(ranges::egress_rule(&ranges, closed, &destination.ports));
         if let Some(message) = refused_by_istio(&destination) {
             destination.leave_out(findings, message);
             continue;
@@ -67,7 +72,17 @@ pub(super) fn rules(facts: &Facts, findings: &mut Findings, endpoint: &Endpoint,
         if is_repeat {
             destination.leave_out(findings, format!("{} is listed twice; give one rule all its ports", rule.host));
         }
-        openings.entries.push(service_entry::build(facts, findings, endpoint.entry_prefix, &destination));
+        if rule.resolution.is_some() {
+            taken.take(facts, findings, endpoint, &mut destination);
+        } else if !ranges.is_empty() {
+            // The other protocols name their host, and so stay limited to it.
+            let tcp: Vec<_> = destination.ports.extract_if(.., |port| port.is_plain_tcp()).collect();
+            let entry = |range| ranges::entry(facts.namespace, endpoint.entry_prefix, &rule.host, range, &tcp);
+            openings.entries.extend(ranges.into_iter().filter(|_| !tcp.is_empty()).map(entry));
+        }
+        if !destination.ports.is_empty() {
+            openings.entries.push(service_entry::build(facts, findings, endpoint.entry_prefix, &destination));
+        }
     }
     openings
 }
@@ -86,6 +101,7 @@ fn destination(rule: &ExternalRule, index: usize) -> Destination<'_> {
 
 fn flaw(rule: &ExternalRule, cluster_domain: &str) -> Option<String> {
     let (host, ip) = (&rule.host, names::given(&rule.ip));
+    let is_moving = !rule.ranges.is_empty() || rule.resolution.is_some();
     let is_under = |domain: &str| host.to_lowercase().ends_with(domain);
     if let Some(ip) = ip.filter(|ip| address(ip).is_none()) {
         Some(format!("{ip:?} is not an IP address"))
@@ -94,8 +110,14 @@ fn flaw(rule: &ExternalRule, cluster_domain: &str) -> Option<String> {
     } else if is_under(&format!(".{cluster_domain}")) || is_under(names::MADE_UP_DOMAIN) {
         // A ServiceEntry is shown to the gateways, where one for a Service's name would compete with that Service.
         Some(format!("{host} is inside the cluster; name its workload in outbound.rules"))
-    } else if ip.is_none() && rule.ports.iter().any(|port| port.protocol == ExternalProtocol::Tcp) {
-        Some(format!("a TCP port needs the ip of {host}; add it, or use the protocol TLS"))
+    } else if ip.is_some() && is_moving {
+        Some(format!("ip fixes the address of {host}, so ranges and resolution cannot apply; remove one or the other"))
+    } else if rule.resolution.is_some() && host.starts_with("*.") {
+        Some(format!("{host} cannot be looked up; name one host, or use ranges without resolution"))
+    } else if ip.is_none() && !is_moving && rule.ports.iter().any(|port| port.protocol == ExternalProtocol::Tcp) {
+        Some(format!(
+            "a TCP port needs the ip of {host}, its ranges or resolution: DNS; add one, or use the protocol TLS"
+        ))
     } else {
         let port = rule.ports.iter().find(|port| !(1..=65535).contains(&port.port))?;
         Some(format!("the port {} is not between 1 and 65535", port.port))

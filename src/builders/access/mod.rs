@@ -4,10 +4,12 @@ mod external;
 mod internal;
 mod mutual_tls;
 mod narrow;
+mod ranges;
 pub mod rule;
 mod service_entry;
 mod service_ports;
 mod strict;
+mod tcp_by_name;
 
 use k8s_openapi::{
     api::networking::v1::{NetworkPolicy, NetworkPolicyPeer, NetworkPolicyPort, NetworkPolicySpec},
@@ -40,7 +42,8 @@ pub struct Endpoint<'a> {
     pub policy: Option<&'a AccessPolicy>,
     /// How its pods take part in the mesh, which they can settle otherwise than their namespace.
     pub mesh: Mesh,
-    /// The port that takes its traffic. A job has none, and admits its callers on any.
+    /// The pod's port that takes its traffic. A job has none, and admits its callers on any. Nor has a worker, whose
+    /// rules must list their ports.
     pub port: Option<i64>,
     pub udp: bool,
     /// The gateways that send it traffic.

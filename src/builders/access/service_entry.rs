@@ -30,6 +30,9 @@ use crate::{
     syntax::names,
 };
 
+/// In `exportTo`.
+pub(super) const OWN_NAMESPACE: &str = ".";
+
 pub(super) struct Destination<'a> {
     pub host: &'a str,
     pub ip: Option<IpAddr>,
@@ -52,6 +55,11 @@ struct Neighbour {
     is_older: bool,
 }
 
+/// `subject` is what tells a workload's entries apart.
+pub(super) fn name(prefix: &str, subject: &str) -> String {
+    format!("{prefix}-egress-{}", names::hash(subject))
+}
+
 pub(super) fn build(
     facts: &Facts,
     findings: &mut Findings,
@@ -59,7 +67,7 @@ pub(super) fn build(
     destination: &Destination,
 ) -> Object<ServiceEntrySpec> {
     let (host, ip) = (destination.host, destination.ip);
-    let name = format!("{name_prefix}-egress-{}", names::hash(host));
+    let name = name(name_prefix, host);
     let live = facts.live(&SERVICE_ENTRY, &name);
     let mut neighbours = neighbours(facts, destination, live.as_deref());
     let alias = alias(findings, destination, &neighbours);
@@ -81,15 +89,17 @@ pub(super) fn build(
         ports.iter_mut().for_each(|port| port.protocol = "TCP".into());
     }
 
+    // Such a port takes all connections on it, in each sidecar that is shown the entry.
+    let takes_ports = ip.is_none() && ports.iter().any(EntryPort::is_plain_tcp);
     let annotations = alias.is_some().then(|| labels::of(&[(RULE_HOST, host)]));
     let spec = ServiceEntrySpec {
         hosts: vec![alias.unwrap_or_else(|| host.into())],
-        export_to: export_to(),
+        export_to: if takes_ports { vec![OWN_NAMESPACE] } else { export_to() },
         resolution: match ip {
             Some(_) => Some(Resolution::Static),
             None => (!host.starts_with("*.")).then_some(Resolution::Dns),
         },
-        addresses: Vec::from_iter(ip),
+        addresses: Vec::from_iter(ip.map(|ip| ip.to_string())),
         endpoints: Vec::from_iter(ip.map(|address| EntryEndpoint { address })),
         ports,
     };
@@ -121,7 +131,8 @@ fn neighbours(facts: &Facts, destination: &Destination, own: Option<&Record>) ->
     records.sort_by_key(|record| age(record));
     let neighbour = |record: &Arc<Record>| {
         let owner = record.owner.clone().filter(|owner| *owner != facts.resource.id && !record.terminating)?;
-        let ExternalEntry { ip, ports, .. } = record.summary();
+        let ExternalEntry { ip, ports, .. } =
+            Some(record.summary::<ExternalEntry>()).filter(|it| !it.is_for_range())?;
         let is_older = own.is_none_or(|own| age(record) < age(own));
         Some(Neighbour { owner, ip: ip.and_then(|ip| ip.parse().ok()), ports, is_older })
     };

@@ -23,6 +23,11 @@ const STRICT_ACCESS: &str = "skiperator.kartverket.no/strict-access";
 /// Ends the names of a workload's AuthorizationPolicy and Sidecar.
 pub const STRICT_SUFFIX: &str = "-strict-access";
 
+pub(super) fn is_on(facts: &Facts) -> bool {
+    let is_labelled = facts.namespace_object().is_some_and(|namespace| namespace.label(STRICT_ACCESS) == Some("true"));
+    is_labelled || (facts.settings.strict_access && facts.is_namespace_managed())
+}
+
 /// `entries` are the workload's own.
 pub(super) fn build(
     facts: &Facts,
@@ -30,8 +35,7 @@ pub(super) fn build(
     endpoint: &Endpoint,
     entries: &[Object<ServiceEntrySpec>],
 ) -> Vec<Planned> {
-    let is_labelled = facts.namespace_object().is_some_and(|namespace| namespace.label(STRICT_ACCESS) == Some("true"));
-    if !(is_labelled || (facts.settings.strict_access && facts.is_namespace_managed())) {
+    if !is_on(facts) {
         return Vec::new();
     }
     if endpoint.mesh == Mesh::Outside {

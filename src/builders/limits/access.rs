@@ -7,6 +7,8 @@ use crate::{builders::access::RuleScope, cluster::index_keys, facts::Facts, plan
 
 /// The ports that the rules list. As many again may be taken from their targets' Services.
 pub const ALL_PORTS: usize = 5000;
+/// Each range can be a ServiceEntry, as each external rule is.
+const ALL_RANGES: usize = EXTERNAL_RULES;
 /// The namespaces that rules select by label. Each is a principal in a policy, or a Service to read.
 const SELECTED_NAMESPACES: usize = 20_000;
 /// The namespaces that have any one label of a selector. All are read to find those that have every label.
@@ -16,6 +18,7 @@ const SEARCHED_NAMESPACES: usize = 200_000;
 #[derive(Default)]
 struct Tally {
     ports: usize,
+    ranges: usize,
     selected: usize,
     searched: usize,
 }
@@ -32,6 +35,7 @@ impl Tally {
     }
 
     fn add_external(&mut self, rule: &ExternalRule) {
+        self.ranges += rule.ranges.len();
         self.ports += rule.ports.len();
     }
 
@@ -39,6 +43,7 @@ impl Tally {
     fn excess(&self, times: usize) -> Option<String> {
         let totals = [
             ("the ports of all rules", self.ports, ALL_PORTS),
+            ("the ranges of all rules", self.ranges, ALL_RANGES),
             ("the namespaces that all rules select", self.selected, SELECTED_NAMESPACES),
             ("the namespaces that have any label of a rule", self.searched, SEARCHED_NAMESPACES),
         ];

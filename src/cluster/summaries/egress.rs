@@ -17,6 +17,7 @@ pub const BORROWED_PORT: &str = "for-neighbour-";
 pub struct ExternalEntry {
     /// In lower case.
     pub host: String,
+    /// An address, or a range.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ip: Option<String>,
     /// Without the borrowed ones.
@@ -30,7 +31,19 @@ pub struct EntryPort {
     pub protocol: String,
 }
 
+impl ExternalEntry {
+    /// Such an entry has a made-up host of its own, and shares nothing with the others for the rule's host.
+    pub fn is_for_range(&self) -> bool {
+        self.ip.as_ref().is_some_and(|ip| ip.contains('/'))
+    }
+}
+
 impl EntryPort {
+    /// Whether nothing in a connection tells which host it is for.
+    pub fn is_plain_tcp(&self) -> bool {
+        self.protocol == "TCP"
+    }
+
     /// Whether these are the ports of a rule that lists none.
     pub fn are_default(ports: &[Self]) -> bool {
         matches!(ports, [only] if (only.name.as_str(), only.number, only.protocol.as_str()) == ("https", 443, "HTTPS"))
