@@ -72,6 +72,13 @@ impl Client {
         client
     }
 
+    /// Speaks HTTP/2 from the first byte, also without TLS.
+    pub fn http2(&self) -> Self {
+        let mut client = self.clone().noting("HTTP/2");
+        client.options.push("--http2-prior-knowledge".into());
+        client
+    }
+
     /// Spaces a series of requests out, at a rate such as `10/s` or `3/m`.
     pub fn paced(&self, rate: &str) -> Self {
         self.option("--rate", rate)

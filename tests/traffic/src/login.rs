@@ -47,6 +47,14 @@ impl Login {
         json!({"enabled": false, "requestAuthentication": settings})
     }
 
+    /// An entry of `spec.oidc` for the issuer that [`Self::mint`] knows by this name, with these settings.
+    pub fn oidc(&self, provider: &str, mut settings: Value) -> Value {
+        settings["issuer"] = issuer(provider).into();
+        settings["jwksUri"] = format!("{}/jwks", mesh().issuer).into();
+        settings["audiences"] = json!(["another-audience", self.client_id]);
+        settings
+    }
+
     /// What the provider's good token says.
     pub fn claims(&self, provider: &str) -> Token {
         Token { issuer: issuer(provider), audience: self.client_id.clone() }

@@ -14,8 +14,7 @@ use crate::{
     wait,
 };
 
-const USAGE: &str =
-    "usage: traffic [--jobs=N] [--patience=SECONDS] [--list] core | full | hardened | installation | PART-OF-A-NAME...";
+const USAGE: &str = "usage: traffic [--jobs=N] [--patience=SECONDS] [--list] core | full | hardened | grpc | installation | PART-OF-A-NAME...";
 /// Tests mostly wait, but more than this many starve a cluster of two cores.
 const DEFAULT_JOBS: usize = 4;
 
@@ -32,6 +31,8 @@ pub enum Group {
     Rest,
     /// These need other settings of the operator than all the others, and so a run of their own.
     Hardened,
+    /// These need an image that the mesh need not have.
+    Grpc,
     /// This installs the operator itself, and so needs a cluster without one.
     Installation,
 }

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 use skiperator_traffic::{Trial, Want::*, mesh, settle};
 
-fn listing(rules: Value) -> Value {
+pub fn listing(rules: Value) -> Value {
     json!({"accessPolicy": {"outbound": {"external": rules}}})
 }
 
-fn port(protocol: &str, number: u16) -> Value {
+pub fn port(protocol: &str, number: u16) -> Value {
     json!({"name": format!("{}-{number}", protocol.to_lowercase()), "port": number, "protocol": protocol})
 }
 

@@ -4,6 +4,7 @@ mod calls;
 mod disguises;
 mod evaluator;
 mod external;
+mod grpc;
 mod guards;
 mod hardened;
 mod hostnames;
@@ -11,12 +12,15 @@ mod ingress;
 mod injection;
 mod installation;
 mod moves;
+mod moving_hosts;
+mod oidc;
 mod retries;
 mod rollouts;
 mod routes;
 mod strict;
 mod tenants;
 mod tokens;
+mod workers;
 
 use skiperator_traffic::{Group, Test};
 
@@ -35,6 +39,7 @@ fn main() -> std::process::ExitCode {
         guards::a_workload_without_its_guard_is_closed,
         tokens::a_protected_path_needs_its_token,
         strict::strict_access_follows_identity,
+        oidc::any_issuers_tokens_are_checked,
         injection::token_checks_without_a_sidecar_expose_nothing,
         external::neighbours_can_list_the_same_host,
         tenants::no_tenant_touches_anothers_traffic,
@@ -47,11 +52,13 @@ fn main() -> std::process::ExitCode {
         routes::routes_lead_where_they_say,
         ingress::an_ingress_serves_its_hosts,
         external::an_external_rule_opens_what_it_lists,
+        moving_hosts::a_tcp_host_is_reached_by_name_or_by_range,
         rollouts::edits_under_load_drop_no_request,
         tokens::tokens_are_checked_as_the_manual_says,
         evaluator::the_evaluator_agrees_with_the_sidecar,
         routes::routings_share_a_hostname_by_prefix,
         ingress::unusual_names_and_protocols_are_served,
+        workers::a_worker_calls_a_service_port,
         retries::an_ingress_retries_as_asked,
     ];
     let hardened = tests![Hardened:
@@ -59,8 +66,13 @@ fn main() -> std::process::ExitCode {
         hardened::a_refused_conflict_changes_nothing_that_is_served,
         hardened::an_excluded_public_range_is_closed,
     ];
+    let grpc = tests![Grpc:
+        grpc::a_grpc_service_answers_callers_and_ingresses,
+    ];
     let installation = tests![Installation:
         installation::the_readme_leads_to_a_served_application,
     ];
-    skiperator_traffic::run(&core.into_iter().chain(rest).chain(hardened).chain(installation).collect::<Vec<_>>())
+    skiperator_traffic::run(
+        &core.into_iter().chain(rest).chain(hardened).chain(grpc).chain(installation).collect::<Vec<_>>(),
+    )
 }
