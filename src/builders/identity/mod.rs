@@ -4,3 +4,4 @@ pub mod digdirator;
 pub mod gcp;
 pub mod provider;
 pub mod service_account;
+pub mod token_check;
