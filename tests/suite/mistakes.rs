@@ -44,6 +44,21 @@ fn what_the_cluster_would_refuse_of_an_application_is_traced_to_its_field() {
             "two volumes",
         ),
         ("liveness: {path: /, port: main, period: -1}", "liveness.period", "at least 0"),
+        ("readiness: {tcpSocket: {port: '8080'}}", "readiness.tcpSocket.port", "remove the quotes"),
+        ("tolerations: [{key: a, tolerationSeconds: 5}]", "tolerations[0].tolerationSeconds", "NoExecute"),
+        ("strategy: {rollingUpdate: {maxSurge: '2'}}", "strategy.rollingUpdate.maxSurge", "without quotes"),
+        ("servicePort: 15020", "servicePort", "belongs to the sidecar"),
+        (
+            "initContainers: [{name: up, image: a, filesFrom: [{mountPath: /a, secret: a, items: [{key: a, path: /a}]}]}]",
+            "initContainers[0].filesFrom[0].items[0].path",
+            "must be relative",
+        ),
+        (
+            "resources: {limits: {cpu: 1}}, replicas: {targetCpuUtilization: 50, \
+             metrics: [{type: Pods, pods: {metric: {name: a}, target: {type: AverageValue}}}]}",
+            "replicas.metrics[0].pods.target",
+            "needs averageValue",
+        ),
         ("podSettings: {annotations: {a b: c}}", "podSettings.annotations.a b", "the key must be"),
         (
             "extraContainers: [{name: one, image: a, type: init}, {name: two, image: a, env: [{name: A=}]}]",
@@ -131,6 +146,7 @@ fn what_is_accepted_but_cannot_be_meant_is_a_warning() {
         ("resources: {requests: {cpu: 250}}", "resources.requests.cpu", "did you mean 250m?"),
         ("startup: {path: /, port: 3000}", "startup.port", "neither spec.port, which is 8080, nor an additional port"),
         ("readiness: {path: /, port: http}", "readiness.port", "no port named \"http\""),
+        ("liveness: {grpc: {port: 9555}}", "liveness.grpc.port", "9555 is neither"),
         ("prometheus: {port: 9100}", "prometheus.port", "9100 is neither"),
         ("replicas: {min: 6, max: 3}", "replicas.min", "6 pods always run"),
         ("replicas: {max: 1}", "replicas.max", "2 pods always run"),

@@ -7,17 +7,20 @@
 //! | `$some: [a, b]` | A list of at least one of them |
 //! | `field?: a` | A field that is there half the time |
 
-use std::sync::LazyLock;
+use std::{fs, sync::LazyLock};
 
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
 use skiperator_testkit::items;
 
+use crate::common::ROOT;
+
 static SPECS: LazyLock<Value> = LazyLock::new(|| {
     let budget = serde_saphyr::budget! { enforce_alias_anchor_ratio: false };
     let options =
         serde_saphyr::options! { budget: budget, legacy_octal_numbers: true, leading_zero_numbers_as_strings: false };
-    serde_saphyr::from_str_with_options(include_str!("specs.yaml"), options).unwrap()
+    let text = fs::read_to_string(format!("{ROOT}/tests/suite/differential/specs.yaml")).unwrap();
+    serde_saphyr::from_str_with_options(&text, options).unwrap()
 });
 
 pub struct Case {

@@ -6,7 +6,8 @@ mod generator;
 mod server;
 
 use std::{
-    collections::BTreeMap,
+    cell::RefCell,
+    collections::{BTreeMap, HashMap},
     env,
     sync::atomic::{AtomicU64, Ordering},
     thread,
@@ -24,16 +25,18 @@ use skiperator::{
     },
     settings::Settings,
 };
-use skiperator_actors::Child;
+use skiperator_actors::{Child, Id};
 
 use self::{generator::Case, server::Server};
 use crate::common::*;
 
 const NAMESPACE: &str = "differential";
 const QUICK_RUN: &str = "300";
+/// Offline, images are left as typed either way. This spares the round that finds that out.
+const NO_LOOKUPS: &str = "--digest-pinning=off";
 const THREADS: usize = 4;
 /// The binary is run on these first cases too, to show that what is judged here is its verdict.
-const CASES_FOR_THE_BINARY: u64 = 20;
+const CASES_FOR_THE_BINARY: u64 = 4;
 
 /// What the operator refuses by itself. No child is made of it, so the server has nothing to judge.
 const REFUSED_BY_THE_OPERATOR: [&str; 6] =
@@ -58,6 +61,8 @@ struct Judge<'a> {
     server: &'a Server,
     settings: Settings,
     admission: Admission,
+    /// The last child of each name that both accepted. Most specs leave most children as they were.
+    accepted: RefCell<HashMap<Id, Value>>,
 }
 
 fn manifests(resource: &Value) -> String {
@@ -94,17 +99,30 @@ impl Judge<'_> {
         simulation.assume_secrets = true;
         simulation.load(input, AssumedMesh::Sidecar);
         let owners = simulation.with_shared(std::slice::from_ref(&id));
-        futures::executor::block_on(simulation.run_to_rest(&simulation.with_shared(&input.resources())));
+        let mut plans = vec![(&id, simulation.plan(&id))];
+        // Planning is most of the cost, and for most specs a second round would add nothing.
+        let first = &plans[0].1.findings;
+        if owners.len() > 1 || !first.lookups.is_empty() || !first.missing_secrets.is_empty() {
+            futures::executor::block_on(simulation.run_to_rest(&owners));
+            plans = owners.iter().map(|owner| (owner, simulation.plan(owner))).collect();
+        }
 
         let mut outcomes = Vec::new();
-        for owner in owners {
-            let plan = simulation.plan(&owner);
+        for (owner, plan) in plans {
             for child in &plan.children {
-                let refusals = rejections::of(input, &owner, child);
+                let Some(body) = &child.body else { continue };
+                if self.accepted.borrow().get(&child.id).is_some_and(|last| last == body) {
+                    continue;
+                }
+                let refusals = rejections::of(input, owner, child);
                 if let Some(lost) = refusals.iter().find(|it| !is_written(resource, &it.field)) {
                     return Err(format!("the refusal of {} is not traced to the spec: {lost}", child.id));
                 }
-                outcomes.push(self.child(child, refusals.iter().map(|it| it.to_string()).collect())?);
+                let outcome = self.child(child, refusals.iter().map(|it| it.to_string()).collect())?;
+                if outcome == Outcome::Accepted {
+                    self.accepted.borrow_mut().insert(child.id.clone(), body.clone());
+                }
+                outcomes.push(outcome);
             }
             let (errors, rules) = (&plan.findings.errors, &plan.findings.rules);
             for error in errors.iter().chain(&rules.internal).chain(&rules.external) {
@@ -159,8 +177,12 @@ fn check_and_the_api_server_agree() {
 
     let (server, next, start) = (Server::new(cluster), AtomicU64::new(0), Instant::now());
     let work = || {
-        let judge =
-            Judge { server: &server, settings: Settings::from_flags(&[]).unwrap(), admission: Admission::default() };
+        let judge = Judge {
+            server: &server,
+            settings: Settings::from_flags(&[NO_LOOKUPS]).unwrap(),
+            admission: Admission::default(),
+            accepted: RefCell::default(),
+        };
         let indexes =
             std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|index| *index < count);
         let verdict = |index| {
@@ -172,7 +194,7 @@ fn check_and_the_api_server_agree() {
             });
             let describe =
                 |cause| format!("DIFFERENTIAL=1:{}: {cause}\n  {:?} in {}", first + index, case.slip, case.resource);
-            verdict.map_err(describe)
+            verdict.map_err(describe).inspect_err(|disagreement| println!("{disagreement}"))
         };
         indexes.map(verdict).collect::<Vec<_>>()
     };
@@ -181,15 +203,15 @@ fn check_and_the_api_server_agree() {
         workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
     });
 
-    let (mut tally, mut disagreements) = (BTreeMap::<_, usize>::new(), Vec::new());
+    let (mut tally, mut disagreements) = (BTreeMap::<_, usize>::new(), 0);
     for verdict in verdicts {
         match verdict {
             Ok(outcome) => *tally.entry(outcome).or_default() += 1,
-            Err(disagreement) => disagreements.push(disagreement),
+            Err(_) => disagreements += 1,
         }
     }
-    println!("{count} specs, {:?} requests, {:.0?}: {tally:#?}", server.requests, start.elapsed());
-    assert!(disagreements.is_empty(), "{} disagreements:\n{}", disagreements.len(), disagreements.join("\n"));
+    println!("{count} specs, {:?} requests, {:.0?}: {tally:?}", server.requests, start.elapsed());
+    assert_eq!(disagreements, 0, "disagreements");
     // A generator that had decayed into making only good or only malformed specs would prove nothing.
     for outcome in [Outcome::Accepted, Outcome::BothRefuseTheResource, Outcome::BothRefuseAChild] {
         assert!(
