@@ -114,8 +114,11 @@ impl Admission {
         {
             *value = (whole as i64).into();
         }
-        let is_integer =
-            value.as_i64().is_some_and(|number| schema["format"] != "int32" || i32::try_from(number).is_ok());
+        // The API server stores such a number, but the operator could not read the spec.
+        if schema["format"] == "int32" && value.as_i64().is_some_and(|number| i32::try_from(number).is_err()) {
+            return verdict.add(Reason::WrongType, path, format!("{value} does not fit in 32 bits"));
+        }
+        let is_integer = value.is_i64();
         let (fits, wanted) = match schema["type"].as_str() {
             Some("object") => (value.is_object(), "a map of fields"),
             Some("array") => (value.is_array(), "a list"),

@@ -39,8 +39,17 @@ const THREADS: usize = 4;
 const CASES_FOR_THE_BINARY: u64 = 4;
 
 /// What the operator refuses by itself. No child is made of it, so the server has nothing to judge.
-const REFUSED_BY_THE_OPERATOR: [&str; 6] =
-    ["InvalidApplication", "InvalidSKIPJob", "InvalidRouting", "InternalError", "InvalidRule", "InvalidPath"];
+const REFUSED_BY_THE_OPERATOR: [&str; 7] = [
+    "InvalidApplication",
+    "InvalidSKIPJob",
+    "InvalidRouting",
+    "InternalError",
+    "InvalidRule",
+    "InvalidPath",
+    "AuthenticationUnresolved",
+];
+/// The server stores such a resource, and the operator then cannot read it.
+const TOO_LARGE: &str = "does not fit in 32 bits";
 /// `check` takes these for something that is in another file.
 const ABSENCES: [&str; 2] = ["UnresolvedRule", "DefaultSpecFailure"];
 /// What istiod's webhook refuses. This server has none.
@@ -88,6 +97,7 @@ impl Judge<'_> {
         sent["metadata"]["namespace"] = NAMESPACE.into();
         match (ours, self.server.refusal(&sent)) {
             (Some(_), Some(_)) => Ok(Outcome::BothRefuseTheResource),
+            (Some(ours), None) if ours.message.ends_with(TOO_LARGE) => Ok(Outcome::OperatorRefuses(TOO_LARGE)),
             (None, None) => self.plan(&input, resource),
             (ours, theirs) => Err(format!("of the resource, check says {ours:?}, and the server {theirs:?}")),
         }
