@@ -1070,6 +1070,12 @@ spec:
                       serviceAccount:
                         description: Email address of the service account that logs in.
                         type: string
+                      type:
+                        description: "`init` starts it before the other containers and stops it after them, so that a job can end. When unset, `init` if there are `initContainers`, and otherwise `standard`."
+                        enum:
+                        - standard
+                        - init
+                        type: string
                       version:
                         description: Tag of the proxy's image, if not the operator's default.
                         type: string

@@ -93,10 +93,35 @@ spec:
                 x-kubernetes-validations:
                 - message: "set allowed or denied; `allowed: []` allows nothing"
                   rule: has(self.allowed) || has(self.denied)
+              externalMetrics:
+                description: The names of the metrics of type `External` in `replicas.metrics`.
+                properties:
+                  allowed:
+                    description: >-
+                      Whole texts, where `*` stands for any characters. All are allowed when unset,
+                      and none when empty.
+                    items:
+                      maxLength: 253
+                      pattern: ^[^?]+$
+                      type: string
+                    maxItems: 200
+                    type: array
+                  denied:
+                    description: Exceptions, in the same form.
+                    items:
+                      maxLength: 253
+                      pattern: ^[^?]+$
+                      type: string
+                    maxItems: 200
+                    type: array
+                type: object
+                x-kubernetes-validations:
+                - message: "set allowed or denied; `allowed: []` allows nothing"
+                  rule: has(self.allowed) || has(self.denied)
               externalRanges:
                 description: >-
-                  The `ip` of external rules and of a Cloud SQL proxy. When this is unset and
-                  `externalHosts.allowed` is set, no address is allowed.
+                  The `ip` and `ranges` of external rules, and the `ip` of a Cloud SQL proxy.
+                  When this is unset and `externalHosts.allowed` is set, no address is allowed.
                 properties:
                   allowed:
                     description: Ranges in CIDR notation. All are allowed when unset, and none when empty.
@@ -118,6 +143,37 @@ spec:
                 x-kubernetes-validations:
                 - message: "set allowed or denied; `allowed: []` allows nothing"
                   rule: has(self.allowed) || has(self.denied)
+              groups:
+                description: The groups in any `securityContext`.
+                properties:
+                  allowed:
+                    description: >-
+                      The numbers that a spec may give. One that gives none runs as the platform's
+                      user and group.
+                    items:
+                      properties:
+                        max:
+                          description: The last number.
+                          format: int64
+                          minimum: 1
+                          type: integer
+                        min:
+                          description: The first number.
+                          format: int64
+                          minimum: 1
+                          type: integer
+                      required:
+                      - max
+                      - min
+                      type: object
+                      x-kubernetes-validations:
+                      - message: min cannot be above max
+                        rule: self.min <= self.max
+                    maxItems: 200
+                    type: array
+                required:
+                - allowed
+                type: object
               hostnames:
                 description: An Application's `ingresses`, and a Routing's `hostname`.
                 properties:
@@ -207,6 +263,81 @@ spec:
                     maxProperties: 20
                     type: object
                 type: object
+              nodeSelector:
+                description: The node labels in `nodeSelector`.
+                properties:
+                  allowed:
+                    description: >-
+                      Each is `KEY` or `KEY=VALUE`, where `*` stands for any characters. All are
+                      allowed when unset, and none when empty.
+                    items:
+                      maxLength: 253
+                      pattern: ^([a-zA-Z0-9*._/-]|\{namespace\})+(=[^?]*)?$
+                      type: string
+                    maxItems: 200
+                    type: array
+                  denied:
+                    description: Exceptions, in the same form.
+                    items:
+                      maxLength: 253
+                      pattern: ^([a-zA-Z0-9*._/-]|\{namespace\})+(=[^?]*)?$
+                      type: string
+                    maxItems: 200
+                    type: array
+                type: object
+                x-kubernetes-validations:
+                - message: "set allowed or denied; `allowed: []` allows nothing"
+                  rule: has(self.allowed) || has(self.denied)
+              oidcHosts:
+                description: "The host that Istio fetches an issuer's keys from: that of `jwksUri`, or else that of `issuer`."
+                properties:
+                  allowed:
+                    description: >-
+                      Hostnames. A leading `*.` stands for one label or more, and any other `*` for
+                      characters within a label. All are allowed when unset, and none when empty.
+                    items:
+                      maxLength: 253
+                      pattern: ^([a-zA-Z0-9*-]|\{namespace\})+(\.([a-zA-Z0-9*-]|\{namespace\})+)*$
+                      type: string
+                    maxItems: 200
+                    type: array
+                  denied:
+                    description: Exceptions, in the same form.
+                    items:
+                      maxLength: 253
+                      pattern: ^([a-zA-Z0-9*-]|\{namespace\})+(\.([a-zA-Z0-9*-]|\{namespace\})+)*$
+                      type: string
+                    maxItems: 200
+                    type: array
+                type: object
+                x-kubernetes-validations:
+                - message: "set allowed or denied; `allowed: []` allows nothing"
+                  rule: has(self.allowed) || has(self.denied)
+              oidcIssuers:
+                description: The `issuer` of each entry of `oidc`.
+                properties:
+                  allowed:
+                    description: >-
+                      Whole texts, where `*` stands for any characters. All are allowed when unset,
+                      and none when empty.
+                    items:
+                      maxLength: 253
+                      pattern: ^[^?]+$
+                      type: string
+                    maxItems: 200
+                    type: array
+                  denied:
+                    description: Exceptions, in the same form.
+                    items:
+                      maxLength: 253
+                      pattern: ^[^?]+$
+                      type: string
+                    maxItems: 200
+                    type: array
+                type: object
+                x-kubernetes-validations:
+                - message: "set allowed or denied; `allowed: []` allows nothing"
+                  rule: has(self.allowed) || has(self.denied)
               podAnnotations:
                 description: The annotations that a spec gives its pods.
                 properties:
@@ -299,6 +430,102 @@ spec:
                     type: integer
                 required:
                 - max
+                type: object
+              serviceAccountAnnotations:
+                description: >-
+                  The annotations that a spec gives its ServiceAccount, the one that follows from
+                  `gcp` included.
+                properties:
+                  allowed:
+                    description: >-
+                      Each is `KEY` or `KEY=VALUE`, where `*` stands for any characters. All are
+                      allowed when unset, and none when empty.
+                    items:
+                      maxLength: 253
+                      pattern: ^([a-zA-Z0-9*._/-]|\{namespace\})+(=[^?]*)?$
+                      type: string
+                    maxItems: 200
+                    type: array
+                  denied:
+                    description: Exceptions, in the same form.
+                    items:
+                      maxLength: 253
+                      pattern: ^([a-zA-Z0-9*._/-]|\{namespace\})+(=[^?]*)?$
+                      type: string
+                    maxItems: 200
+                    type: array
+                type: object
+                x-kubernetes-validations:
+                - message: "set allowed or denied; `allowed: []` allows nothing"
+                  rule: has(self.allowed) || has(self.denied)
+              surge:
+                description: The pods that `strategy.rollingUpdate.maxSurge` adds during a rollout.
+                properties:
+                  max:
+                    description: >-
+                      The most pods. A percentage counts as that share of the most replicas, rounded
+                      up.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                required:
+                - max
+                type: object
+              tolerations:
+                description: The taints in `tolerations`, whatever their effect.
+                properties:
+                  allowed:
+                    description: >-
+                      Each is `KEY` or `KEY=VALUE`, where `*` stands for any characters. All are
+                      allowed when unset, and none when empty.
+                    items:
+                      maxLength: 253
+                      pattern: ^([a-zA-Z0-9*._/-]|\{namespace\})+(=[^?]*)?$
+                      type: string
+                    maxItems: 200
+                    type: array
+                  denied:
+                    description: Exceptions, in the same form.
+                    items:
+                      maxLength: 253
+                      pattern: ^([a-zA-Z0-9*._/-]|\{namespace\})+(=[^?]*)?$
+                      type: string
+                    maxItems: 200
+                    type: array
+                type: object
+                x-kubernetes-validations:
+                - message: "set allowed or denied; `allowed: []` allows nothing"
+                  rule: has(self.allowed) || has(self.denied)
+              users:
+                description: The users in any `securityContext`.
+                properties:
+                  allowed:
+                    description: >-
+                      The numbers that a spec may give. One that gives none runs as the platform's
+                      user and group.
+                    items:
+                      properties:
+                        max:
+                          description: The last number.
+                          format: int64
+                          minimum: 1
+                          type: integer
+                        min:
+                          description: The first number.
+                          format: int64
+                          minimum: 1
+                          type: integer
+                      required:
+                      - max
+                      - min
+                      type: object
+                      x-kubernetes-validations:
+                      - message: min cannot be above max
+                        rule: self.min <= self.max
+                    maxItems: 200
+                    type: array
+                required:
+                - allowed
                 type: object
             type: object
         required:
