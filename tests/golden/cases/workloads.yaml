@@ -30,6 +30,7 @@ spec:
       args: [up]
       env:
         - {name: PLAIN, value: text}
+        - {name: FROM_FILE, valueFrom: {fileKeyRef: {volumeName: tmp, path: app.env, key: A, optional: true}}}
         - {name: FROM_MAP, valueFrom: {configMapKeyRef: {name: settings, key: a, optional: true}}}
         - {name: FROM_SECRET, valueFrom: {secretKeyRef: {name: keys, key: b, optional: false}}}
         - {name: FROM_POD, valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}}
@@ -163,6 +164,7 @@ spec:
       args: [up]
       env:
         - {name: PLAIN, value: text}
+        - {name: FROM_FILE, valueFrom: {fileKeyRef: {volumeName: tmp, path: app.env, key: A, optional: true}}}
         - {name: FROM_MAP, valueFrom: {configMapKeyRef: {name: settings, key: a, optional: true}}}
         - {name: FROM_SECRET, valueFrom: {secretKeyRef: {name: keys, key: b, optional: false}}}
         - {name: FROM_POD, valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}}
