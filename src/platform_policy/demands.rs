@@ -279,8 +279,8 @@ impl fmt::Display for Wish<'_> {
             Self::Group(id) => write!(formatter, "the group {id}"),
             Self::Surge(pods) => write!(formatter, "a surge of {pods} pods"),
             Self::ExternalMetric(name) => write!(formatter, "the external metric {:?}", shown(name)),
-            Self::Issuer(issuer) => write!(formatter, "the issuer {:?}", shown(issuer)),
-            // The rest of a URL can hold credentials.
+            // A URL can hold credentials, so at most its host is shown.
+            Self::Issuer(_) => write!(formatter, "this issuer"),
             Self::KeySource(url) => match issuers::host_of(url) {
                 Some(host) => write!(formatter, "keys from {host}"),
                 None => write!(formatter, "keys from a URL without a plain hostname"),
