@@ -34,7 +34,7 @@ fn the_starter_policy_lets_a_tenant_keep_to_its_own() {
 #[test]
 fn the_starter_policy_refuses_each_thing_at_its_field() {
     let annotated = |annotation: &str| format!("podSettings: {{annotations: {{{annotation}}}}}");
-    let database = "gcp: {cloudSqlProxy: {connectionName: 'a:b:c', serviceAccount: '', ip: 10.0.0.1}}";
+    let database = "gcp: {cloudSqlProxy: {connectionName: 'a:b:c', serviceAccount: '', ip: 10.0.0.1, type: init}}";
     let for_both = [
         ("priority: high".to_owned(), "spec.priority"),
         (external("{host: a.example.com}, {host: example.org}"), "spec.accessPolicy.outbound.external[1].host"),
