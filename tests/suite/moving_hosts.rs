@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::common::*;
 
 const SQL: &str = "ports: [{name: sql, port: 5432, protocol: TCP}]";
+const SQL_IN_ENTRY: &str = "ports: [{name: sql, number: 5432, protocol: TCP}]";
 const CONFIG: [&str; 2] = ["--config", "tests/golden/config.json"];
 
 fn listing(name: &str, rules: &str) -> String {
@@ -22,7 +23,8 @@ fn entries(manifests: &str) -> Vec<Value> {
 #[test]
 fn by_name_the_sidecar_reaches_the_host_alone_and_ranges_open_the_network() {
     let manifest = listing("team/a", &format!("{{host: db.example, resolution: DNS, ranges: [10.20.0.0/24], {SQL}}}"));
-    assert_eq!(entries(&manifest), [yaml(&format!("{{hosts: [db.example], exportTo: [.], resolution: DNS, {SQL}}}"))]);
+    let expected = yaml(&format!("{{hosts: [db.example], exportTo: ['.'], resolution: DNS, {SQL_IN_ENTRY}}}"));
+    assert_eq!(entries(&manifest), [expected]);
     assert_eq!(
         render(&manifest)["NetworkPolicy/a"]["spec"]["egress"],
         yaml("[{to: [{ipBlock: {cidr: 10.20.0.0/24}}], ports: [{port: 5432, protocol: TCP}]}]")
@@ -55,7 +57,7 @@ fn by_range_only_tcp_ports_go_by_address_and_a_neighbours_entry_is_untouched() {
     assert_eq!(named, [entries(&neighbour), entries(&neighbour)].concat());
     assert_eq!(ranged.len(), 2);
     assert_ne!(ranged[0]["hosts"], ranged[1]["hosts"]);
-    assert!(ranged.iter().all(|it| it["resolution"].is_null() && it["ports"] == yaml(SQL)["ports"]));
+    assert!(ranged.iter().all(|it| it["resolution"].is_null() && it["ports"] == yaml(SQL_IN_ENTRY)["ports"]));
 
     let why = |target| offline(&["why", "team/a", target, "-f", "-"], &manifests);
     why("db.example").expect(0, &["on TCP 443, TCP 5432."]);
