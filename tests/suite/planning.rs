@@ -222,7 +222,7 @@ fn long_and_odd_names_are_refused_before_any_child_is_made() {
 fn settings_that_cannot_be_applied_are_reported() {
     let manifest = app(
         "a",
-        "prometheus: {port: 1}, replicas: {min: 0, max: 3, mxa: 1}, resourceLabels: {Pod: {a: b}, Sevrice: {a: b}}",
+        "prometheus: {port: 8080}, replicas: {min: 0, max: 3, mxa: 1}, resourceLabels: {Pod: {a: b}, Sevrice: {a: b}}",
     );
     offline(&["check", "--mesh", "none"], manifest)
         .expect(0, &["spec.prometheus", "min is 0", "\"mxa\"", "\"Sevrice\"", "Warnings: 4"]);

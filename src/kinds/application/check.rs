@@ -72,7 +72,6 @@ pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a ApplicationSpec, polic
     let replicas = spec.replicas.clone().unwrap_or_else(|| to_json(default_replicas));
     let replicas = replicas::read(findings, &replicas, stateful.is_some());
     check_workload_kind(facts.resource, findings, spec, stateful);
-    likely_mistakes::in_application(findings, spec);
     strategy::check(findings, spec, stateful);
     let autoscaling = autoscaling::read(findings, spec.replicas.as_ref());
     policies.enforce(facts, findings, || {
@@ -89,6 +88,7 @@ pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a ApplicationSpec, polic
     if findings.is_halted() {
         return None;
     }
+    likely_mistakes::in_application(findings, spec);
     Some(App { spec, hosts, labelling, team, replicas: replicas?, autoscaling, stateful })
 }
 
