@@ -1,6 +1,6 @@
 //! Google Cloud, ID-porten and Maskinporten identities, and request authorization.
 
-use crate::scalars::yes;
+use crate::{ContainerType, scalars::yes};
 
 const URI: &str = r"^(https:\/\/)|(http:\/\/localhost\:).+$";
 const PATH: &str = r"^\/.*$";
@@ -34,6 +34,10 @@ api_structs! {
         pub public_ip: bool,
         /// Tag of the proxy's image, if not the operator's default.
         pub version: Option<String>,
+        /// `init` starts it before the other containers and stops it after them, so that a job can end. When unset,
+        /// `init` if there are `initContainers`, and otherwise `standard`.
+        #[serde(rename = "type")]
+        pub kind: Option<ContainerType>,
     }
 
     #[derive(Default)]
@@ -63,7 +67,7 @@ api_structs! {
         /// matches any rest, `{*}` one segment and `{**}` many.
         #[schemars(length(max = 50), extend("x-kubernetes-list-type" = "set"))]
         pub paths: Vec<String>,
-        /// Paths that this provider does not protect. They need no token, unless the other provider protects them.
+        /// Paths that this provider does not protect. They need no token, unless another provider protects them.
         #[schemars(length(max = 50), extend("x-kubernetes-list-type" = "set"))]
         pub ignore_paths: Vec<String>,
     }

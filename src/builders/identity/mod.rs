@@ -3,3 +3,5 @@
 pub mod digdirator;
 pub mod gcp;
 pub mod provider;
+pub mod service_account;
+pub mod token_check;

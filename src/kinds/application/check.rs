@@ -4,13 +4,18 @@ use serde::Serialize;
 use skiperator_actors::Resource;
 use skiperator_crds::{ApplicationSpec, PodManagementPolicy, Retention, Stateful, Status, Strategy, StrategyType};
 
-use super::replicas::{self, Replicas};
+use super::{
+    autoscaling::{self, Autoscaling},
+    pod_check,
+    replicas::{self, Replicas},
+    strategy,
+};
 use crate::{
     builders::{
         authorization, defaults,
         identity::gcp,
         ingress::{self, Host},
-        limits,
+        likely_mistakes, limits,
         pod::container_parts,
     },
     cluster::{
@@ -35,6 +40,7 @@ pub(super) struct App<'a> {
     pub labelling: Labelling,
     pub team: Option<String>,
     pub replicas: Replicas,
+    pub autoscaling: Autoscaling,
     /// Unset unless it is enabled.
     pub stateful: Option<&'a Stateful>,
 }
@@ -57,13 +63,17 @@ pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a ApplicationSpec, polic
     authorization::check_size(findings, spec);
     let redirect_path = spec.idporten.as_ref().and_then(|client| client.redirect_path.as_ref()).map_or(0, String::len);
     limits::check_bytes(findings, "spec.idporten.redirectPath", redirect_path, limits::REDIRECT_PATH_BYTES);
+    super::port_checks::check(facts, findings, spec);
     let hosts = hosts(findings, facts.settings, spec);
     ingress::check_mesh(facts, findings, spec.routing_provider);
     gcp::check(findings, spec.gcp.as_ref());
     check_containers(findings, facts.name, spec);
+    pod_check::check(facts, findings, spec);
     let replicas = spec.replicas.clone().unwrap_or_else(|| to_json(default_replicas));
     let replicas = replicas::read(findings, &replicas, stateful.is_some());
     check_workload_kind(facts.resource, findings, spec, stateful);
+    strategy::check(findings, spec, stateful);
+    let autoscaling = autoscaling::read(findings, spec.replicas.as_ref());
     policies.enforce(facts, findings, || {
         let mut all = demands::of_application(facts.name, spec);
         all.extend(hosts.iter().map(demands::of_host));
@@ -72,12 +82,14 @@ pub(super) fn check<'a>(plan: &mut PlanBuilder, spec: &'a ApplicationSpec, polic
             Some(Replicas::Scaled { min, max, .. }) => demands::of_replicas(min, max),
             None => Vec::new(),
         });
+        all.extend(demands::of_scaling(spec, replicas.map_or(0, Replicas::most), &autoscaling.metrics));
         all
     });
     if findings.is_halted() {
         return None;
     }
-    Some(App { spec, hosts, labelling, team, replicas: replicas?, stateful })
+    likely_mistakes::in_application(findings, spec);
+    Some(App { spec, hosts, labelling, team, replicas: replicas?, autoscaling, stateful })
 }
 
 pub(super) fn hosts(findings: &mut Findings, settings: &Settings, spec: &ApplicationSpec) -> Vec<Host> {

@@ -1,10 +1,13 @@
 //! The `Application` kind.
 
+mod autoscaling;
 mod check;
 mod drain;
 mod hosts;
 mod images;
 mod mirrors;
+mod pod_check;
+mod port_checks;
 mod pull_secrets;
 mod refused_edit;
 mod reloader;
@@ -14,6 +17,7 @@ mod rollout;
 mod scaling;
 mod service;
 mod stateful_set;
+mod strategy;
 mod template;
 mod volume_claims;
 mod workload;
@@ -27,7 +31,7 @@ use super::{KindPlanner, planner::children};
 use crate::{
     builders::{
         access, authorization,
-        identity::{digdirator, gcp},
+        identity::{digdirator, gcp, service_account},
         limits, observability, ports,
     },
     cluster::{
@@ -37,7 +41,12 @@ use crate::{
     },
     compat::status_schema::StatusSchema,
     facts::Facts,
-    objects::{Object, istio_telemetry::TelemetrySpec, metadata, prometheus::ServiceMonitorSpec},
+    objects::{
+        Object,
+        istio_telemetry::TelemetrySpec,
+        metadata,
+        prometheus::{PodMonitorSpec, ServiceMonitorSpec},
+    },
     plan::{PlanBuilder, Planned, findings::Findings, labelling},
     platform_policy::{Policies, defaults},
     settings::GatewaySide,
@@ -48,7 +57,8 @@ pub struct Application;
 children! {
     reads [NAMESPACE, ROUTING, SECRET, ANY_SECRET, EXCLUSIONS, PARENT_GATEWAY, VOLUME_CLAIM, PLATFORM_POLICY];
     fn build_children(facts: &Facts, findings: &mut Findings, id: &Id, app: &App, hosts: &Hosts) {
-        [SERVICE_ACCOUNT] => gcp::service_account(facts.namespace, facts.name, app.spec.gcp.as_ref()),
+        [SERVICE_ACCOUNT] =>
+            service_account::build(facts.namespace, facts.name, app.spec.service_account.as_ref(), app.spec.gcp.as_ref()),
         [CONFIG_MAP] => gcp::credentials(id, &facts.settings.config, app.spec.gcp.as_ref()),
         [IDPORTEN_CLIENT] => digdirator::idporten_client(facts, findings, app.spec.idporten.as_ref(), &app.hosts),
         [MASKINPORTEN_CLIENT] => digdirator::maskinporten_client(id, app.spec.maskinporten.as_ref()),
@@ -62,9 +72,10 @@ children! {
         [SERVICE] => service::service(id, app.spec, facts.mesh),
         [TELEMETRY] => telemetry(facts, app),
         [SERVICE_MONITOR] => monitor(facts, findings, app.spec),
+        [POD_MONITOR] => worker_monitor(facts, app.spec),
         [DISRUPTION_BUDGET] => scaling::disruption_budget(id, app),
         [DEPLOYMENT, STATEFUL_SET] => workload::workload(facts, findings, app),
-        [AUTOSCALER] => scaling::autoscaler(id, app.replicas),
+        [AUTOSCALER] => scaling::autoscaler(id, app),
         [GATEWAY, VIRTUAL_SERVICE, LISTENER_SET, HTTP_ROUTE, CERTIFICATE, ENVOY_FILTER, REFERENCE_GRANT] =>
             hosts.serve(facts, findings, app.spec),
     }
@@ -106,14 +117,14 @@ fn network(
     facts: &Facts,
     findings: &mut Findings,
     spec: &ApplicationSpec,
-    port: i64,
+    port: Option<i64>,
     gateways: &[GatewaySide],
 ) -> Vec<Planned> {
     let endpoint = access::Endpoint {
         app: facts.name,
         policy: spec.access_policy.as_ref(),
         mesh: PodMarks::of_application(spec).mesh(facts.namespace_object()),
-        port: Some(port),
+        port,
         udp: spec.app_protocol == AppProtocol::Udp,
         gateways,
         entry_prefix: facts.name,
@@ -128,10 +139,21 @@ fn telemetry(facts: &Facts, app: &App) -> Object<TelemetrySpec> {
 }
 
 fn monitor(facts: &Facts, findings: &mut Findings, spec: &ApplicationSpec) -> Option<Object<ServiceMonitorSpec>> {
-    let is_known = |name: &str| name == "main" || spec.additional_ports.iter().any(|port| port.name == name);
+    let has_service = !ports::is_worker(spec);
+    let is_known =
+        |name: &str| (has_service && name == "main") || spec.additional_ports.iter().any(|port| port.name == name);
     observability::warn_if_unscraped(findings, facts.mesh, spec.prometheus.as_ref(), is_known);
-    // Without Prometheus's kinds, only those who asked for metrics need to hear of it.
-    let is_wanted = spec.prometheus.is_some() || facts.view.unavailable(&SERVICE_MONITOR).is_none();
-    (facts.mesh == Mesh::Sidecar && is_wanted)
+    (has_service && is_scraped(facts, spec, &SERVICE_MONITOR))
         .then(|| observability::service_monitor(facts, facts.name, spec.prometheus.as_ref()))
+}
+
+fn worker_monitor(facts: &Facts, spec: &ApplicationSpec) -> Option<Object<PodMonitorSpec>> {
+    (ports::is_worker(spec) && is_scraped(facts, spec, &POD_MONITOR))
+        .then(|| observability::worker_monitor(facts, facts.name, spec.prometheus.as_ref()))
+}
+
+fn is_scraped(facts: &Facts, spec: &ApplicationSpec, monitor: &'static ApiKind) -> bool {
+    // Without Prometheus's kinds, only those who asked for metrics need to hear of it.
+    let is_wanted = spec.prometheus.is_some() || facts.view.unavailable(monitor).is_none();
+    facts.mesh == Mesh::Sidecar && is_wanted
 }

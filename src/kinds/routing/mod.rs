@@ -11,7 +11,7 @@ use crate::{
     builders::{
         access, defaults, exposure,
         ingress::{self, Host, Served, Site, Target},
-        limits, ports,
+        likely_mistakes, limits, ports,
     },
     cluster::{
         kinds::*,
@@ -65,6 +65,7 @@ impl KindPlanner for Routing {
         Policies::of(facts).enforce(facts, findings, || vec![demands::of_host(&host)]);
         if !findings.is_halted() {
             let routes = resolve_all(facts, findings, &spec, &host);
+            likely_mistakes::in_routing(findings, &spec);
             let children = build_children(facts, findings, &spec, &host, &routes);
             plan.add(children);
         } else if revocation::is_due(plan) {
@@ -156,10 +157,16 @@ fn resolve<'a>(
         findings.fail(Reason::DefaultSpecFailure, format!("{field}.targetApp"), message);
         return None;
     };
-    let port = ports::route_port(route.port, app);
+    let Some(main) = ports::main_port(app) else {
+        let message = format!("{name} has no port, and so no Service; give it a port, or remove the route");
+        findings.fail(Reason::InvalidRouting, format!("{field}.targetApp"), message);
+        return None;
+    };
+    let port = ports::route_port(route.port, main);
     let metrics = (facts.mesh == Mesh::Sidecar && port == METRICS_PORT.1).then_some(port);
     let Some(behind) = ports::behind(app, port).or(metrics) else {
-        let message = format!("{name} has no TCP port {port}; use {}, or add it to its additionalPorts", app.port);
+        let message =
+            format!("{name} has no TCP port {port} in its Service; use {main}, or add it to its additionalPorts");
         findings.fail(Reason::InvalidRouting, format!("{field}.port"), message);
         return None;
     };
