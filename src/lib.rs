@@ -13,6 +13,7 @@ mod doctor;
 mod facts;
 #[doc(hidden)]
 pub mod fuzzing;
+mod import;
 #[doc(hidden)]
 pub mod kinds;
 mod objects;

@@ -5,6 +5,7 @@ mod cleanup;
 mod diff;
 mod doctor;
 mod graph;
+mod import;
 mod losses;
 mod output;
 mod pods;
@@ -57,6 +58,8 @@ enum Command {
     Doctor(doctor::Doctor),
     /// Remove what the operator left in a namespace that it no longer manages
     Cleanup(cleanup::Cleanup),
+    /// Turn Deployments, StatefulSets, CronJobs and their Services into resources of ours
+    Import(import::Import),
     /// Write JSON Schemas for editors and kubeconform
     Schema(schema::Schema),
     /// Print the CustomResourceDefinitions
@@ -116,6 +119,7 @@ async fn dispatch(cli: Cli) -> anyhow::Result<bool> {
         Command::Run(command) => command.run(out).await?,
         Command::Doctor(command) => command.run(out).await?,
         Command::Cleanup(command) => command.run(out).await?,
+        Command::Import(command) => command.run(out).await?,
         Command::Schema(command) => command.run(out)?,
         Command::Crds => {
             skiperator_crds::manifests().iter().try_for_each(|(_, yaml)| write!(out, "---\n{yaml}")).map(|()| true)?

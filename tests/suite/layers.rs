@@ -21,6 +21,7 @@ const OPERATOR: &[&[&str]] = &[
     &["kinds"],
     &["doctor"],
     &["offline", "operator"],
+    &["import"],
     &["cli", "fuzzing"],
 ];
 const ACTORS: &[&[&str]] =

@@ -22,6 +22,7 @@ mod gateway_api;
 mod golden;
 mod hostnames;
 mod identity;
+mod import;
 mod jobs;
 mod layers;
 mod lifecycle;
