@@ -28,6 +28,11 @@ pub trait Kind: Send + Sync + 'static {
         true
     }
 
+    /// One more kind to watch as [`Plan::watch`] is.
+    fn second_watch(&self, _findings: &Self::Findings) -> Option<&'static ApiKind> {
+        None
+    }
+
     /// Patches for objects that are no children. They are sent after the children have been written.
     fn amendments(&self, _findings: &Self::Findings) -> Vec<Amendment> {
         Vec::new()

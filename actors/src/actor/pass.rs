@@ -41,7 +41,7 @@ pub(super) struct PassState {
     last_events: u64,
     /// When a pass first found the resource gone, with children left.
     gone_since: Option<Instant>,
-    on_demand_watch: Option<Arc<OnDemandWatch>>,
+    on_demand_watches: Vec<Arc<OnDemandWatch>>,
 }
 
 impl PassState {
@@ -53,7 +53,7 @@ impl PassState {
             amender: Amender::default(),
             last_events: 0,
             gone_since: None,
-            on_demand_watch: None,
+            on_demand_watches: Vec::new(),
         }
     }
 }
@@ -116,7 +116,7 @@ impl<K: Kind> PassRunner<'_, K> {
             state.gone_since = None;
             Span::current().record("generation", resource.generation);
             if resource.deleting || resource.ignored {
-                state.on_demand_watch = None;
+                state.on_demand_watches.clear();
                 let cleanup = if resource.deleting {
                     finalize(writer, &mut state.history.slow, &resource, K::FINALIZERS).await?
                 } else {
@@ -160,7 +160,8 @@ impl<K: Kind> PassRunner<'_, K> {
             if !self.kind.prepare(&resource, &plan) {
                 continue;
             }
-            state.on_demand_watch = plan.watch.map(|kind| on_demand.hold(kind, self.id.namespace()));
+            let watched = plan.watch.into_iter().chain(self.kind.second_watch(&plan.findings));
+            state.on_demand_watches = watched.map(|kind| on_demand.hold(kind, self.id.namespace())).collect();
             let is_unused = K::API.scope == WatchScope::Virtual && plan.children.is_empty();
             let targets = plan.children.drain(..).map(|child| Target::new(child, storage)).collect();
             let history = &mut state.history;
@@ -230,7 +231,7 @@ impl<K: Kind> PassRunner<'_, K> {
     }
 
     async fn on_deleted(&self, state: &mut PassState) -> Result<PassEnd, ApiError> {
-        state.on_demand_watch = None;
+        state.on_demand_watches.clear();
         if remaining_children(&self.context.store, self.id).is_empty() {
             return Ok(PassEnd { tenure: Tenure::Retire, ..PassEnd::default() });
         }

@@ -40,18 +40,26 @@ pub struct Api {
     metrics: Arc<Metrics>,
     /// Namespaces that scopes name, and those that stand in for them.
     relocations: Arc<[(&'static str, String)]>,
+    /// Kinds that are selected by their fields, each with its selector.
+    field_selectors: Arc<[(&'static ApiKind, &'static str)]>,
 }
 
 impl Api {
     /// The client must have kube's own retries turned off: they would outlast any deadline.
     pub fn new(client: kube::Client, manager: &'static str, deadline: Duration, metrics: Arc<Metrics>) -> Self {
-        Self { client, manager, deadline, metrics, relocations: Arc::default() }
+        Self { client, manager, deadline, metrics, relocations: Arc::default(), field_selectors: Arc::default() }
     }
 
     /// Has the kinds whose scope names the namespace `from` listed and watched in `to`. A kind is a static, and so
     /// cannot name a namespace that is a setting.
     pub fn relocating(mut self, from: &'static str, to: &str) -> Self {
         self.relocations = self.relocations.iter().cloned().chain([(from, to.to_owned())]).collect();
+        self
+    }
+
+    /// Has a kind listed and watched by a field selector, in place of the operator's label.
+    pub fn selecting_by_fields(mut self, kind: &'static ApiKind, selector: &'static str) -> Self {
+        self.field_selectors = self.field_selectors.iter().copied().chain([(kind, selector)]).collect();
         self
     }
 
@@ -62,6 +70,9 @@ impl Api {
             && let Some((_, relocated)) = self.relocations.iter().find(|(from, _)| *from == named)
         {
             query.namespace.clone_from(relocated);
+        }
+        if let Some((_, fields)) = self.field_selectors.iter().find(|(selected, _)| *selected == kind) {
+            query.filter = format!("&fieldSelector={}", escape(fields));
         }
         query
     }
