@@ -53,7 +53,9 @@ pub fn find_breaks(released: &Facts, current: &Facts) -> Vec<String> {
         let keywords: BTreeSet<_> = [was, now].into_iter().flat_map(|it| it.as_object().unwrap().keys()).collect();
         for keyword in keywords {
             let (was, now) = (&was[keyword], &now[keyword]);
-            if !is_compatible(keyword, was, now, &added) {
+            // A default of the status as a whole changes no manifest, and stands only until the operator writes one.
+            let is_first_status = keyword == "default" && was.is_null() && path.split('.').skip(1).eq(["status"]);
+            if !is_first_status && !is_compatible(keyword, was, now, &added) {
                 breaks.push(format!("{path}: {keyword} was {was}, and is {now}"));
             }
         }
