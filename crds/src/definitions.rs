@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use kube::CustomResourceExt;
 use serde_json::{Value, json};
 
-use crate::{Application, PlatformPolicy, Routing, SkipJob, v1alpha1};
+use crate::{Application, PlatformPolicy, Routing, SkipJob, Status, v1alpha1};
 
 /// The definitions of Application, Routing and SKIPJob, in that order.
 pub fn definitions() -> &'static [Value; 3] {
@@ -34,6 +34,9 @@ fn application() -> Value {
         column("Routing", ".spec.routingProvider"),
         column("WorkloadType", ".status.applicationKind"),
         column("Rollout", ".status.rollout.phase"),
+        column("Pods", ".status.rollout.pods"),
+        url(),
+        cause(),
     ]);
     // Skiperator 2.18 stores an Application without a spec, so one may exist.
     if let Some(root) = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"].as_object_mut() {
@@ -43,15 +46,18 @@ fn application() -> Value {
 }
 
 fn routing() -> Value {
-    generate::<Routing>(&[column("Routing", ".spec.routingProvider")])
+    generate::<Routing>(&[column("Routing", ".spec.routingProvider"), url(), cause()])
 }
 
 fn skipjob() -> Value {
-    let mut crd = generate::<SkipJob>(&[access_policies()]);
+    let mut crd = generate::<SkipJob>(&[access_policies(), cause()]);
     let mut old = generate::<v1alpha1::SkipJob>(&[])["spec"]["versions"][0].take();
     old["storage"] = false.into();
-    old["additionalPrinterColumns"] =
-        json!([column("Status", ".status.summary.status"), column("AccessPolicies", ".status.accessPolicies")]);
+    old["additionalPrinterColumns"] = json!([
+        column("Status", ".status.summary.status"),
+        column("AccessPolicies", ".status.accessPolicies"),
+        cause()
+    ]);
     crd["spec"]["versions"] = json!([old, crd["spec"]["versions"][0]]);
     let service = json!({"name": "skipjob-conversion-webhook", "namespace": "skiperator-system", "path": "/convert"});
     crd["spec"]["conversion"] = json!({
@@ -73,6 +79,15 @@ fn column(name: &str, path: &str) -> Value {
     json!({"name": name, "type": "string", "jsonPath": path})
 }
 
+fn url() -> Value {
+    column("URL", ".status.url")
+}
+
+/// It has spaces, and so goes last.
+fn cause() -> Value {
+    column("Cause", ".status.cause")
+}
+
 fn access_policies() -> Value {
     let mut column = column("AccessPolicies", ".status.accessPolicies");
     column["priority"] = 1.into();
@@ -88,6 +103,7 @@ fn generate<K: CustomResourceExt>(columns: &[Value]) -> Value {
         names.retain(|_, value| value.as_array().is_none_or(|list| !list.is_empty()));
     }
     let is_application = crd["spec"]["names"]["kind"] == "Application";
+    let is_job = crd["spec"]["names"]["kind"] == "SKIPJob";
     let version = &mut crd["spec"]["versions"][0];
     let ready = |name, field| column(name, &format!(r#".status.conditions[?(@.type=="Ready")].{field}"#));
     version["additionalPrinterColumns"] =
@@ -96,6 +112,11 @@ fn generate<K: CustomResourceExt>(columns: &[Value]) -> Value {
     tidy(schema);
     if let Some(status) = schema.pointer_mut("/properties/status/properties").and_then(Value::as_object_mut) {
         status.retain(|field, _| is_application || !["applicationKind", "rollout"].contains(&field.as_str()));
+        status.retain(|field, _| !is_job || field != "url");
+    }
+    // Without a status, kstatus takes a new resource for healthy.
+    if let Some(status) = schema.pointer_mut("/properties/status") {
+        status["default"] = json!(Status::unseen());
     }
     crd
 }

@@ -31,7 +31,7 @@ pub fn reference() -> String {
     table(
         &mut page,
         "Status",
-        "Only an Application has `applicationKind` and `rollout`. A PlatformPolicy has no status.",
+        "Only an Application has `applicationKind` and `rollout`, and a SKIPJob has no `url`. A PlatformPolicy has no status.",
         "status",
         status,
     );

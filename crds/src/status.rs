@@ -6,6 +6,8 @@ api_structs! {
     /// What the operator last found. It is written only when it changes.
     #[derive(Default)]
     pub struct Status {
+        /// Generation of the spec that it describes; -1 until the operator has seen the resource.
+        pub observed_generation: Option<i64>,
         /// The outcome as a whole.
         pub summary: StatusEntry,
         /// The outcome for each generated object, keyed `Kind[name]`.
@@ -24,6 +26,10 @@ api_structs! {
         pub application_kind: Option<String>,
         /// The health of the workload.
         pub rollout: Option<Rollout>,
+        /// The address of the first host, if there is one.
+        pub url: Option<String>,
+        /// What has failed or holds the resource up, in one short line.
+        pub cause: Option<String>,
         /// Things to attend to that do not stop the resource from being ready.
         pub warnings: Vec<Warning>,
         /// Trace of the last reconcile that changed something.
@@ -79,6 +85,8 @@ api_structs! {
         pub updated: i64,
         /// Pods that are ready.
         pub ready: i64,
+        /// Pods that are ready and pods wanted, such as `1/2`.
+        pub pods: Option<String>,
         /// What holds the rollout up, as one word, such as `CrashLoopBackOff`.
         pub reason: Option<String>,
         /// What holds the rollout up, for people.
@@ -106,6 +114,12 @@ impl From<bool> for Truth {
 }
 
 impl Status {
+    /// What the API server shows until a status is written. It has every required field, for typed clients.
+    pub(crate) fn unseen() -> Self {
+        let summary = StatusEntry { status: pending(), message: waiting(), timestamp: String::new() };
+        Self { observed_generation: Some(-1), summary, access_policies: pending(), ..Self::default() }
+    }
+
     /// The condition of the given type.
     pub fn condition(&self, kind: &str) -> Option<&Condition> {
         self.conditions.iter().find(|condition| condition.kind == kind)

@@ -7,7 +7,7 @@ use clap::Args;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use skiperator_actors::{Api, Metrics};
 
-use super::labels::MANAGER;
+use super::{kinds::EVENT, labels::MANAGER, summaries::event};
 use crate::settings::{DEFAULT_GATEWAY_NAMESPACE, DEFAULT_SYSTEM_NAMESPACE, gateway_namespace, system_namespace};
 
 #[derive(Clone, Debug, Default, Args)]
@@ -64,6 +64,7 @@ pub fn client(mut config: kube::Config) -> anyhow::Result<kube::Client> {
 pub fn api(config: kube::Config, deadline: Duration, metrics: Arc<Metrics>) -> anyhow::Result<Api> {
     let api = Api::new(client(config)?, MANAGER, deadline, metrics);
     Ok(api
+        .selecting_by_fields(&EVENT, event::FIELD_SELECTOR)
         .relocating(DEFAULT_SYSTEM_NAMESPACE, system_namespace())
         .relocating(DEFAULT_GATEWAY_NAMESPACE, gateway_namespace()))
 }

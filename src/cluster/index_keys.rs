@@ -5,7 +5,7 @@ use serde_json::Value;
 use skiperator_actors::Meta;
 
 use super::{
-    labels::APP_NAME,
+    labels::{APP_NAME, JOB_NAME},
     summaries::{
         egress, items,
         routing::{self, Server},
@@ -56,6 +56,11 @@ pub fn pods(namespace: &str, application: &str) -> String {
     format!("pod:{namespace}/{application}")
 }
 
+/// The pods of a SKIPJob.
+pub fn job_pods(namespace: &str, job: &str) -> String {
+    format!("job-pod:{namespace}/{job}")
+}
+
 pub(super) fn of_namespace(meta: &Meta, _: &Value) -> Vec<String> {
     meta.labels.iter().map(|(key, value)| labelled(key, value)).collect()
 }
@@ -99,7 +104,8 @@ pub(super) fn of_platform_policy(_: &Meta, _: &Value) -> Vec<String> {
 }
 
 pub(super) fn of_pod(meta: &Meta, _: &Value) -> Vec<String> {
-    meta.labels.get(APP_NAME).map(|application| pods(&meta.namespace, application)).into_iter().collect()
+    let of_application = meta.labels.get(APP_NAME).map(|application| pods(&meta.namespace, application));
+    of_application.into_iter().chain(meta.labels.get(JOB_NAME).map(|job| job_pods(&meta.namespace, job))).collect()
 }
 
 fn distinct<'a>(texts: impl Iterator<Item = &'a Value>, term: impl Fn(&str) -> String) -> Vec<String> {

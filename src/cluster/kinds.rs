@@ -179,9 +179,16 @@ pub static PLATFORM_POLICY: ApiKind = ApiKind {
 };
 pub static POD: ApiKind = ApiKind {
     scope: WatchScope::OnDemand,
-    summary: Some(summaries::pod),
+    summary: Some(summaries::pod::summary),
     terms: Some(index_keys::of_pod),
     ..ApiKind::new("v1", "Pod", "pods")
+};
+/// `connection::api` has them selected by their fields, since they have no labels.
+pub static EVENT: ApiKind = ApiKind {
+    scope: WatchScope::OnDemand,
+    summary: Some(summaries::event::summary),
+    terms: Some(summaries::event::index_keys),
+    ..ApiKind::new("v1", "Event", "events")
 };
 pub static DEFINITION: ApiKind =
     ApiKind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions");

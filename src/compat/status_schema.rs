@@ -1,4 +1,4 @@
-//! Fitting a status to the installed CRD, which may be that of Skiperator 2.18.
+//! Fitting a status to the installed CRD, which may be that of an earlier release or of Skiperator 2.18.
 
 use serde_json::Value;
 use skiperator_crds::{Status, StatusEntry, Warning};
@@ -11,20 +11,31 @@ const PREFIX: &str = "Warning[";
 pub enum StatusSchema {
     #[default]
     Ours,
+    /// Our first: the API server drops `observedGeneration`, and the fields that are there for columns.
+    WithoutGeneration,
     /// The API server drops the fields that we added.
     V2_18,
 }
 
 impl StatusSchema {
     pub fn of_definition(crd: &Value) -> Self {
-        let mut versions = items(&crd["spec"]["versions"]);
-        let has_ours = |version: &Value| {
-            version.pointer("/schema/openAPIV3Schema/properties/status/properties/warnings").is_some()
+        let has = |field: &str| {
+            let pointer = format!("/schema/openAPIV3Schema/properties/status/properties/{field}");
+            items(&crd["spec"]["versions"]).all(|version| version.pointer(&pointer).is_some())
         };
-        if versions.all(has_ours) { Self::Ours } else { Self::V2_18 }
+        match (has("warnings"), has("observedGeneration")) {
+            (false, _) => Self::V2_18,
+            (true, false) => Self::WithoutGeneration,
+            (true, true) => Self::Ours,
+        }
     }
 
+    /// Leaves out what would be dropped, since the stored status would otherwise never be the one that is wanted.
     pub fn trim(self, status: &mut Status) {
+        if self != Self::Ours {
+            (status.observed_generation, status.url, status.cause) = (None, None, None);
+            status.rollout.iter_mut().for_each(|rollout| rollout.pods = None);
+        }
         if self == Self::V2_18 {
             (status.rollout, status.trace_id) = (None, None);
         }

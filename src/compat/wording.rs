@@ -8,6 +8,11 @@ use crate::plan::Reason;
 pub const BAD_EXTERNAL_RULES: &str =
     "External rules are invalid – hostname may be empty or duplicate, or the hostname may not be a valid DNS name";
 
+/// The summary when children could not be written. `Ready` names them.
+pub fn failed_children(kind: &str, count: usize) -> String {
+    format!("failed to process {} resources, see subresource status: found {count} errors", kind.to_lowercase())
+}
+
 /// For an outbound rule whose target has no Service in the first of its namespaces, or that has no namespace.
 pub fn unresolved_rule_event(app: &str, namespace: Option<&String>) -> Event {
     let cause = match namespace {

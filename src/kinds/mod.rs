@@ -61,6 +61,7 @@ impl Planner {
         }
         revocation::narrow_refused_policies(&mut plan);
         plan.findings.note_slow_lookup(&facts);
+        plan.findings.adds_kstatus_conditions = self.settings.kstatus_conditions;
         plan.finish()
     }
 
@@ -123,6 +124,10 @@ impl<K: KindPlanner> Kind for Actors<K> {
     fn prepare(&self, resource: &Resource, plan: &Plan<Findings>) -> bool {
         self.planner.tables.lookups.request(&resource.id, &plan.findings.lookups);
         self.planner.reserve(&resource.id, &plan.findings)
+    }
+
+    fn second_watch(&self, findings: &Findings) -> Option<&'static ApiKind> {
+        findings.needs_events.then_some(&EVENT)
     }
 
     fn amendments(&self, findings: &Findings) -> Vec<Amendment> {

@@ -71,6 +71,8 @@ impl Admission {
             envelope.extend(["apiVersion", "kind", "metadata"].iter().filter_map(|field| fields.remove_entry(*field)));
         }
         self.walk(version.schema, object, "", &mut verdict);
+        // The walk has added its default, which is no part of a manifest.
+        object.as_object_mut().map(|fields| fields.remove("status"));
         if object.get("spec").is_none() && !verdict.malformed {
             verdict.add(Reason::MissingField, "spec", "is required".into());
         }

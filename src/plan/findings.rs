@@ -105,6 +105,10 @@ pub struct Findings {
     pub kept_hidden_pins: Pins,
     /// A kind to watch in the namespace until the next plan.
     pub watch: Option<&'static ApiKind>,
+    /// The namespace's events are watched too, for a cause that only they tell.
+    pub needs_events: bool,
+    /// The status is to have `Reconciling` and `Stalled`.
+    pub adds_kstatus_conditions: bool,
     /// Objects of a shared hostname, which the status lists although they are not the resource's own.
     pub shared: Vec<Id>,
     /// Guards whose write can fail without leaving anything open to the gateways.

@@ -37,7 +37,16 @@ pub enum Reason {
     JobFailed,
     JobExpired,
 
+    // What holds up a rollout or a job.
+    ReadinessProbeFailing,
+    LivenessProbeFailing,
+    StartupProbeFailing,
+    FailedMount,
+    FailedCreate,
+    OutdatedPodStuck,
+
     // Warnings.
+    JobBlocked,
     InvalidRule,
     UnresolvedRule,
     CallerOutsideMesh,
@@ -68,6 +77,7 @@ pub enum Reason {
 
     // Events.
     ReconcileEndFail,
+    RolloutFailed,
     InvalidAccessPolicy,
     AccessCorrected,
     GatewayAPIMigrationStarted,

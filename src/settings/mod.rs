@@ -93,6 +93,10 @@ pub struct Settings {
     #[arg(long, env = "SKIPERATOR_STRICT_ACCESS", value_name = "BOOL", action = ArgAction::Set)]
     #[arg(num_args = 0..=1, require_equals = true, default_value = "false", default_missing_value = "true")]
     pub strict_access: bool,
+    /// Add the conditions Reconciling and Stalled, by which Flux and Helm follow a rollout
+    #[arg(long, env = "SKIPERATOR_KSTATUS_CONDITIONS", value_name = "BOOL", action = ArgAction::Set)]
+    #[arg(num_args = 0..=1, require_equals = true, default_value = "false", default_missing_value = "true")]
+    pub kstatus_conditions: bool,
     #[command(flatten)]
     pub images: Images,
     #[command(flatten)]

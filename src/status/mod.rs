@@ -1,15 +1,24 @@
 //! From findings and outcomes to status and events. Nothing is reported twice, and a timestamp moves only with a change.
 
 mod access_rules;
+pub mod causes;
+pub mod health;
+mod progress;
 mod routing;
+mod url;
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use skiperator_actors::{ChildOutcome, Event, Pass, Report, Resource};
 use skiperator_crds::{Condition, Status, StatusEntry, Truth, Warning};
 
+use self::causes::Cause;
 use crate::{
-    compat::status_schema::{self, StatusSchema},
+    compat::{
+        status_schema::{self, StatusSchema},
+        wording,
+    },
     plan::{
         Reason, SyncState,
         findings::{Disposition, Findings},
@@ -45,6 +54,8 @@ pub struct Composer<'a> {
     pub status: Status,
     /// Entries for `subresources` that come with their own timestamp.
     pub notes: BTreeMap<String, StatusEntry>,
+    /// What keeps a SKIPJob's pod from starting.
+    job_obstacle: Option<Cause>,
     report: Report,
 }
 
@@ -61,6 +72,7 @@ impl<'a> Composer<'a> {
             previous,
             status,
             notes: BTreeMap::new(),
+            job_obstacle: None,
             report: Report::default(),
         };
         composer.children();
@@ -96,15 +108,18 @@ impl<'a> Composer<'a> {
 
     fn verdict(&mut self) {
         let kind = self.resource.id.kind.kind;
-        let count =
-            |state: SyncState| self.status.subresources.values().filter(|entry| state.is_state_of(entry)).count();
-        let (failed, waiting) = (count(SyncState::Error), count(SyncState::Progressing));
+        let entries = |state: SyncState| self.status.subresources.iter().filter(move |(_, it)| state.is_state_of(it));
+        let describe = |(key, entry): (&String, &StatusEntry)| {
+            let cause = entry.message.split_once(' ').map_or("", |(_kind, cause)| cause);
+            format!("{key}: {cause}")
+        };
+        let failed: Vec<_> = entries(SyncState::Error).map(describe).collect();
+        let waiting = entries(SyncState::Progressing).count();
         if let Some(first) = self.findings.errors.first() {
             self.fail(first.reason, &joined(&self.findings.errors));
-        } else if failed > 0 {
-            let kind = kind.to_lowercase();
-            let message = format!("failed to process {kind} resources, see subresource status: found {failed} errors");
-            self.fail(Reason::ProcessorFailure, &message);
+        } else if !failed.is_empty() {
+            self.fail(Reason::ProcessorFailure, &wording::failed_children(kind, failed.len()));
+            self.set_ready(Truth::False, Reason::ProcessorFailure, &joined(&failed));
         } else if let Some(awaited) = &self.findings.awaited {
             self.set_awaited(awaited);
         } else if waiting > 0 || self.findings.pending.is_some() {
@@ -131,6 +146,7 @@ impl<'a> Composer<'a> {
         self.report = Report::default();
         self.notes.clear();
         self.set_awaited(awaited);
+        self.add_health();
         self.stamp();
         self.schema.trim(&mut self.status);
         if self.status != self.previous {
@@ -161,10 +177,14 @@ impl<'a> Composer<'a> {
     }
 
     pub fn condition(&mut self, kind: &str, status: impl Into<Truth>, reason: Reason, message: &str) {
+        self.put_condition(kind, status.into(), reason.as_str(), message);
+    }
+
+    fn put_condition(&mut self, kind: &str, status: Truth, reason: &str, message: &str) {
         let condition = Condition {
             kind: kind.into(),
-            status: status.into(),
-            reason: reason.as_str().into(),
+            status,
+            reason: reason.into(),
             message: bounded(message.into()),
             observed_generation: Some(self.resource.generation),
             last_transition_time: String::new(),
@@ -175,8 +195,18 @@ impl<'a> Composer<'a> {
         }
     }
 
-    fn tell(&mut self, event: Event) {
+    pub fn tell(&mut self, event: Event) {
         self.report.events.push(event);
+    }
+
+    pub fn look_again_at(&mut self, time: Option<Timestamp>) {
+        self.report.wake_at = self.report.wake_at.into_iter().chain(time).min();
+    }
+
+    /// `Ready` keeps the reason that it has under Skiperator 2.18. An obstacle that lasts is a warning too.
+    pub fn hold_up_job(&mut self, reason: Reason, obstacle: &Cause) {
+        self.set_ready(Truth::Unknown, reason, &obstacle.trouble.to_string());
+        self.job_obstacle = Some(obstacle.clone());
     }
 
     /// All children of a newcomer to a Legacy host can be written, but no request reaches it.
@@ -198,7 +228,9 @@ impl<'a> Composer<'a> {
                 format!("something else keeps changing {child}; stop it, or give the object the ignore label"),
             )
         });
-        for (reason, message) in contested.chain(found).take(MAX_WARNINGS) {
+        let blocked = self.job_obstacle.as_ref().filter(|obstacle| obstacle.is_lasting);
+        let blocked = blocked.map(|obstacle| (Reason::JobBlocked, obstacle.trouble.to_string()));
+        for (reason, message) in blocked.into_iter().chain(contested).chain(found).take(MAX_WARNINGS) {
             let warning = Warning { reason: reason.as_str().into(), message: bounded(message) };
             let tells_it = |event: &Event| event.reason == reason && event.message.contains(&warning.message);
             // An unresolved rule has an event of its own.
@@ -239,16 +271,17 @@ impl<'a> Composer<'a> {
         }
         self.fail_if_shadowed();
         self.add_warnings();
+        self.add_health();
         self.stamp();
         // After a failed write the retry's backoff decides, or a time that has passed would make a tight loop.
         let has_failed = self.pass.outcomes.iter().any(|(_, outcome)| matches!(outcome, ChildOutcome::Failed(_)));
         if !has_failed {
-            self.report.wake_at = self.report.wake_at.into_iter().chain(self.findings.wake_at).min();
+            self.look_again_at(self.findings.wake_at);
         }
 
         self.status.trace_id.clone_from(&self.previous.trace_id);
         self.schema.trim(&mut self.status);
-        let is_mere_progress = !self.pass.wrote && self.differs_in_rollout_at_most();
+        let is_mere_progress = !self.pass.wrote && progress::is_all_that_differs(&self.status, &self.previous);
         if !is_mere_progress {
             self.status.trace_id = Some(self.pass.trace_id.to_owned()).filter(|id| !id.is_empty());
             self.schema.trim(&mut self.status);
@@ -262,14 +295,5 @@ impl<'a> Composer<'a> {
             self.report.status = Some(self.schema.fold(self.status));
         }
         self.report
-    }
-
-    /// It borrows the old rollout for the comparison, which spares a copy of the whole status.
-    fn differs_in_rollout_at_most(&mut self) -> bool {
-        let rollout = self.status.rollout.take();
-        self.status.rollout.clone_from(&self.previous.rollout);
-        let is_same = self.status == self.previous;
-        self.status.rollout = rollout;
-        is_same
     }
 }

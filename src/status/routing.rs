@@ -12,6 +12,7 @@ const STALL: SignedDuration = SignedDuration::from_mins(10);
 
 impl Composer<'_> {
     pub fn routing(&mut self) {
+        self.add_url();
         if self.findings.is_halted() {
             return self.status.migration_started_at.clone_from(&self.previous.migration_started_at);
         }

@@ -91,8 +91,9 @@ fn under_refuse_the_oldest_claim_wins_across_kinds_providers_and_restarts() {
         cluster.apply(name, &app("a", &format!("ingresses: [one.example.com], routingProvider: {provider}")));
     }
     let servers = || [cluster.list("istio-gateways"), cluster.list("listenersets")].concat();
-    let settled =
-        |name: &String| cluster.wait(&format!("{name}/applications/a"), |app| app["status"]["summary"].is_object());
+    let settled = |name: &String| {
+        cluster.wait(&format!("{name}/applications/a"), |app| app["status"]["observedGeneration"] != -1)
+    };
     let operator = start();
     namespaces.iter().for_each(|name| drop(settled(name)));
     operator.wait_idle();

@@ -17,7 +17,7 @@ fn a_minute_at_rest_makes_no_request_and_a_restart_no_write() {
         cluster.apply("", &std::fs::read_to_string(case.unwrap().path()).unwrap());
     }
     for kind in ["applications", "skipjobs", "routings"] {
-        cluster.wait(kind, |list| items(&list["items"]).all(|resource| resource["status"]["summary"].is_object()));
+        cluster.wait(kind, |list| items(&list["items"]).all(|resource| resource["status"]["observedGeneration"] != -1));
     }
     operator.wait_idle();
 

@@ -9,9 +9,10 @@ use crate::common::*;
 fn drop_our_status_fields(cluster: &Cluster) {
     let name = "customresourcedefinitions/applications.skiperator.kartverket.no";
     let mut versions = cluster.get(name)["spec"]["versions"].take();
-    let fields =
-        versions[0]["schema"]["openAPIV3Schema"]["properties"]["status"]["properties"].as_object_mut().unwrap();
-    fields.retain(|field, _| !["warnings", "rollout", "traceId"].contains(&field.as_str()));
+    let status = versions[0]["schema"]["openAPIV3Schema"]["properties"]["status"].as_object_mut().unwrap();
+    status.remove("default");
+    let ours = ["warnings", "rollout", "traceId", "observedGeneration", "url", "cause"];
+    status["properties"].as_object_mut().unwrap().retain(|field, _| !ours.contains(&field.as_str()));
     cluster.patch(name, json!({"spec": {"versions": versions}}));
 }
 

@@ -2,11 +2,12 @@
 
 pub mod digdirator;
 pub mod egress;
+pub mod event;
+pub mod pod;
 pub mod pod_traits;
 pub mod routing;
 pub mod volume_claim;
-
-use std::collections::{BTreeMap, BTreeSet};
+mod workload;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -14,7 +15,11 @@ use serde_json::Value;
 use skiperator_actors::{Meta, digest};
 use skiperator_crds::IntOrString;
 
-use super::mesh::METRICS_PORT;
+pub(super) use self::workload::workload;
+pub use self::{
+    pod::Pod,
+    workload::{Fixed, Unpinned, Workload},
+};
 use crate::syntax::to_json;
 
 /// On a TLS Secret: the namespaces that may use it besides the one it was issued for, or `*`.
@@ -70,121 +75,19 @@ pub fn templates_differ(a: &Value, b: &Value) -> bool {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Trouble(pub String, pub String);
 
-/// An image that was written as typed.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Unpinned {
-    pub image: String,
-    /// Why its lookup failed, if one did.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cause: Option<String>,
-}
-
-/// A Deployment or StatefulSet.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Workload {
-    pub replicas: i64,
-    pub template: u64,
-    /// Container name and image.
-    pub images: Vec<(String, String)>,
-    /// From [`PINNED_IMAGES`].
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub pins: BTreeMap<String, String>,
-    /// From [`UNPINNED_IMAGES`].
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub unpinned: BTreeMap<String, Unpinned>,
-    /// Those of [`ACCOUNT_PULL_SECRETS`] that the template lists.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub account_secrets: Vec<String>,
-    /// Its template's [`pod_traits`], and the repositories of its images before any rewriting.
-    pub traits: Vec<u64>,
-    /// From [`pod_traits::DEFAULT_REQUESTS`].
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub default_requests: BTreeMap<String, String>,
-    /// The pause before its containers are stopped.
-    pub drain_seconds: i64,
-    /// The template was made for a namespace with sidecars.
-    pub meshed: bool,
-    /// Its controller has seen the current spec.
-    pub observed: bool,
-    /// Pods: all, updated, ready and available.
-    pub pods: [i64; 4],
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub failure: Option<Trouble>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub fixed: Option<Fixed>,
-}
-
-impl Workload {
-    pub fn image(&self, container: &str) -> Option<&str> {
-        self.images.iter().find(|(name, _)| name == container).map(|(_, image)| image.as_str())
+impl std::fmt::Display for Trouble {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}: {}", self.0, self.1)
     }
-}
-
-/// The parts of a StatefulSet that cannot be edited.
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Fixed {
-    pub policy: String,
-    pub claims: Vec<String>,
-    /// Those of the claims that are block devices.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub devices: Vec<String>,
-    pub digest: u64,
-}
-
-impl Fixed {
-    pub fn of(spec: &Value) -> Self {
-        let claims = &spec["volumeClaimTemplates"];
-        let name = |claim: &Value| text(&claim["metadata"]["name"]);
-        Self {
-            policy: text(&spec["podManagementPolicy"]),
-            claims: items(claims).map(name).collect(),
-            devices: items(claims).filter(|claim| claim["spec"]["volumeMode"] == "Block").map(name).collect(),
-            digest: digest(&items(claims).map(|claim| claim["spec"].clone()).collect(), &[]),
-        }
-    }
-}
-
-pub(super) fn workload(meta: &Meta, object: &Value) -> Value {
-    let (spec, status) = (&object["spec"], &object["status"]);
-    let pod = &spec["template"]["spec"];
-    let containers = items(&pod["containers"]).chain(items(&pod["initContainers"]));
-    let failed = |kind, value| Some(condition(status, kind)).filter(|condition| condition["status"] == value);
-    let failure = failed("ReplicaFailure", "True").or_else(|| failed("Progressing", "False"));
-    let pins: BTreeMap<String, String> = json_annotation(meta, PINNED_IMAGES);
-    let unpinned: BTreeMap<String, Unpinned> = json_annotation(meta, UNPINNED_IMAGES);
-    let as_written = pins.values().chain(unpinned.values().map(|unpinned| &unpinned.image));
-    let mut traits = pod_traits::of(&spec["template"]);
-    traits.extend(as_written.filter_map(|image| pod_traits::of_image(image)));
-    let default_requests = spec["template"]["metadata"]["annotations"][pod_traits::DEFAULT_REQUESTS].as_str();
-    to_json(Workload {
-        replicas: spec["replicas"].as_i64().unwrap_or(1),
-        template: template_digest(&spec["template"]),
-        images: containers.map(|container| (text(&container["name"]), text(&container["image"]))).collect(),
-        pins,
-        unpinned,
-        traits,
-        default_requests: default_requests.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default(),
-        account_secrets: account_secrets(meta, pod),
-        drain_seconds: pod["containers"][0]["lifecycle"]["preStop"]["sleep"]["seconds"].as_i64().unwrap_or(0),
-        meshed: items(&pod["containers"][0]["ports"]).any(|port| port["name"] == METRICS_PORT.0),
-        observed: status["observedGeneration"].as_i64().is_some_and(|seen| seen >= meta.generation),
-        pods: ["replicas", "updatedReplicas", "readyReplicas", "availableReplicas"]
-            .map(|field| status[field].as_i64().unwrap_or(0)),
-        failure: failure.map(|condition| Trouble(text(&condition["reason"]), text(&condition["message"]))),
-        fixed: spec.get("serviceName").map(|_| Fixed::of(spec)),
-    })
-}
-
-/// Skiperator 2.18 would rewrite the template and leave the annotation.
-fn account_secrets(meta: &Meta, pod: &Value) -> Vec<String> {
-    let noted: BTreeSet<String> = json_annotation(meta, ACCOUNT_PULL_SECRETS);
-    items(&pod["imagePullSecrets"]).map(|secret| text(&secret["name"])).filter(|name| noted.contains(name)).collect()
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Job {
     pub suspended: bool,
     pub started: bool,
+    /// It has a pod that has not ended.
+    pub has_pod: bool,
+    pub has_ready_pod: bool,
     pub ttl: Option<i64>,
     pub failure: Option<String>,
     pub ended: Option<Timestamp>,
@@ -198,6 +101,8 @@ pub(super) fn job(_: &Meta, object: &Value) -> Value {
     to_json(Job {
         suspended: spec["suspend"] == true,
         started: status["startTime"].is_string(),
+        has_pod: status["active"].as_i64() > Some(0),
+        has_ready_pod: status["ready"].as_i64() > Some(0),
         ttl: spec["ttlSecondsAfterFinished"].as_i64(),
         failure: failed.map(|condition| text(&condition["message"])),
         ended: time(failed.map_or(&status["completionTime"], |condition| &condition["lastTransitionTime"])),
@@ -269,62 +174,4 @@ pub(super) fn exclusions(_: &Meta, object: &Value) -> Value {
     let names = entries.filter(|(_, value)| *value == "true").map(|(namespace, _)| namespace.as_str());
     let patterns = object["data"][EXCLUDED_PATTERNS].as_str().unwrap_or_default().split([',', ' ', '\r', '\n']);
     names.chain(patterns.filter(|pattern| !pattern.is_empty())).collect()
-}
-
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Pod {
-    /// Tells the pods of one template from those of another.
-    pub revision: String,
-    /// What keeps it from running, and whether waiting is unlikely to cure that.
-    pub trouble: Option<(Trouble, bool)>,
-    /// It is on a node, and was given no sidecar.
-    pub unproxied: bool,
-}
-
-pub(super) fn pod(meta: &Meta, object: &Value) -> Value {
-    let revision = ["pod-template-hash", "controller-revision-hash"].iter().find_map(|key| meta.labels.get(*key));
-    let has_ended = ["Succeeded", "Failed"].iter().any(|phase| object["status"]["phase"] == *phase);
-    let is_placed = object["spec"]["nodeName"].is_string() && !has_ended;
-    let unproxied = is_placed && !meta.annotations.contains_key("sidecar.istio.io/status");
-    to_json(Pod { revision: revision.cloned().unwrap_or_default(), trouble: pod_trouble(object), unproxied })
-}
-
-/// As [`Pod::trouble`].
-pub fn pod_trouble(object: &Value) -> Option<(Trouble, bool)> {
-    const LASTING: [&str; 7] = [
-        "CrashLoopBackOff",
-        "ImagePullBackOff",
-        "ErrImagePull",
-        "ErrImageNeverPull",
-        "InvalidImageName",
-        "CreateContainerConfigError",
-        "CreateContainerError",
-    ];
-    let status = &object["status"];
-    let container = |container: &Value| {
-        let (name, state) = (text(&container["name"]), &container["state"]);
-        // Between restarts, the kubelet shows a crash loop now as waiting and now as terminated.
-        let looping = state["terminated"].is_object() && container["restartCount"].as_i64() > Some(0);
-        let reason = match looping && container["ready"] != true {
-            true => "CrashLoopBackOff",
-            false => state["waiting"]["reason"].as_str().filter(|reason| LASTING.contains(reason))?,
-        };
-        let exit = state.get("terminated").unwrap_or(&container["lastState"]["terminated"]);
-        let message = match reason {
-            "CrashLoopBackOff" => {
-                format!(
-                    "container {name} keeps exiting, last with code {} ({})",
-                    exit["exitCode"],
-                    text(&exit["reason"])
-                )
-            }
-            _ => format!("container {name}: {}", text(&state["waiting"]["message"])),
-        };
-        Some((Trouble(reason.into(), message), true))
-    };
-    let unscheduled = Some(condition(status, "PodScheduled")).filter(|condition| condition["status"] == "False");
-    let mut containers = items(&status["initContainerStatuses"]).chain(items(&status["containerStatuses"]));
-    containers.find_map(container).or_else(|| {
-        unscheduled.map(|condition| (Trouble(text(&condition["reason"]), text(&condition["message"])), false))
-    })
 }

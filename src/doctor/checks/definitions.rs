@@ -25,13 +25,14 @@ pub fn judge(kind: &ApiKind, definition: Option<&Value>) -> Option<Finding> {
     let Some(definition) = definition else {
         return Some(CrdMissing.finding(format!("the CRD {name} is not installed"), APPLY));
     };
-    (StatusSchema::of_definition(definition) == StatusSchema::V2_18).then(|| {
-        let message = format!(
-            "the CRD {name} lacks status.rollout, status.warnings and status.traceId, so warnings go in \
-             status.subresources"
-        );
-        CrdOutdated.finding(message, format!("{APPLY}, and restart the operator"))
-    })
+    let lack = match StatusSchema::of_definition(definition) {
+        StatusSchema::Ours => return None,
+        StatusSchema::WithoutGeneration => "status.observedGeneration, so Flux and Helm do not wait for an edit",
+        StatusSchema::V2_18 => {
+            "status.rollout, status.warnings and status.traceId, so warnings go in status.subresources"
+        }
+    };
+    Some(CrdOutdated.finding(format!("the CRD {name} lacks {lack}"), format!("{APPLY}, and restart the operator")))
 }
 
 /// Gives whether the cluster has any of them.

@@ -1,9 +1,9 @@
 //! An Application's status.
 
 use skiperator_actors::{ChildOutcome, Pass, Report, Resource};
-use skiperator_crds::RolloutPhase;
+use skiperator_crds::{Rollout, RolloutPhase};
 
-use super::rollout::rollout;
+use super::rollout::{is_looping, rollout};
 use crate::{
     cluster::{
         kinds::{DEPLOYMENT, STATEFUL_SET},
@@ -14,7 +14,7 @@ use crate::{
         Reason,
         findings::{Findings, WorkloadRef},
     },
-    status::{BadRules, Composer, bounded},
+    status::{BadRules, Composer, bounded, causes::Inquiry, health},
 };
 
 pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass, schema: StatusSchema) -> Report {
@@ -25,27 +25,44 @@ pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass, sche
     let was_stateful = composer.previous.application_kind.as_deref() == Some(STATEFUL_SET.kind);
     let last_kind = if was_stateful { &STATEFUL_SET } else { &DEPLOYMENT };
     let last = || WorkloadRef { id: last_kind.id(resource.namespace(), resource.name()), held_back: 0 };
-    let WorkloadRef { id: workload, held_back } = findings.workload.clone().unwrap_or_else(last);
-    let outcome = pass.outcomes.iter().find(|(id, _)| *id == workload).map(|(_, outcome)| outcome);
+    let workload = findings.workload.clone().unwrap_or_else(last);
+    let outcome = pass.outcomes.iter().find(|(id, _)| *id == workload.id).map(|(_, outcome)| outcome);
     let obstacle = match outcome {
         Some(ChildOutcome::Failed(error)) => {
-            Some(Trouble(Reason::ProcessorFailure.as_str().into(), format!("{} {error}", workload.kind.kind)))
+            Some(Trouble(Reason::ProcessorFailure.as_str().into(), format!("{} {error}", workload.id.kind.kind)))
         }
         None | Some(ChildOutcome::Held) => {
             findings.errors.first().map(|error| Trouble(error.reason.as_str().into(), error.to_string()))
         }
         _ => None,
     };
-    let written = matches!(outcome, Some(ChildOutcome::Synced)).then(|| workload.kind.kind.to_owned());
+    let written = matches!(outcome, Some(ChildOutcome::Synced)).then(|| workload.id.kind.kind.to_owned());
     composer.status.application_kind = composer.previous.application_kind.clone().or(written);
     let awaited = findings.awaited.as_ref().filter(|_| obstacle.is_none());
-    let mut rollout = rollout(resource, pass.view, &workload, held_back, obstacle);
+    // An obstacle has an event of its own.
+    let is_unobstructed = obstacle.is_none();
+    let previous = composer.previous.rollout.clone();
+    let mut inquiry = Inquiry::new(resource, pass.view);
+    let mut rollout = rollout(&mut inquiry, &workload, previous.as_ref(), obstacle);
+    composer.look_again_at(inquiry.wake_at);
     // The pods that run are those of an earlier spec, however well they do.
     if let Some(awaited) = awaited {
         rollout.phase = RolloutPhase::Progressing;
         rollout.reason = Some(Reason::LookupPending.as_str().into());
         rollout.message = Some(bounded(awaited.clone()));
     }
+    if is_unobstructed && is_new_failure(&rollout, previous.as_ref()) {
+        composer.tell(Reason::RolloutFailed.warning_event(health::cause_of(&rollout).unwrap_or_default()));
+    }
+    // The plan goes by the stored status in keeping the pods watched.
+    let [was_looping, is_looping] = [previous.as_ref(), Some(&rollout)].map(|it| is_looping(it, resource.generation));
     composer.status.rollout = Some(rollout);
-    composer.finish()
+    Report { wake_when_stored: was_looping && !is_looping, ..composer.finish() }
+}
+
+fn is_new_failure(rollout: &Rollout, previous: Option<&Rollout>) -> bool {
+    let is_same = |it: &Rollout| {
+        (it.phase, it.observed_generation, &it.reason) == (rollout.phase, rollout.observed_generation, &rollout.reason)
+    };
+    rollout.phase == RolloutPhase::Failed && !previous.is_some_and(is_same)
 }

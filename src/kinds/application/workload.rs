@@ -23,7 +23,7 @@ use super::{
 use crate::{
     builders::{exposure, pod},
     cluster::{
-        kinds::{DEPLOYMENT, POD, STATEFUL_SET},
+        kinds::{DEPLOYMENT, STATEFUL_SET},
         labels,
         summaries::{ACCOUNT_PULL_SECRETS, PINNED_IMAGES, UNPINNED_IMAGES, Workload},
     },
@@ -42,9 +42,7 @@ pub(super) fn workload(facts: &Facts, findings: &mut Findings, app: &App) -> Pla
     let live: Option<Workload> = facts.child(&id).map(|record| record.summary());
     let held_back = app.stateful.and_then(|stateful| stateful.partition).unwrap_or(0).into();
     findings.workload = Some(WorkloadRef { id: id.clone(), held_back });
-    if live.as_ref().is_some_and(|live| rollout::needs_pods(live, held_back)) {
-        findings.watch = Some(&POD);
-    }
+    rollout::watch(facts, findings);
     if exposure::has_lost_sidecars(facts, &facts.resource.id, app.spec) {
         let message = "is left as it is until the namespace injects sidecars again, or no tokens are required";
         findings.warn(Reason::SettingNotApplied, "spec", format!("the pod template {message}"));

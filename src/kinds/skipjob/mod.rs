@@ -1,5 +1,6 @@
 //! The `SKIPJob` kind.
 
+mod blocked;
 mod check;
 mod ending;
 mod report;
@@ -62,6 +63,7 @@ impl KindPlanner for SkipJob {
             if !plan.findings.is_halted() {
                 let children = build_children(facts, &mut plan.findings, &job);
                 plan.add(children);
+                blocked::watch(facts, &mut plan.findings);
             }
         }
         let Some(mut spec) = whole.or_else(|| limits::spec_for_access(facts.resource)) else { return };

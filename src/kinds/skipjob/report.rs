@@ -4,14 +4,18 @@ use skiperator_actors::{Pass, Report, Resource};
 use skiperator_crds::{Status, Truth};
 
 use super::{
+    blocked,
     ending::{Ending, LastRun},
     runs,
 };
 use crate::{
-    cluster::{kinds::JOB, summaries::Job},
+    cluster::{
+        kinds::{CRON_JOB, JOB},
+        summaries::Job,
+    },
     compat::status_schema::StatusSchema,
     plan::{Reason, findings::Findings},
-    status::{BadRules, Composer},
+    status::{BadRules, Composer, causes::Inquiry},
 };
 
 enum State {
@@ -55,9 +59,8 @@ pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass, sche
     let mut composer = Composer::new(resource, findings, pass, schema);
     let own = JOB.id(resource.namespace(), resource.name());
     let is_one_off = pass.outcomes.iter().any(|(id, _)| *id == own);
-    let mut jobs = pass.view.children(&resource.id);
-    jobs.extend(pass.view.departed(&resource.id).map(|(record, _)| record));
-    jobs.retain(|job| job.id.kind == &JOB && (job.indirect || !job.controlled_by_other_than(resource)));
+    let is_scheduled = pass.outcomes.iter().any(|(id, _)| id.kind == &CRON_JOB);
+    let jobs = blocked::jobs(resource, pass.view);
 
     let kept = || runs::note(&composer.previous).map(|(key, note)| (key.clone(), note.clone()));
     let note = jobs.iter().find(|job| job.id == own && !job.indirect).map(|job| runs::note_of(job)).or_else(kept);
@@ -66,7 +69,7 @@ pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass, sche
     let awaits_note = !findings.is_halted() && note.as_ref().is_some_and(|(key, _)| !stored(key));
     composer.notes.extend(note);
 
-    let state = match jobs.iter().max_by_key(|job| (job.created, job.id.clone())) {
+    let state = match blocked::newest(&jobs) {
         Some(job) => State::of(&job.summary()),
         None if is_one_off || findings.is_halted() => State::remembered(resource, &composer.previous),
         None => State::Pending,
@@ -81,8 +84,18 @@ pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass, sche
             (Truth::Unknown, Reason::JobExpired, "Job expired before its result was seen, and is not run again")
         }
     };
+    let mut inquiry = Inquiry::new(resource, pass.view);
+    let obstacle = blocked::cause(&mut inquiry);
+    composer.look_again_at(inquiry.wake_at);
     if composer.is_healthy() {
-        composer.set_ready(ready, reason, message);
+        match obstacle {
+            Some(obstacle) => composer.hold_up_job(reason, &obstacle),
+            // kstatus would wait for a schedule's first run, and for every later one.
+            None if is_scheduled && ready == Truth::Unknown && findings.adds_kstatus_conditions => {
+                composer.set_ready(Truth::True, reason, message)
+            }
+            None => composer.set_ready(ready, reason, message),
+        }
     }
     let cause = if let State::Failed(cause) = &state { format!(": {cause}") } else { String::new() };
     composer.condition("Failed", !cause.is_empty(), Reason::JobFailed, &format!("Job failed previous run{cause}"));

@@ -21,7 +21,7 @@ fn nothing_is_made_before_the_policies_are_listed_and_an_operator_without_the_ri
     let operator = launch(&cluster).through(&proxy).spawn();
     // A namespace's own objects depend on no policy, so they show that the operator is at work.
     cluster.wait("x/networkpolicies/default-deny", |_| true);
-    assert!(!operator.probe("/readyz") && cluster.get("x/applications/a")["status"].is_null());
+    assert!(!operator.probe("/readyz") && cluster.get("x/applications/a")["status"]["observedGeneration"] == -1);
     proxy.heal();
     for name in ["applications/a", "skipjobs/j", "routings/r"] {
         cluster.wait_reason(&format!("x/{name}"), "PlatformPolicyRefused");

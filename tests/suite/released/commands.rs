@@ -110,7 +110,7 @@ fn exit_codes_and_output_in_a_cluster_are_kept() {
     cluster.wait_ready("released/applications/good");
     cluster.wait("released/applications/good", |good| good["status"]["rollout"].is_object());
     cluster.wait_reason("released/applications/bad", "ProcessorFailure");
-    cluster.wait("released/skipjobs/nightly", |nightly| nightly["status"]["summary"].is_object());
+    cluster.wait("released/skipjobs/nightly", |nightly| nightly["status"]["observedGeneration"] != -1);
     cluster.wait("released/cronjobs/nightly", |_| true);
 
     let edit = app("good", "command: [new], enablePDB: false")

@@ -35,7 +35,7 @@ fn exercise_every_metric(cluster: &Cluster, operator: &Operator) {
         cluster.wait_ready(&format!("x/applications/{name}"));
     }
     cluster.wait_ready("x/routings/routing");
-    cluster.wait("x/skipjobs/job", |job| job["status"].is_object());
+    cluster.wait("x/skipjobs/job", |job| job["status"]["observedGeneration"] != -1);
 
     cluster.patch("x/applications/ignored", yaml("metadata: {labels: {skiperator.kartverket.no/ignore: 'true'}}"));
     cluster.patch("x/applications/stalled", yaml("spec: {routingProvider: Standard}"));

@@ -1,5 +1,8 @@
 //! `status.rollout`, with the test in the part of the kubelet.
 
+mod causes;
+mod kstatus;
+mod kubelet;
 mod volume_claims;
 
 use serde_json::json;
