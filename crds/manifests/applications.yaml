@@ -35,6 +35,15 @@ spec:
     - jsonPath: .status.rollout.phase
       name: Rollout
       type: string
+    - jsonPath: .status.rollout.pods
+      name: Pods
+      type: string
+    - jsonPath: .status.url
+      name: URL
+      type: string
+    - jsonPath: .status.cause
+      name: Cause
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -2473,6 +2482,17 @@ spec:
                 remove it or use Legacy
               rule: "!(self.routingProvider == 'Standard' && has(self.istioSettings) && has(self.istioSettings.retries))"
           status:
+            default:
+              accessPolicies: Pending
+              conditions: []
+              observedGeneration: -1
+              subresources: {}
+              summary:
+                message: >-
+                  Resource accepted by Kubernetes. Waiting for Skiperator to become aware of the
+                  resource and start processing.
+                status: Pending
+                timestamp: ""
             description: What the operator last found. It is written only when it changes.
             properties:
               accessPolicies:
@@ -2480,6 +2500,9 @@ spec:
                 type: string
               applicationKind:
                 description: "`Deployment` or `StatefulSet`."
+                type: string
+              cause:
+                description: What has failed or holds the resource up, in one short line.
                 type: string
               conditions:
                 description: "`Ready` first, then those that apply to this kind. `Ready` tells whether the generated objects are written, not whether pods are healthy."
@@ -2529,6 +2552,12 @@ spec:
                 description: When a migration from Legacy to Standard routing began, while it lasts.
                 format: date-time
                 type: string
+              observedGeneration:
+                description: >-
+                  Generation of the spec that it describes; -1 until the operator has seen the
+                  resource.
+                format: int64
+                type: integer
               rollout:
                 description: The health of the workload.
                 properties:
@@ -2549,6 +2578,9 @@ spec:
                     - Progressing
                     - Complete
                     - Failed
+                    type: string
+                  pods:
+                    description: Pods that are ready and pods wanted, such as `1/2`.
                     type: string
                   ready:
                     description: Pods that are ready.
@@ -2610,6 +2642,9 @@ spec:
                 type: object
               traceId:
                 description: Trace of the last reconcile that changed something.
+                type: string
+              url:
+                description: The address of the first host, if there is one.
                 type: string
               warnings:
                 description: Things to attend to that do not stop the resource from being ready.

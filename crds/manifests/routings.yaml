@@ -25,6 +25,12 @@ spec:
     - jsonPath: .spec.routingProvider
       name: Routing
       type: string
+    - jsonPath: .status.url
+      name: URL
+      type: string
+    - jsonPath: .status.cause
+      name: Cause
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -99,10 +105,24 @@ spec:
             - message: spec.hostname is immutable; create another Routing for another hostname
               rule: self.hostname == oldSelf.hostname
           status:
+            default:
+              accessPolicies: Pending
+              conditions: []
+              observedGeneration: -1
+              subresources: {}
+              summary:
+                message: >-
+                  Resource accepted by Kubernetes. Waiting for Skiperator to become aware of the
+                  resource and start processing.
+                status: Pending
+                timestamp: ""
             description: What the operator last found. It is written only when it changes.
             properties:
               accessPolicies:
                 description: "`Ready`, `InvalidConfig` or `Pending`: the state of the access rules."
+                type: string
+              cause:
+                description: What has failed or holds the resource up, in one short line.
                 type: string
               conditions:
                 description: "`Ready` first, then those that apply to this kind. `Ready` tells whether the generated objects are written, not whether pods are healthy."
@@ -152,6 +172,12 @@ spec:
                 description: When a migration from Legacy to Standard routing began, while it lasts.
                 format: date-time
                 type: string
+              observedGeneration:
+                description: >-
+                  Generation of the spec that it describes; -1 until the operator has seen the
+                  resource.
+                format: int64
+                type: integer
               subresources:
                 additionalProperties:
                   properties:
@@ -194,6 +220,9 @@ spec:
                 type: object
               traceId:
                 description: Trace of the last reconcile that changed something.
+                type: string
+              url:
+                description: The address of the first host, if there is one.
                 type: string
               warnings:
                 description: Things to attend to that do not stop the resource from being ready.

@@ -30,6 +30,9 @@ spec:
     - jsonPath: .status.accessPolicies
       name: AccessPolicies
       type: string
+    - jsonPath: .status.cause
+      name: Cause
+      type: string
     deprecated: true
     deprecationWarning: "SKIPJob v1alpha1 is deprecated: move the fields of spec.container up to spec, and use v1beta1"
     name: v1alpha1
@@ -1257,10 +1260,24 @@ spec:
             - message: the container is immutable for one-off jobs; delete the SKIPJob to change it
               rule: has(self.cron) || self.container == oldSelf.container
           status:
+            default:
+              accessPolicies: Pending
+              conditions: []
+              observedGeneration: -1
+              subresources: {}
+              summary:
+                message: >-
+                  Resource accepted by Kubernetes. Waiting for Skiperator to become aware of the
+                  resource and start processing.
+                status: Pending
+                timestamp: ""
             description: What the operator last found. It is written only when it changes.
             properties:
               accessPolicies:
                 description: "`Ready`, `InvalidConfig` or `Pending`: the state of the access rules."
+                type: string
+              cause:
+                description: What has failed or holds the resource up, in one short line.
                 type: string
               conditions:
                 description: "`Ready` first, then those that apply to this kind. `Ready` tells whether the generated objects are written, not whether pods are healthy."
@@ -1310,6 +1327,12 @@ spec:
                 description: When a migration from Legacy to Standard routing began, while it lasts.
                 format: date-time
                 type: string
+              observedGeneration:
+                description: >-
+                  Generation of the spec that it describes; -1 until the operator has seen the
+                  resource.
+                format: int64
+                type: integer
               subresources:
                 additionalProperties:
                   properties:
@@ -1391,6 +1414,9 @@ spec:
     - jsonPath: .status.accessPolicies
       name: AccessPolicies
       priority: 1
+      type: string
+    - jsonPath: .status.cause
+      name: Cause
       type: string
     name: v1beta1
     schema:
@@ -2611,10 +2637,24 @@ spec:
             - message: the container is immutable for one-off jobs; delete the SKIPJob to change it
               rule: "has(self.cron) || ((has(self.image) ? has(oldSelf.image) && self.image == oldSelf.image : !has(oldSelf.image)) && (has(self.priority) ? has(oldSelf.priority) && self.priority == oldSelf.priority : !has(oldSelf.priority)) && (has(self.command) ? has(oldSelf.command) && self.command == oldSelf.command : !has(oldSelf.command)) && (has(self.resources) ? has(oldSelf.resources) && self.resources == oldSelf.resources : !has(oldSelf.resources)) && (has(self.env) ? has(oldSelf.env) && self.env == oldSelf.env : !has(oldSelf.env)) && (has(self.envFrom) ? has(oldSelf.envFrom) && self.envFrom == oldSelf.envFrom : !has(oldSelf.envFrom)) && (has(self.filesFrom) ? has(oldSelf.filesFrom) && self.filesFrom == oldSelf.filesFrom : !has(oldSelf.filesFrom)) && (has(self.additionalPorts) ? has(oldSelf.additionalPorts) && self.additionalPorts == oldSelf.additionalPorts : !has(oldSelf.additionalPorts)) && (has(self.liveness) ? has(oldSelf.liveness) && self.liveness == oldSelf.liveness : !has(oldSelf.liveness)) && (has(self.readiness) ? has(oldSelf.readiness) && self.readiness == oldSelf.readiness : !has(oldSelf.readiness)) && (has(self.startup) ? has(oldSelf.startup) && self.startup == oldSelf.startup : !has(oldSelf.startup)) && (has(self.accessPolicy) ? has(oldSelf.accessPolicy) && self.accessPolicy == oldSelf.accessPolicy : !has(oldSelf.accessPolicy)) && (has(self.gcp) ? has(oldSelf.gcp) && self.gcp == oldSelf.gcp : !has(oldSelf.gcp)) && (has(self.restartPolicy) ? has(oldSelf.restartPolicy) && self.restartPolicy == oldSelf.restartPolicy : !has(oldSelf.restartPolicy)) && (has(self.podSettings) ? has(oldSelf.podSettings) && self.podSettings == oldSelf.podSettings : !has(oldSelf.podSettings)) && (has(self.imagePullSecrets) ? has(oldSelf.imagePullSecrets) && self.imagePullSecrets == oldSelf.imagePullSecrets : !has(oldSelf.imagePullSecrets)) && (has(self.args) ? has(oldSelf.args) && self.args == oldSelf.args : !has(oldSelf.args)) && (has(self.initContainers) ? has(oldSelf.initContainers) && self.initContainers == oldSelf.initContainers : !has(oldSelf.initContainers)) && (has(self.securityContext) ? has(oldSelf.securityContext) && self.securityContext == oldSelf.securityContext : !has(oldSelf.securityContext)) && (has(self.nodeSelector) ? has(oldSelf.nodeSelector) && self.nodeSelector == oldSelf.nodeSelector : !has(oldSelf.nodeSelector)) && (has(self.tolerations) ? has(oldSelf.tolerations) && self.tolerations == oldSelf.tolerations : !has(oldSelf.tolerations)) && (has(self.serviceAccount) ? has(oldSelf.serviceAccount) && self.serviceAccount == oldSelf.serviceAccount : !has(oldSelf.serviceAccount)))"
           status:
+            default:
+              accessPolicies: Pending
+              conditions: []
+              observedGeneration: -1
+              subresources: {}
+              summary:
+                message: >-
+                  Resource accepted by Kubernetes. Waiting for Skiperator to become aware of the
+                  resource and start processing.
+                status: Pending
+                timestamp: ""
             description: What the operator last found. It is written only when it changes.
             properties:
               accessPolicies:
                 description: "`Ready`, `InvalidConfig` or `Pending`: the state of the access rules."
+                type: string
+              cause:
+                description: What has failed or holds the resource up, in one short line.
                 type: string
               conditions:
                 description: "`Ready` first, then those that apply to this kind. `Ready` tells whether the generated objects are written, not whether pods are healthy."
@@ -2664,6 +2704,12 @@ spec:
                 description: When a migration from Legacy to Standard routing began, while it lasts.
                 format: date-time
                 type: string
+              observedGeneration:
+                description: >-
+                  Generation of the spec that it describes; -1 until the operator has seen the
+                  resource.
+                format: int64
+                type: integer
               subresources:
                 additionalProperties:
                   properties:
