@@ -2,6 +2,7 @@
 
 mod check;
 mod cleanup;
+mod crash_log;
 mod diff;
 mod doctor;
 mod graph;

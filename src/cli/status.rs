@@ -11,6 +11,7 @@ use skiperator_crds::{Rollout, RolloutPhase, StatusEntry};
 use tokio::time::{Instant, sleep};
 
 use super::{
+    crash_log::CrashLog,
     output::{self, BOLD, Format, GREEN, PLAIN, RED, Terminal, YELLOW},
     pods,
     sources::connect,
@@ -19,6 +20,7 @@ use crate::{
     cluster::{connection::Connection, kinds::*, ownership::identity},
     compat::status_schema,
     plan::{Reason, SyncState},
+    status::health,
 };
 
 const KINDS: [&ApiKind; 3] = [&APPLICATION, &SKIPJOB, &ROUTING];
@@ -42,6 +44,9 @@ pub struct Status {
     timeout: SignedDuration,
     #[arg(short, long, value_name = "FORMAT")]
     output: Option<Format>,
+    /// How many lines to show of a crashed container's log; 0 for none
+    #[arg(long, value_name = "COUNT", default_value = "20", value_parser = clap::value_parser!(u16).range(..=1000))]
+    log_lines: u16,
     #[command(flatten)]
     connection: Connection,
 }
@@ -74,6 +79,10 @@ impl Status {
         match self.output {
             Some(format) => out.data(format, &seen.object["status"])?,
             None => seen.print(out)?,
+        }
+        if self.output.is_none() && self.log_lines > 0 && seen.may_have_crashed() {
+            let log = CrashLog { api: &api, connection: &self.connection, namespace, lines: self.log_lines };
+            log.print(out, &seen.pod_selector()).await?;
         }
         out.flush()?;
         match seen.progress() {
@@ -168,18 +177,27 @@ impl Seen {
     fn new(kind: &'static ApiKind, object: Value) -> Self {
         let [namespace, name] =
             ["namespace", "name"].map(|field| object["metadata"][field].as_str().unwrap_or_default());
-        Self {
-            id: kind.id(namespace, name),
-            status: serde_json::from_value(object["status"].clone()).unwrap_or_default(),
-            object,
-            obstacle: None,
-        }
+        let mut status = serde_json::from_value(object["status"].clone()).unwrap_or_default();
+        status_schema::unfold(&mut status);
+        Self { id: kind.id(namespace, name), status, object, obstacle: None }
     }
 
     async fn look_at_pods(&mut self, api: &Api) {
         if self.status.holds("Running") {
-            let labels: Vec<_> = identity(&self.id).iter().map(|(key, value)| format!("{key}={value}")).collect();
-            self.obstacle = pods::obstacle(api, self.id.namespace(), &labels.join(",")).await;
+            self.obstacle = pods::obstacle(api, self.id.namespace(), &self.pod_selector()).await;
+        }
+    }
+
+    fn pod_selector(&self) -> String {
+        identity(&self.id).iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(",")
+    }
+
+    fn may_have_crashed(&self) -> bool {
+        let is_unfinished = self.status.rollout.as_ref().is_none_or(|it| it.phase != RolloutPhase::Complete);
+        if self.id.kind == &SKIPJOB {
+            self.status.holds("Failed")
+        } else {
+            self.id.kind == &APPLICATION && is_unfinished
         }
     }
 
@@ -194,14 +212,8 @@ impl Seen {
             return Progress::Waiting("the operator has not seen this version yet".into());
         };
         let is_scheduled = self.object["spec"].get("cron").is_some();
-        if SyncState::Error.is_state_of(&self.status.summary) {
-            return Progress::Failed(self.status.summary.message.clone());
-        }
-        if [Reason::JobFailed, Reason::JobExpired, Reason::InvalidConfig, Reason::MigrationStalled]
-            .iter()
-            .any(|reason| ready.reason == *reason)
-        {
-            return Progress::Failed(ready.message.clone());
+        if let Some((_, message)) = health::failure(&self.status) {
+            return Progress::Failed(message.into());
         }
         if let Some((cause, lasting)) = self.obstacle.clone() {
             return if lasting { Progress::Failed(cause) } else { Progress::Waiting(cause) };
@@ -209,6 +221,7 @@ impl Seen {
         match &self.status.rollout {
             Some(rollout) if rollout.phase == RolloutPhase::Failed => Progress::Failed(describe(rollout)),
             Some(rollout) if rollout.phase == RolloutPhase::Progressing => Progress::Waiting(describe(rollout)),
+            _ if ready.reason == Reason::JobRunning => Progress::Waiting(ready.message.clone()),
             _ if self.status.holds("Ready") || (is_scheduled && ready.reason == Reason::JobPending) => Progress::Done,
             _ => Progress::Waiting(ready.message.clone()),
         }
@@ -220,8 +233,7 @@ impl Seen {
             Some(SyncState::Synced) => (2, PLAIN),
             _ => (1, YELLOW),
         };
-        let mut status = self.status.clone();
-        let warnings = status_schema::warnings(&mut status);
+        let (status, warnings) = (&self.status, &self.status.warnings);
         out.line(BOLD, &self.id.to_string())?;
         if let Some(ready) = status.condition("Ready") {
             let line = format!("Ready: {} ({}): {}", ready.status.as_str(), ready.reason, ready.message);
@@ -234,6 +246,7 @@ impl Seen {
             }
             None => {}
         }
+        status.url.iter().try_for_each(|url| out.line(PLAIN, &format!("URL: {url}")))?;
         status.trace_id.iter().try_for_each(|id| out.line(PLAIN, &format!("Trace of the last change: {id}")))?;
         warnings.iter().try_for_each(|it| out.line(YELLOW, &format!("Warning ({}): {}", it.reason, it.message)))?;
         let mut children: Vec<_> = status.subresources.iter().filter(|(key, _)| !key.starts_with("Run[")).collect();

@@ -1,6 +1,7 @@
 //! `status.rollout`, with the test in the part of the kubelet.
 
 mod causes;
+mod crash_log;
 mod kstatus;
 mod kubelet;
 mod volume_claims;
