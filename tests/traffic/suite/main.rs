@@ -1,6 +1,7 @@
 //! Real requests through a real mesh. See the README beside this folder.
 
 mod calls;
+mod causes;
 mod disguises;
 mod evaluator;
 mod external;
@@ -42,6 +43,7 @@ fn main() -> std::process::ExitCode {
         disguises::no_spelling_reaches_actuator,
     ];
     let rest = tests![Rest:
+        causes::every_failure_has_a_cause,
         calls::a_call_needs_a_rule_on_both_sides,
         hostnames::the_oldest_holder_keeps_a_hostname,
         routes::routes_lead_where_they_say,
