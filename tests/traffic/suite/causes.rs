@@ -6,7 +6,8 @@ use skiperator_traffic::{Namespace, Trial, kubectl, mesh, wait};
 const APPLICATIONS: &str = "applications.skiperator.kartverket.no";
 const JOBS: &str = "skipjobs.skiperator.kartverket.no";
 
-/// A probe that the echo server answers with 503.
+/// A probe that the echo server answers with 503. A cause may lack that number, since a sidecar that is slow to start
+/// uses up the warnings that the kubelet sends about a pod.
 fn failing_probe(id: &str) -> Value {
     json!({"path": format!("/?id={id}&fail=1000000&code=503"), "port": 8080, "period": 2, "timeout": 5})
 }
@@ -68,7 +69,7 @@ pub fn every_failure_has_a_cause(trial: &Trial) {
         unmounted.await_pods();
     });
     trial.check("a failing readiness probe is named", || {
-        await_cause(trial, &team, APPLICATIONS, "unready", &["ReadinessProbeFailing", "container unready", "503"]);
+        await_cause(trial, &team, APPLICATIONS, "unready", &["ReadinessProbeFailing", "container unready"]);
     });
     trial.check("a stateful pod that outlasts its correction is named, and the cure works", || {
         await_cause(trial, &team, APPLICATIONS, "stuck", &["Image"]);
@@ -79,7 +80,7 @@ pub fn every_failure_has_a_cause(trial: &Trial) {
         stuck.await_pods();
     });
     trial.check("a liveness kill is named, with an event", || {
-        await_cause(trial, &team, APPLICATIONS, "killed", &["LivenessProbeFailing", "container killed", "503"]);
+        await_cause(trial, &team, APPLICATIONS, "killed", &["LivenessProbeFailing", "container killed"]);
         wait::until("an event about the rollout", || {
             let tells =
                 |event: &Value| event["reason"] == "RolloutFailed" && event["involvedObject"]["name"] == "killed";
