@@ -36,7 +36,9 @@ fn compare(path: &str, theirs: &Value, ours: &Value, problems: &mut Vec<String>)
         return problems.push(format!("{path}: missing"));
     }
     let mut differs = |key: &str| problems.push(format!("{path}: {key} is {}, not {}", ours[key], theirs[key]));
-    EQUAL.into_iter().filter(|key| theirs[key] != ours[key]).for_each(&mut differs);
+    // Our default of the whole status changes nothing that a client sends.
+    let is_first_status = |key: &str| key == "default" && path.split('.').skip(1).eq(["status"]);
+    EQUAL.into_iter().filter(|key| theirs[key] != ours[key] && !is_first_status(key)).for_each(&mut differs);
     let within = |small: &Value, large: &Value| list(small).iter().all(|value| list(large).contains(value));
     let rules = "x-kubernetes-validations";
     let is_loosened = !within(&theirs["required"], &ours["required"]);

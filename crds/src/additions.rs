@@ -17,6 +17,7 @@ const FIELDS: &[&str] = &[
     "spec.tolerations",
     "additionalPorts[].appProtocol",
     "additionalPorts[].servicePort",
+    "cloudSqlProxy.type",
     "external[].ranges",
     "external[].resolution",
     "extraContainers[].securityContext",

@@ -19,6 +19,7 @@ exclusions:
 settings:
   namespaceSelector: skiperator.kartverket.no/managed=true
   hostnameConflicts: refuse
+  kstatusConditions: true
   # Often only the nodes may pull.
   digestPinning: [best-effort]
 
