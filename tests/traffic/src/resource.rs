@@ -124,9 +124,11 @@ fn mentions(finding: &Value, words: &[&str]) -> bool {
     words.iter().all(|word| words_of(finding).contains(word))
 }
 
-/// Replaces whole fields of an object.
+/// Replaces whole fields of an object. `null` removes one.
 pub(crate) fn overlay(mut base: Value, fields: Value) -> Value {
     let Value::Object(fields) = fields else { panic!("expected an object, not {fields}") };
-    base.as_object_mut().expect("the base is an object").extend(fields);
+    let merged = base.as_object_mut().expect("the base is an object");
+    merged.extend(fields);
+    merged.retain(|_, value| !value.is_null());
     base
 }
