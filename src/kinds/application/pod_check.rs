@@ -2,11 +2,11 @@
 
 use skiperator_crds::ApplicationSpec;
 
-use super::template::main_port;
 use crate::{
     builders::{
         identity::service_account,
         pod::{container_parts, init, pod_fields, users},
+        ports,
     },
     facts::Facts,
     plan::findings::Findings,
@@ -18,7 +18,7 @@ pub(super) fn check(facts: &Facts, findings: &mut Findings, spec: &ApplicationSp
     let extra_names = spec.extra_containers.iter().map(|extra| extra.name.as_str());
     init::check(findings, &spec.init_containers, extra_names.chain([facts.name]));
 
-    let is_worker = main_port(spec).is_none();
+    let is_worker = ports::is_worker(spec);
     if is_worker {
         container_parts!(facts.name, spec).refuse_probes_of_main(findings, "spec");
     }

@@ -13,6 +13,7 @@ use crate::{
             self, Containers, PodContents, PullPolicy, RunAs, container_parts, init, pod_fields,
             volumes::{self, Volumes},
         },
+        ports::is_worker,
     },
     cluster::{labels, summaries::Fixed},
     compat::template::Compat,
@@ -39,7 +40,7 @@ pub(super) fn template(app: &App, inputs: &Inputs, compat: Compat) -> PodTemplat
 
     let mut main = container_parts!(name, spec).build(&mut volumes, pull_policy, run_as);
     pod::allow_low_ports(&mut main);
-    let mut ports = pod::ports(main_port(spec), &spec.additional_ports);
+    let mut ports = pod::ports(container_port(spec), &spec.additional_ports);
     ports.extend(has_sidecar.then(pod::metrics_port));
     main.ports = Some(ports);
     if gcp::account(spec.gcp.as_ref()).is_some() {
@@ -77,8 +78,8 @@ pub(super) fn template(app: &App, inputs: &Inputs, compat: Compat) -> PodTemplat
 }
 
 /// A worker has none.
-pub(super) fn main_port(spec: &ApplicationSpec) -> Option<i64> {
-    Some(spec.port).filter(|port| *port != 0)
+fn container_port(spec: &ApplicationSpec) -> Option<i64> {
+    (!is_worker(spec)).then_some(spec.port)
 }
 
 pub(super) fn with_images(mut template: PodTemplateSpec, images: &Pins) -> PodTemplateSpec {
@@ -109,7 +110,9 @@ fn annotations(spec: &ApplicationSpec, has_sidecar: bool) -> Labels {
         labels::of(&[("prometheus.io/scrape", "true"), ("cluster-autoscaler.kubernetes.io/safe-to-evict", "true")]);
     if has_sidecar {
         annotations.extend(match &spec.prometheus {
-            Some(prometheus) => observability::scrape_annotations(prometheus, main_port(spec), &spec.additional_ports),
+            Some(prometheus) => {
+                observability::scrape_annotations(prometheus, container_port(spec), &spec.additional_ports)
+            }
             None => labels::of(&[("prometheus.istio.io/merge-metrics", "false")]),
         });
     }
