@@ -1,14 +1,23 @@
-//! Istio's kinds and Prometheus's monitors: what their CRDs refuse, and what istiod's webhook does.
+//! Routes, token checks and monitors: what their CRDs refuse, and what istiod's webhook does.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{duration, node::Node};
+use super::{duration, network, node::Node};
 
 const MILLISECOND: i64 = 1_000_000;
 
+pub fn http_route(spec: &Node) {
+    for backend in spec.list("rules").iter().flat_map(|rule| rule.list("backendRefs")) {
+        network::port_number(&backend.get("port"));
+    }
+}
+
 pub fn virtual_service(spec: &Node) {
+    for target in spec.list("http").iter().flat_map(|route| route.list("route")) {
+        network::port_number(&target.get("destination").get("port").get("number"));
+    }
     for timeout in spec.list("http").iter().filter_map(|route| route.get("retries").optional("perTryTimeout")) {
         match duration::nanos(timeout.text()) {
             None => timeout.refuse("must be a duration, such as 500ms or 2s"),

@@ -62,6 +62,7 @@ fn validate(kind: &ApiKind, object: &Node) {
         _ if kind == &SERVICE => network::service(object),
         _ if kind == &NETWORK_POLICY => network::policy(&spec),
         _ if kind == &VIRTUAL_SERVICE => mesh::virtual_service(&spec),
+        _ if kind == &HTTP_ROUTE => mesh::http_route(&spec),
         _ if kind == &REQUEST_AUTHENTICATION => mesh::request_authentication(&spec),
         _ if kind == &SERVICE_MONITOR => mesh::scrape_endpoints(&spec.get("endpoints")),
         _ if kind == &POD_MONITOR => mesh::scrape_endpoints(&spec.get("podMetricsEndpoints")),

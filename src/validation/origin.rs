@@ -65,6 +65,9 @@ fn of_spec(kind: &ApiKind, built: &Value, spec: &Value, path: &[Step]) -> Option
             if is_main { "spec.port" } else { "spec.accessPolicy" }.into()
         }
         [Key("ingress" | "egress"), ..] => "spec.accessPolicy".into(),
+        [Key("http"), _, Key("route"), ..] | [Key("rules"), _, Key("backendRefs"), ..] => {
+            if spec["routes"].is_array() { "spec.routes" } else { "spec.port" }.into()
+        }
         [Key("http"), _, rest @ ..] => joined("spec.istioSettings", rest),
         [Key("jwtRules"), Index(index), rest @ ..] => {
             let issuer = last_position(&spec["oidc"], |it| it["issuer"] == built["jwtRules"][index]["issuer"]);

@@ -16,7 +16,7 @@ use std::{
 
 use serde_json::Value;
 use skiperator::{
-    cluster::kinds::ROUTING,
+    cluster::kinds::{ROUTING, VIRTUAL_SERVICE},
     offline::{
         input::{Input, Severity},
         manifest, rejections,
@@ -34,7 +34,7 @@ const NAMESPACE: &str = "differential";
 const QUICK_RUN: &str = "300";
 /// Offline, images are left as typed either way. This spares the round that finds that out.
 const NO_LOOKUPS: &str = "--digest-pinning=off";
-const THREADS: usize = 4;
+const THREADS: usize = 8;
 /// The binary is run on these first cases too, to show that what is judged here is its verdict.
 const CASES_FOR_THE_BINARY: u64 = 4;
 
@@ -52,8 +52,8 @@ const REFUSED_BY_THE_OPERATOR: [&str; 7] = [
 const TOO_LARGE: &str = "does not fit in 32 bits";
 /// `check` takes these for something that is in another file.
 const ABSENCES: [&str; 2] = ["UnresolvedRule", "DefaultSpecFailure"];
-/// What istiod's webhook refuses. This server has none.
-const REFUSED_BY_ISTIOD: [&str; 1] = ["must be whole milliseconds for Istio"];
+/// What istiod's webhook refuses in a VirtualService, beyond its CRD. This server has none.
+const REFUSED_BY_ISTIOD: [&str; 2] = ["must be whole milliseconds for Istio", "is not between 1 and 65535"];
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Outcome {
@@ -154,8 +154,12 @@ impl Judge<'_> {
         let Some(mut body) = child.body.clone() else { return Ok(Outcome::Accepted) };
         // The owner is a dry run too, and so has no UID.
         body["metadata"].as_object_mut().unwrap().remove("ownerReferences");
-        let is_istiods = |refusal: &String| REFUSED_BY_ISTIOD.iter().any(|text| refusal.ends_with(text));
-        let is_third_party = ["istio.io", "coreos.com"].iter().any(|group| child.id.kind.api_version.contains(group));
+        let is_istiods = |refusal: &String| {
+            REFUSED_BY_ISTIOD.iter().any(|text| child.id.kind == &VIRTUAL_SERVICE && refusal.ends_with(text))
+        };
+        let is_third_party = ["istio.io", "coreos.com", "gateway.networking"]
+            .iter()
+            .any(|group| child.id.kind.api_version.contains(group));
         match (ours.is_empty(), self.server.refusal(&body)) {
             (true, None) => Ok(Outcome::Accepted),
             (false, Some(_)) => Ok(Outcome::BothRefuseAChild),
