@@ -137,13 +137,15 @@ spec:
                                     type: object
                                   type: array
                                 ranges:
-                                  description: CIDR ranges within which the host's address moves.
+                                  description: >-
+                                    CIDR ranges within which the host's address moves. Without `resolution`, TCP
+                                    ports are open to all of them.
                                   items:
                                     type: string
                                   maxItems: 16
                                   type: array
                                 resolution:
-                                  description: "`DNS` has the sidecar look the host up, and follow its address, for TCP ports too."
+                                  description: "`DNS` has the sidecar look the host up, and follow its address, for TCP ports too. A namespace can have one such host on each TCP port."
                                   enum:
                                   - DNS
                                   type: string
@@ -1494,13 +1496,15 @@ spec:
                                 type: object
                               type: array
                             ranges:
-                              description: CIDR ranges within which the host's address moves.
+                              description: >-
+                                CIDR ranges within which the host's address moves. Without `resolution`, TCP
+                                ports are open to all of them.
                               items:
                                 type: string
                               maxItems: 16
                               type: array
                             resolution:
-                              description: "`DNS` has the sidecar look the host up, and follow its address, for TCP ports too."
+                              description: "`DNS` has the sidecar look the host up, and follow its address, for TCP ports too. A namespace can have one such host on each TCP port."
                               enum:
                               - DNS
                               type: string

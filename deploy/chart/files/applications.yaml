@@ -139,13 +139,15 @@ spec:
                                 type: object
                               type: array
                             ranges:
-                              description: CIDR ranges within which the host's address moves.
+                              description: >-
+                                CIDR ranges within which the host's address moves. Without `resolution`, TCP
+                                ports are open to all of them.
                               items:
                                 type: string
                               maxItems: 16
                               type: array
                             resolution:
-                              description: "`DNS` has the sidecar look the host up, and follow its address, for TCP ports too."
+                              description: "`DNS` has the sidecar look the host up, and follow its address, for TCP ports too. A namespace can have one such host on each TCP port."
                               enum:
                               - DNS
                               type: string
@@ -1139,7 +1141,7 @@ spec:
                         type: boolean
                       ignorePaths:
                         description: >-
-                          Paths that this provider does not protect. They need no token, unless the other
+                          Paths that this provider does not protect. They need no token, unless another
                           provider protects them.
                         items:
                           type: string
@@ -1670,7 +1672,7 @@ spec:
                         type: boolean
                       ignorePaths:
                         description: >-
-                          Paths that this provider does not protect. They need no token, unless the other
+                          Paths that this provider does not protect. They need no token, unless another
                           provider protects them.
                         items:
                           type: string
@@ -2467,7 +2469,7 @@ spec:
             - message: only one of the extraContainers can have an ingressPort
               rule: "!has(self.extraContainers) || self.extraContainers.filter(c, has(c.ingressPort)).size() < 2"
             - message: an extra container's ingressPort cannot be spec.port
-              rule: "!has(self.extraContainers) || !self.extraContainers.exists(c, has(c.ingressPort) && c.ingressPort == self.port)"
+              rule: "!has(self.extraContainers) || !has(self.port) || !self.extraContainers.exists(c, has(c.ingressPort) && c.ingressPort == self.port)"
             - message: >-
                 spec.istioSettings.retries is not supported with spec.routingProvider=Standard;
                 remove it or use Legacy
