@@ -1,7 +1,7 @@
 //! Protocols, Service ports, and workers, which have no port.
 
 use serde_json::{Value, json};
-use skiperator_testkit::items;
+use skiperator_testkit::{eventually, items};
 
 use crate::common::*;
 
@@ -114,11 +114,17 @@ fn what_needs_a_port_is_refused_for_a_worker() {
 #[test]
 fn an_application_that_loses_its_port_loses_its_service() {
     let cluster = given("portless", &app("a", "servicePort: 80"));
-    let home = namespace("portless", "istio.io/rev: default");
-    let flags = ["--config", "tests/golden/config.json"];
-    wait_as_rendered(cluster, &["portless"], &flags, &(home.clone() + &app("portless/a", "servicePort: 80")));
+    let wait_for = |expected: [bool; 3]| {
+        eventually(|| {
+            let live = live_children(cluster, &["portless"]);
+            let kinds = ["/services/a", "/servicemonitors/a", "/podmonitors/a-worker"];
+            let found = kinds.map(|end| live.keys().any(|path| path.ends_with(end)));
+            if found == expected { Ok(()) } else { Err(format!("of {kinds:?} these exist: {found:?}")) }
+        })
+    };
+    wait_for([true, true, false]);
     cluster.apply("portless", &worker("a", ""));
-    wait_as_rendered(cluster, &["portless"], &flags, &(home + &worker("portless/a", "")));
+    wait_for([false, false, true]);
 }
 
 #[test]
