@@ -5,9 +5,9 @@
 use std::convert::Infallible;
 
 use http::{HeaderMap, HeaderValue, Request, Response, header::CONTENT_TYPE};
-use http_body_util::{BodyExt, Full, combinators::BoxBody};
+use http_body_util::{BodyExt, Full, StreamBody, combinators::BoxBody};
 use hyper::{
-    body::{Bytes, Incoming},
+    body::{Bytes, Frame, Incoming},
     server::conn::http2,
     service::service_fn,
 };
@@ -47,7 +47,9 @@ async fn answer(port: u16, request: Request<Incoming>) -> hyper::Result<Response
     }
     let mut trailers = HeaderMap::new();
     trailers.insert("grpc-status", HeaderValue::from_static("0"));
-    let mut response = Response::new(Full::from(SERVING).with_trailers(async { Some(Ok(trailers)) }).boxed());
+    // A body of known size would get a Content-Length, and curl then does not wait for the trailers.
+    let frames = [Frame::data(Bytes::from_static(SERVING)), Frame::trailers(trailers)];
+    let mut response = Response::new(StreamBody::new(futures::stream::iter(frames.map(Ok))).boxed());
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/grpc"));
     Ok(response)
 }
