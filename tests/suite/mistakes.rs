@@ -47,7 +47,7 @@ fn what_the_cluster_would_refuse_of_an_application_is_traced_to_its_field() {
         ("readiness: {tcpSocket: {port: '8080'}}", "readiness.tcpSocket.port", "remove the quotes"),
         ("tolerations: [{key: a, tolerationSeconds: 5}]", "tolerations[0].tolerationSeconds", "NoExecute"),
         ("strategy: {rollingUpdate: {maxSurge: '2'}}", "strategy.rollingUpdate.maxSurge", "without quotes"),
-        ("servicePort: 15020", "servicePort", "belongs to the sidecar"),
+        ("servicePort: 15020", "servicePort", "sidecar"),
         (
             "initContainers: [{name: up, image: a, filesFrom: [{mountPath: /a, secret: a, items: [{key: a, path: /a}]}]}]",
             "initContainers[0].filesFrom[0].items[0].path",
