@@ -23,7 +23,8 @@ fn assert_refused(manifests: &str, texts: &[&str]) {
 #[test]
 fn a_list_or_map_past_its_limit_is_named() {
     let rule = |fields: &str| format!("accessPolicy: {{inbound: {{rules: [{{application: b, {fields}}}]}}}}");
-    let claim = "{name: d#, mountPath: /d#, spec: {}}";
+    let claim =
+        "{name: d#, mountPath: /d#, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}";
     let cases = [
         ("labels", 100, "labels: {@}".into(), "l#: v"),
         ("resourceLabels", 50, "resourceLabels: {@}".into(), "K#: {a: b}"),
