@@ -29,6 +29,11 @@ fn visit(value: &Value, field: &str, path: &str, found: &mut Vec<Finding>) {
         Value::String(text) if added_values(path).contains(&text.as_str()) => {
             found.push(obstacle(field, format!("Skiperator 2.18 does not have the value {text}")));
         }
+        Value::String(text)
+            if path == "spec.ingresses[]" && text.split('+').next().is_some_and(|host| host.contains("--")) =>
+        {
+            found.push(obstacle(field, "Skiperator 2.18 refuses a hostname with `--`".into()));
+        }
         Value::Array(items) => {
             for (index, item) in items.iter().enumerate() {
                 visit(item, &format!("{field}[{index}]"), &format!("{path}[]"), found);

@@ -92,7 +92,8 @@ fn a_policy_that_opens_more_than_the_peers_is_announced() {
 
 #[test]
 fn check_lists_what_would_prevent_a_hand_back() {
-    let ours = "appProtocol: grpc, args: [a], labels: {liveness.grpc: a}, replicas: {min: 1, max: 2, metrics: []},
+    let ours = "appProtocol: grpc, args: [a], ingresses: [a.example+b--c, xn--blbr-roah.example],
+        labels: {liveness.grpc: a}, replicas: {min: 1, max: 2, metrics: []},
         filesFrom: [{mountPath: /a, secret: a}, {mountPath: /b, secret: b, readOnly: true}], readiness: {grpc: {port: 8080}}";
     let old_job = "---\n{apiVersion: skiperator.kartverket.no/v1alpha1, kind: SKIPJob, metadata: {name: j},
         spec: {container: {image: a, nodeSelector: {a: b}}}}\n";
@@ -105,7 +106,8 @@ fn check_lists_what_would_prevent_a_hand_back() {
         found.map(|it| it["field"].as_str().unwrap().replace("spec.", "")).collect()
     };
     assert_eq!(obstacles(&[]), [""; 0]);
-    let application = ["appProtocol", "args", "filesFrom[1].readOnly", "readiness.grpc", "replicas.metrics"];
+    let application =
+        ["appProtocol", "args", "filesFrom[1].readOnly", "ingresses[1]", "readiness.grpc", "replicas.metrics"];
     assert_eq!(obstacles(&["--compat=2.18"]), [&application[..], &["container.nodeSelector", "port"]].concat());
     offline(&["check", "--compat=2.18"], app("a", "args: [a]")).expect(1, &["spec.args"]);
 }
