@@ -47,7 +47,7 @@ spec:
       rules: [{application: api}]
       external:
         - {host: db.example.org, resolution: DNS, ranges: [10.20.0.0/24], ports: [{name: sql, port: 5432, protocol: TCP}]}
-        - {host: cache.example.org, ranges: [10.40.0.0/16], ports: [{name: redis, port: 6379, protocol: TCP}]}
+        - {host: cache.example.org, ranges: [10.40.0.0/20], ports: [{name: redis, port: 6379, protocol: TCP}]}
   stateful:
     enabled: true
     volumeClaimTemplates:
