@@ -20,6 +20,13 @@ fn a_minute_at_rest_makes_no_request_and_a_restart_no_write() {
         cluster.wait(kind, |list| items(&list["items"]).all(|resource| resource["status"]["observedGeneration"] != -1));
     }
     operator.wait_idle();
+    // A Job without a pod is not at rest: the operator looks for the cause.
+    for job in cluster.list("jobs").iter().filter(|job| job["spec"]["suspend"] != true) {
+        let [namespace, name] = ["namespace", "name"].map(|field| job["metadata"][field].as_str().unwrap());
+        let running = yaml("status: {active: 1, ready: 1, startTime: '2026-01-01T00:00:00Z'}");
+        cluster.patch(&format!("{namespace}/jobs/{name}/status"), running);
+    }
+    operator.wait_idle();
 
     let mark = cluster.mark();
     // Time is what is being tested here.
