@@ -83,8 +83,18 @@ impl ChildWrite {
         if writer.store.record(id).is_some_and(|record| record.owner.is_some() && !owns(&self.owner, &record)) {
             return Ok(Written::Replaced);
         }
-        writer.store.accept_mutation(id, &self.wanted);
+        if self.has_planned_values(body, &stored) {
+            writer.store.accept_mutation(id, &self.wanted);
+        }
         Ok(written)
+    }
+
+    /// A kept field that differs is someone's later edit. Accepted as a webhook's, it would pass for the planned
+    /// value when a plan next insists on that.
+    fn has_planned_values(&self, body: &Value, stored: &str) -> bool {
+        self.child.keep.is_empty()
+            || serde_json::from_str::<Value>(stored)
+                .is_ok_and(|stored| self.child.keep.iter().all(|kept| stored.pointer(kept) == body.pointer(kept)))
     }
 
     /// The live object is let go here, and not held for as long as the update takes.
