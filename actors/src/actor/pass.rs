@@ -139,6 +139,7 @@ impl<K: Kind> PassRunner<'_, K> {
                 }
             }
             view.patches_first = patch == Patch::NotSent;
+            let planned_from = &store.children(self.id);
             let mut plan = self.kind.plan(&resource, &view);
             // Before any child, so that none can exist without the finalizer that cleans it up.
             let body = plan.patch.take();
@@ -174,8 +175,15 @@ impl<K: Kind> PassRunner<'_, K> {
             let is_unused = K::API.scope == WatchScope::Virtual && plan.children.is_empty();
             let targets = plan.children.drain(..).map(|child| Target::new(child, storage)).collect();
             let history = &mut state.history;
-            let applier =
-                Applier { writer, metrics, owner: &resource, view: &view, history, applied: Applied::default() };
+            let applier = Applier {
+                writer,
+                metrics,
+                owner: &resource,
+                view: &view,
+                planned_from,
+                history,
+                applied: Applied::default(),
+            };
             let applied = applier.run(targets, plan.prune).await?;
             let amend_at = state.amender.run(writer, &mut state.history.slow, self.kind, &mut plan.findings).await;
 

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use crate::{
     cache::view::View,
     client::{error::ApiError, metrics::Metrics},
-    model::{child::Child, content::hash, id::Id, kind::Phase, resource::Resource, wanted::Wanted},
+    model::{child::Child, content::hash, id::Id, kind::Phase, record::Record, resource::Resource, wanted::Wanted},
     plan::{ChildError, ChildOutcome},
     reconcile::{
         applied::Applied,
@@ -51,6 +51,8 @@ pub(crate) struct Applier<'a> {
     pub metrics: &'a Metrics,
     pub owner: &'a Arc<Resource>,
     pub view: &'a View<'a>,
+    /// The owner's children from just before the plan was made.
+    pub planned_from: &'a [Arc<Record>],
     pub history: &'a mut WriteHistory,
     pub applied: Applied,
 }
@@ -127,6 +129,13 @@ impl Applier<'_> {
                     self.writer.store.adopt(record);
                 }
                 return Ok(ChildOutcome::Synced);
+            }
+            // A workload is planned from its own record, and keeps some of what others write. Undoing what came while
+            // the children before it were written would restart its pods for nothing.
+            let has_changed = |seen: &Arc<Record>| seen.id == *id && seen.content != record.content;
+            if child.phase == Phase::Workload && self.planned_from.iter().any(has_changed) {
+                self.applied.retry_after(Duration::ZERO);
+                return Ok(ChildOutcome::Waiting("has just been changed, and is planned again"));
             }
         }
         let lets_more_in = child.phase == Phase::Exposure || (child.phase == Phase::Relax && record.is_some());
