@@ -119,17 +119,17 @@ fn a_quota_that_blocks_a_stateful_application_is_named() {
 
 #[test]
 fn a_stateful_pod_that_outlasts_its_correction_is_named_with_the_cure() {
-    let (cluster, application) = (given("stuck", &app("a", STATEFUL)), "stuck/applications/a");
-    let pod = Pod::only(cluster, "stuck");
+    let (cluster, application) = (given("outdated", &app("a", STATEFUL)), "outdated/applications/a");
+    let pod = Pod::only(cluster, "outdated");
     pod.set_container("state: {waiting: {reason: ErrImagePull, message: not found}}");
     wait_cause(cluster, application, "ImagePullBackOff: container a: not found");
     cluster.patch(application, spec(&format!("image: 'registry.example/app@sha256:{}'", "1".repeat(64))));
-    let status = wait_cause(cluster, application, "OutdatedPodStuck: run `kubectl delete pod -n stuck a-0`");
+    let status = wait_cause(cluster, application, "OutdatedPodStuck: run `kubectl delete pod -n outdated a-0`");
     assert_eq!(status["rollout"]["phase"], "Failed");
 
-    cluster.delete("stuck/pods/a-0");
-    cluster.wait("stuck/pods/a-0", |new| new["metadata"]["uid"] != pod.object["metadata"]["uid"]);
-    Pod::only(cluster, "stuck").set_ready();
+    cluster.delete("outdated/pods/a-0");
+    cluster.wait("outdated/pods/a-0", |new| new["metadata"]["uid"] != pod.object["metadata"]["uid"]);
+    Pod::only(cluster, "outdated").set_ready();
     cluster.wait(application, |app| app["status"]["cause"].is_null());
 }
 
