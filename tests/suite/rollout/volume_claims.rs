@@ -87,9 +87,10 @@ fn a_claim_that_cannot_grow_is_warned_of_until_its_class_allows_it() {
     cluster.wait(application, |app| says(app, "must support resize"));
     assert!(says(&make_anew(cluster, "rigid"), "the claim data-a-0 still has 1Gi"));
     cluster.wait_ready(application);
-    // Several passes have run by now. One try may have been for a version from before the claim was bound.
+    // Several passes have run by now. One try may have been for a version from before the claim was bound, and the
+    // count starts over if a pass found no StatefulSet.
     let tries = cluster.requests_since(mark).iter().filter(|request| request.uri.starts_with(&own)).count();
-    assert!(tries as u64 <= 2 + began.elapsed().as_secs() / 5, "{tries} tries");
+    assert!(tries as u64 <= 3 + began.elapsed().as_secs() / 5, "{tries} tries");
 
     cluster.patch(&format!("{CLASSES}/rigid"), json!({"allowVolumeExpansion": true}));
     cluster.wait(&own, |claim| requested(claim) == "5Gi");
