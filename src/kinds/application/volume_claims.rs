@@ -100,20 +100,9 @@ fn resize(claim: &Record, size: &str) -> Amendment {
     Amendment { id: claim.id.clone(), version: claim.version, patch: Value::from_iter([("spec", spec)]) }
 }
 
-/// Of a size as the API server stores it, which is a whole number and a suffix.
+/// Rounded up. Unset for a size that is negative or cannot be read.
 fn bytes(size: &str) -> Option<u128> {
-    let (digits, suffix) = size.split_at(size.find(|c: char| !c.is_ascii_digit()).unwrap_or(size.len()));
-    let number: u128 = digits.parse().ok()?;
-    let power = |suffixes: [&str; 7]| suffixes.iter().position(|known| *known == suffix).map(|power| power as u32);
-    if let Some(power) = power(["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]) {
-        number.checked_mul(1024_u128.pow(power))
-    } else if let Some(power) = power(["", "k", "M", "G", "T", "P", "E"]) {
-        number.checked_mul(1000_u128.pow(power))
-    } else if suffix == "m" {
-        Some(number.div_ceil(1000))
-    } else {
-        number.checked_mul(10_u128.checked_pow(suffix.strip_prefix('e')?.parse().ok()?)?)
-    }
+    Some(u128::try_from(quantity::nanos(size)?).ok()?.div_ceil(1_000_000_000))
 }
 
 #[cfg(test)]
