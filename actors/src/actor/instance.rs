@@ -1,8 +1,10 @@
 //! The actor of one resource: it waits for its turn, runs a pass, and arranges the next.
+//!
+//! It is a task with a [`Mailbox`]. An idle actor of ractor's takes 8.5 kB, mostly for queues, and this one never has
+//! more than one message.
 
 use std::sync::Arc;
 
-use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
@@ -14,11 +16,7 @@ use crate::{
         pass::{MAX_PASS_BACKOFF, PassEnd, PassRunner, PassState, Tenure},
         recorder::{PassOutcome, PassRecorder},
     },
-    cache::{
-        mailbox::{Mailbox, Wake},
-        subscriptions::Subscriber,
-        wake::WakeCause,
-    },
+    cache::{mailbox::Mailbox, subscriptions::Subscriber, wake::WakeCause},
     client::{backoff::backoff, error::ApiError},
     control::scheduler::Slot,
     model::{id::Id, kind::WatchScope},
@@ -31,7 +29,7 @@ pub(super) struct Instance<K> {
     pub kind: Arc<K>,
 }
 
-pub(super) struct InstanceState {
+struct InstanceState {
     mailbox: Arc<Mailbox>,
     pass: PassState,
     /// Passes in a row that needed another try.
@@ -39,59 +37,38 @@ pub(super) struct InstanceState {
     timer: Option<AbortOnDropHandle<()>>,
 }
 
-impl<K: Kind> Actor for Instance<K> {
-    type Msg = Wake;
-    type State = InstanceState;
-    type Arguments = Arc<Mailbox>;
-
-    async fn pre_start(
-        &self,
-        myself: ActorRef<Wake>,
-        mailbox: Arc<Mailbox>,
-    ) -> Result<InstanceState, ActorProcessingErr> {
-        mailbox.attach(myself);
-        let subscriber = Subscriber::new(self.context.store.topics.clone(), mailbox.clone());
-        let repairs = RepairBackoff::new(self.context.metrics.contested.clone());
-        let history = WriteHistory::new(repairs, SlowWrites::new(mailbox.clone()));
-        Ok(InstanceState { mailbox, pass: PassState::new(subscriber, history), failures: 0, timer: None })
+impl<K: Kind> Instance<K> {
+    /// Returns when nothing is left for it to look after.
+    pub async fn run(self, mailbox: Arc<Mailbox>) {
+        let mut state = InstanceState::new(&self.context, mailbox);
+        loop {
+            state.mailbox.wait_for_wake_up().await;
+            // Boxed, because an idle actor would otherwise keep room for it.
+            let tenure = Box::pin(self.answer_wake_up(&mut state)).await;
+            // The router refuses if a wake-up has arrived since the pass began, as for a namesake.
+            if tenure == Tenure::Retire && self.context.store.router.retire(&state.mailbox.id) {
+                return self.kind.forget(&state.mailbox.id);
+            }
+        }
     }
 
-    async fn handle(
-        &self,
-        myself: ActorRef<Wake>,
-        _: Wake,
-        state: &mut InstanceState,
-    ) -> Result<(), ActorProcessingErr> {
-        // The futures are boxed, because an idle actor would otherwise keep room for them.
-        let large_turn = Box::pin(self.wait_for_large_turn(state)).await;
-        let Some(_slot) = Box::pin(self.wait_for_slot(&state.mailbox)).await else { return Ok(()) };
+    async fn answer_wake_up(&self, state: &mut InstanceState) -> Tenure {
+        let large_turn = self.wait_for_large_turn(state).await;
+        let Some(_slot) = self.wait_for_slot(&state.mailbox).await else { return Tenure::Stay };
         // Taken after the wait, so that wake-ups during it merge into this pass, and before the store is read, so
         // that a change which the pass misses causes another.
-        let Some((cause, woken_at)) = state.mailbox.take() else { return Ok(()) };
-        let id = state.mailbox.id.clone();
-        let tenure = if self.context.fence.may_begin_pass(&id) {
-            let is_large = large_turn.is_some();
-            let reconcile = Box::pin(self.reconcile(state, cause, woken_at, large_turn));
-            if is_large { on_a_thread_of_its_own(reconcile).await } else { reconcile.await }
-        } else {
+        let Some((cause, woken_at)) = state.mailbox.take() else { return Tenure::Stay };
+        if !self.context.fence.may_begin_pass(&state.mailbox.id) {
             state.pass.history.slow.leave_the_queue();
             // The wake-up can be dropped: every actor is woken when writing becomes possible.
-            self.tenure_without_pass(&id)
-        };
-        if tenure == Tenure::Stay {
-            return Ok(());
+            return self.tenure_without_pass(&state.mailbox.id);
         }
-        // The router refuses if a wake-up has arrived since the pass began, as for a namesake.
-        let is_retired = self.context.store.router.retire(&id);
-        if is_retired {
-            self.kind.forget(&id);
-            myself.stop(None);
-        }
-        Ok(())
+        let is_large = large_turn.is_some();
+        // Boxed, because all actors wait for their slot at once in a sweep.
+        let reconcile = Box::pin(self.reconcile(state, cause, woken_at, large_turn));
+        if is_large { on_a_thread_of_its_own(reconcile).await } else { reconcile.await }
     }
-}
 
-impl<K: Kind> Instance<K> {
     /// `None` at once, unless the plan is expected to be large.
     async fn wait_for_large_turn(&self, state: &mut InstanceState) -> Option<Slot> {
         let (id, urgency) = (&state.mailbox.id, state.mailbox.peek()?.urgency());
@@ -174,6 +151,13 @@ impl<K: Kind> Instance<K> {
 }
 
 impl InstanceState {
+    fn new(context: &ActorContext, mailbox: Arc<Mailbox>) -> Self {
+        let subscriber = Subscriber::new(context.store.topics.clone(), mailbox.clone());
+        let repairs = RepairBackoff::new(context.metrics.contested.clone());
+        let history = WriteHistory::new(repairs, SlowWrites::new(mailbox.clone()));
+        Self { mailbox, pass: PassState::new(subscriber, history), failures: 0, timer: None }
+    }
+
     /// Arranges a wake-up for the earliest of a retry, the kind's own wish and a delayed repair.
     fn set_timer(&mut self, end: &PassEnd) {
         self.failures = if end.retry.is_some() { self.failures + 1 } else { 0 };

@@ -1,13 +1,14 @@
 //! The supervisor of one kind: it starts an actor per resource, and restarts one that fails.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{any::Any, collections::HashMap, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
-use ractor::{Actor, ActorId, ActorProcessingErr, ActorRef, SupervisionEvent};
+use futures::FutureExt;
+use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::time::Instant;
 
 use crate::{
     actor::{context::ActorContext, instance::Instance},
-    cache::{mailbox::Mailbox, router::Spawn, wake::WakeCause},
+    cache::{mailbox::Mailbox, router::SupervisorMessage, wake::WakeCause},
     client::backoff::backoff,
     model::id::Id,
     plan::{Event, Kind, Report},
@@ -22,23 +23,23 @@ pub(crate) struct Supervisor<K> {
 
 #[derive(Default)]
 pub(crate) struct SupervisorState {
-    actors: HashMap<ActorId, Arc<Mailbox>>,
+    live_actors: i64,
     /// Recent panics per resource, and the time of the last.
     panics: HashMap<Id, (u32, Instant)>,
 }
 
 impl<K: Kind> Actor for Supervisor<K> {
-    type Msg = Spawn;
+    type Msg = SupervisorMessage;
     type State = SupervisorState;
     type Arguments = ();
 
-    async fn pre_start(&self, _: ActorRef<Spawn>, (): ()) -> Result<SupervisorState, ActorProcessingErr> {
+    async fn pre_start(&self, _: ActorRef<Self::Msg>, (): ()) -> Result<SupervisorState, ActorProcessingErr> {
         Ok(SupervisorState::default())
     }
 
     /// Requests for actors queue up until all that the kind reads has been listed, or a plan would take an object that
     /// is not listed yet for missing.
-    async fn post_start(&self, _: ActorRef<Spawn>, _: &mut SupervisorState) -> Result<(), ActorProcessingErr> {
+    async fn post_start(&self, _: ActorRef<Self::Msg>, _: &mut SupervisorState) -> Result<(), ActorProcessingErr> {
         for kind in K::USES.iter().chain([&K::API]) {
             self.context.watchers.wait_until_listed(kind).await;
         }
@@ -47,47 +48,40 @@ impl<K: Kind> Actor for Supervisor<K> {
 
     async fn handle(
         &self,
-        myself: ActorRef<Spawn>,
-        Spawn(mailbox): Spawn,
+        myself: ActorRef<Self::Msg>,
+        message: SupervisorMessage,
         state: &mut SupervisorState,
     ) -> Result<(), ActorProcessingErr> {
-        let instance = Instance { context: self.context.clone(), kind: self.kind.clone() };
-        // Unnamed, because names are global and a recreated resource would collide with its predecessor.
-        let (actor, _) = Actor::spawn_linked(None, instance, mailbox.clone(), myself.get_cell()).await?;
-        state.actors.insert(actor.get_id(), mailbox);
-        self.update_gauge(state);
-        Ok(())
-    }
-
-    /// Replaces the default, which would stop the supervisor, and so every actor, when one of them ends.
-    async fn handle_supervisor_evt(
-        &self,
-        myself: ActorRef<Spawn>,
-        event: SupervisionEvent,
-        state: &mut SupervisorState,
-    ) -> Result<(), ActorProcessingErr> {
-        match event {
-            SupervisionEvent::ActorTerminated(actor, ..) => {
-                state.actors.remove(&actor.get_id());
+        match message {
+            SupervisorMessage::Spawn(mailbox) => {
+                state.live_actors += 1;
+                self.spawn_instance(myself, mailbox);
             }
-            SupervisionEvent::ActorFailed(actor, error) => {
-                if let Some(mailbox) = state.actors.remove(&actor.get_id()) {
-                    let delay = self.note_panic(&mailbox.id, &error.to_string(), state).await;
-                    // The pass that panicked took the wake-up, so the successor needs a new one.
-                    mailbox.wake(WakeCause::Restart);
-                    myself.send_after(delay, move || Spawn(mailbox));
-                }
+            SupervisorMessage::Retired => state.live_actors -= 1,
+            SupervisorMessage::Panicked { mailbox, message } => {
+                state.live_actors -= 1;
+                let delay = self.note_panic(&mailbox.id, &message, state).await;
+                // The pass that panicked took the wake-up, so the successor needs a new one.
+                mailbox.wake(WakeCause::Restart);
+                myself.send_after(delay, move || SupervisorMessage::Spawn(mailbox));
             }
-            _ => {}
         }
-        self.update_gauge(state);
+        self.context.metrics.actors.get_or_create(&[("kind", K::API.kind)]).set(state.live_actors);
         Ok(())
     }
 }
 
 impl<K: Kind> Supervisor<K> {
-    fn update_gauge(&self, state: &SupervisorState) {
-        self.context.metrics.actors.get_or_create(&[("kind", K::API.kind)]).set(state.actors.len() as i64);
+    fn spawn_instance(&self, myself: ActorRef<SupervisorMessage>, mailbox: Arc<Mailbox>) {
+        let instance = Instance { context: self.context.clone(), kind: self.kind.clone() };
+        // A panic drops the actor's state, and what it shares with others is behind locks that do not poison.
+        let life = AssertUnwindSafe(instance.run(mailbox.clone())).catch_unwind();
+        tokio::spawn(life.map(move |end| {
+            let _ = myself.cast(match end {
+                Ok(()) => SupervisorMessage::Retired,
+                Err(panic) => SupervisorMessage::Panicked { mailbox, message: panic_message(&*panic).into() },
+            });
+        }));
     }
 
     /// Gives the delay before the restart.
@@ -106,4 +100,9 @@ impl<K: Kind> Supervisor<K> {
         }
         backoff(*count, MAX_BACKOFF)
     }
+}
+
+fn panic_message(panic: &(dyn Any + Send)) -> &str {
+    let formatted = panic.downcast_ref::<String>().map(String::as_str);
+    formatted.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message")
 }

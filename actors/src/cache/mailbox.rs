@@ -1,70 +1,55 @@
-//! Waking actors. At most one wake-up is queued per actor; what changed is in the store, not in the message.
+//! Waking actors. A mailbox holds at most one wake-up; what changed is in the store, not in the message.
 
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use ractor::ActorRef;
 use tokio::{sync::Notify, time::Instant};
 
 use crate::{cache::wake::WakeCause, model::id::Id};
 
-/// The only message that an instance actor gets.
-pub(crate) struct Wake;
-
-#[derive(Default)]
-struct State {
-    actor: Option<ActorRef<Wake>>,
-    pending: Option<(WakeCause, Instant)>,
-}
-
 /// The wake-up state of one resource. It outlives a panic of its actor.
 pub(crate) struct Mailbox {
     pub id: Id,
-    state: Mutex<State>,
+    pending: Mutex<Option<(WakeCause, Instant)>>,
+    filled: Notify,
     /// Tells an actor that is waiting for its turn that its cause became more urgent.
     pub hurry: Notify,
 }
 
 impl Mailbox {
     pub fn new(id: Id) -> Arc<Self> {
-        Arc::new(Self { id, state: Mutex::default(), hurry: Notify::new() })
+        Arc::new(Self { id, pending: Mutex::default(), filled: Notify::new(), hurry: Notify::new() })
     }
 
     pub fn wake(&self, cause: WakeCause) {
-        let state = &mut *self.state.lock();
-        match &mut state.pending {
+        match &mut *self.pending.lock() {
             Some((pending, _)) => {
                 if cause.urgency() < pending.urgency() {
                     self.hurry.notify_one();
                 }
                 *pending = cause.max(*pending);
             }
-            None => {
-                state.pending = Some((cause, Instant::now()));
-                // An actor that has failed misses this; its successor finds the pending cause.
-                if let Some(actor) = &state.actor {
-                    let _ = actor.cast(Wake);
-                }
+            empty => {
+                *empty = Some((cause, Instant::now()));
+                self.filled.notify_one();
             }
         }
     }
 
-    pub fn attach(&self, actor: ActorRef<Wake>) {
-        // Under one lock, so that a wake-up is either pending here or finds the actor.
-        let mut state = self.state.lock();
-        if state.pending.is_some() {
-            let _ = actor.cast(Wake);
+    /// A wake-up between the look and the wait is not lost, since `notify_one` leaves a permit.
+    pub async fn wait_for_wake_up(&self) {
+        while self.peek().is_none() {
+            self.filled.notified().await;
         }
-        state.actor = Some(actor);
     }
 
     pub fn peek(&self) -> Option<WakeCause> {
-        self.state.lock().pending.map(|(cause, _)| cause)
+        self.pending.lock().map(|(cause, _)| cause)
     }
 
     /// Takes the pending cause and the time since which it has waited. Call it before reading the store, so that no
     /// later change is missed.
     pub fn take(&self) -> Option<(WakeCause, Instant)> {
-        self.state.lock().pending.take()
+        self.pending.lock().take()
     }
 }

@@ -10,18 +10,26 @@ use crate::{
     model::{id::Id, kind::ApiKind},
 };
 
-/// Asks a supervisor for an actor to serve a mailbox.
-pub(crate) struct Spawn(pub Arc<Mailbox>);
+pub(crate) enum SupervisorMessage {
+    /// Asks for an actor to serve the mailbox.
+    Spawn(Arc<Mailbox>),
+    /// From an actor whose resource is gone.
+    Retired,
+    Panicked {
+        mailbox: Arc<Mailbox>,
+        message: String,
+    },
+}
 
 /// Finds the mailbox of a resource, and has its kind's supervisor start an actor if there is none.
 #[derive(Default)]
 pub(crate) struct Router {
     mailboxes: DashMap<Id, Arc<Mailbox>>,
-    supervisors: DashMap<&'static ApiKind, ActorRef<Spawn>>,
+    supervisors: DashMap<&'static ApiKind, ActorRef<SupervisorMessage>>,
 }
 
 impl Router {
-    pub fn register(&self, kind: &'static ApiKind, supervisor: ActorRef<Spawn>) {
+    pub fn register(&self, kind: &'static ApiKind, supervisor: ActorRef<SupervisorMessage>) {
         self.supervisors.insert(kind, supervisor);
     }
 
@@ -30,7 +38,7 @@ impl Router {
         // The entry stays locked during the wake, so that the actor cannot retire in between.
         let mailbox = self.mailboxes.entry(id.clone()).or_insert_with(|| {
             let mailbox = Mailbox::new(id.clone());
-            let _ = supervisor.cast(Spawn(mailbox.clone()));
+            let _ = supervisor.cast(SupervisorMessage::Spawn(mailbox.clone()));
             mailbox
         });
         mailbox.wake(cause);
