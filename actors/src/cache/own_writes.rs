@@ -7,7 +7,7 @@ use dashmap::Entry;
 use crate::{
     cache::store::Store,
     client::watch_event::WatchEvent,
-    model::{id::Id, record::Record, wanted::Wanted},
+    model::{id::Id, packed::PackedText, record::Record, wanted::Wanted},
 };
 
 /// The newest says all about an object that exists. A few more cover a deletion and what led up to it.
@@ -92,18 +92,18 @@ impl Store {
     pub(crate) fn stop_expecting_status(&self, id: &Id) -> Option<Arc<str>> {
         let mut resource = self.resources.get_mut(id)?;
         Arc::make_mut(&mut resource).status_expected = false;
-        resource.status.clone()
+        Some(resource.status.as_ref()?.unpack().into())
     }
 
     /// Notes a status that was stored at `version`, ahead of its watch event.
-    pub(crate) fn status_stored(&self, id: &Id, uid: &str, status: &Arc<str>, version: u64) {
+    pub(crate) fn status_stored(&self, id: &Id, uid: &str, status: &str, version: u64) {
         // While the reply was on its way, the watch may have brought a namesake, or a later status.
         if let Some(mut resource) = self.resources.get_mut(id)
             && *resource.uid == *uid
             && resource.status_version <= version
         {
             let resource = Arc::make_mut(&mut resource);
-            resource.status = Some(status.clone());
+            resource.status = Some(PackedText::new(status));
             resource.status_version = version;
         }
     }

@@ -8,6 +8,7 @@ pub(crate) mod json;
 pub(crate) mod kind;
 pub(crate) mod merge;
 pub(crate) mod meta;
+pub(crate) mod packed;
 pub(crate) mod parts;
 pub(crate) mod record;
 pub(crate) mod resource;

@@ -1,6 +1,6 @@
 //! An object that is parsed only as far as it is needed.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, value::RawValue};
 
@@ -58,8 +58,8 @@ impl<'a> Parts<'a> {
         parsed.collect::<serde_json::Result<Map<_, _>>>().map(Value::Object)
     }
 
-    pub fn text(&self, field: &str) -> Option<Arc<str>> {
-        self.fields.get(field).map(|raw| raw.get().into())
+    pub fn text(&self, field: &str) -> Option<&'a str> {
+        self.fields.get(field).map(|raw| raw.get())
     }
 }
 

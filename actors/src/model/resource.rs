@@ -9,6 +9,7 @@ use serde_json::Value;
 use crate::model::{
     id::Id,
     meta::Labels,
+    packed::PackedText,
     parts::{Parts, index_keys},
 };
 
@@ -43,7 +44,7 @@ pub struct Resource {
     labels: Pairs,
     annotations: Pairs,
     spec: Option<Arc<str>>,
-    pub(crate) status: Option<Arc<str>>,
+    pub(crate) status: Option<PackedText>,
     /// The version that `status` is from. It is ahead of `version` until the watch echoes our patch.
     pub(crate) status_version: u64,
     /// A status of ours is on its way, so a change of status is no news.
@@ -77,8 +78,8 @@ impl Resource {
             finalizers: meta.finalizers.as_slice().into(),
             labels: meta.labels.iter().map(|(key, value)| (key.as_str().into(), value.as_str().into())).collect(),
             annotations: own_annotations(&meta.annotations, pause_annotation),
-            spec: parts.text("spec"),
-            status: parts.text("status"),
+            spec: parts.text("spec").map(Into::into),
+            status: parts.text("status").map(PackedText::new),
             status_version: parts.version,
             status_expected: false,
             shed_bulk: None,
@@ -146,7 +147,7 @@ impl Resource {
 
     /// The status that the API server has stored, if it has one of this shape.
     pub fn status<T: DeserializeOwned>(&self) -> Option<T> {
-        serde_json::from_str(self.status.as_deref()?).ok()
+        serde_json::from_str(&self.status.as_ref()?.unpack()).ok()
     }
 
     /// The bytes of it that a tenant can make many of.

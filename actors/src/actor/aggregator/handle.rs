@@ -58,7 +58,7 @@ impl AggregatorHandle {
         let unwritten = self.ask(|reply| StatusMessage::UnwrittenStatus { id, uid, reply }).await.flatten();
         // The store is read second: a status moves from the queue to the store, and the other order could miss it in
         // both.
-        unwritten.or_else(|| self.writer.store.resource(&resource.id)?.status.clone())
+        unwritten.or_else(|| Some(self.writer.store.resource(&resource.id)?.status.as_ref()?.unpack().into()))
     }
 
     /// Returns once the report is queued. Its patch joins the trace of the current span.
