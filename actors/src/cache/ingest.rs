@@ -159,10 +159,7 @@ impl Store {
     }
 
     fn put_record(&self, mut new: Record, source: Source) {
-        // The owner's own key is shared, where there is one, to keep records small.
-        if let Some(owner) = new.owner.as_ref().and_then(|owner| self.resource(owner)) {
-            new.owner = Some(owner.id.clone());
-        }
+        self.share_with_family(&mut new);
         let entry = self.records.entry(new.id.clone());
         let old = occupant(&entry);
         if let Some(old) = &old {

@@ -8,6 +8,7 @@ pub(crate) mod notify;
 pub(crate) mod own_writes;
 pub(crate) mod relist;
 pub(crate) mod router;
+mod sharing;
 pub(crate) mod store;
 pub(crate) mod subscriptions;
 pub(crate) mod view;

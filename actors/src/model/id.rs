@@ -31,6 +31,13 @@ impl Id {
         if self.namespace().is_empty() { self.name() } else { self.namespace() }
     }
 
+    /// Uses the other's memory, if it has the same namespace and name.
+    pub(crate) fn share_key_with(&mut self, other: &Self) {
+        if self.key == other.key {
+            self.key = other.key.clone();
+        }
+    }
+
     pub fn path(&self) -> String {
         format!("{}/{}", self.kind.path(self.namespace()), escape(self.name()))
     }

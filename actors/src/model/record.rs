@@ -1,5 +1,7 @@
 //! What is kept of any object but a resource: hashes, and a few fields.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
@@ -35,7 +37,7 @@ pub struct Record {
     pub(crate) controller: Option<u64>,
     pub(crate) content: u64,
     /// A hash per label and annotation, sorted; see [`mark`].
-    pub(crate) marks: Box<[u64]>,
+    pub(crate) marks: Arc<[u64]>,
     /// Fingerprints of what we last sent and of what the server made of it, where a webhook made them differ.
     pub(crate) accepted: Option<Box<(u64, u64)>>,
     pub(crate) summary: Box<str>,
@@ -50,7 +52,7 @@ impl Record {
         let owner = (conventions.owner_of)(&parts.id, meta);
         let controller = meta.owner_references.iter().find(|reference| reference.controller);
         let by_owner = controller.zip(owner.as_ref()).is_some_and(|(by, owner)| by.kind == owner.kind.kind);
-        let marks = if owner.is_some() { marks_of(meta, conventions.manager) } else { Box::default() };
+        let marks = if owner.is_some() { marks_of(meta, conventions.manager) } else { Arc::default() };
         let has_our_marks = marks.iter().any(|mark| mark & WRITTEN_BY_US != 0);
         Ok(Self {
             id: parts.id.clone(),
@@ -106,7 +108,7 @@ impl Record {
     }
 }
 
-fn marks_of(meta: &Meta, manager: &str) -> Box<[u64]> {
+fn marks_of(meta: &Meta, manager: &str) -> Arc<[u64]> {
     let mut marks = Vec::new();
     for (section, entries) in [("labels", &meta.labels), ("annotations", &meta.annotations)] {
         let ours = meta.keys_set_by(manager, section);
