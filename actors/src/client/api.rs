@@ -16,7 +16,7 @@ use tokio::{
 use tokio_util::io::StreamReader;
 
 use crate::{
-    client::{error::ApiError, list_page::read_page, metrics::Metrics, query::Query},
+    client::{error::ApiError, list_page::read_page, metrics::Metrics, query::{Freshness, Query}},
     model::{
         id::Id,
         json::{encode, to_json},
@@ -29,7 +29,7 @@ use crate::{
 const JSON: &str = "application/json";
 const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
-/// Objects per page of a list. The API server builds a page whole, and at start-up every kind has one under way.
+/// Objects per page of a list from etcd. The API server builds a page whole, and at start-up every kind has one under way.
 const PAGE: usize = 250;
 
 #[derive(Clone)]
@@ -193,13 +193,15 @@ impl Api {
         namespace: &str,
         each: impl FnMut(&str),
     ) -> Result<(), ApiError> {
-        self.list_pages(&self.query(kind, selector, namespace), each).await.map(drop)
+        self.list_pages(&self.query(kind, selector, namespace), Freshness::Latest, each).await.map(drop)
     }
 
     /// Gives the version of the list.
-    pub(crate) async fn list_pages(&self, query: &Query, mut each: impl FnMut(&str)) -> Result<u64, ApiError> {
+    pub(crate) async fn list_pages(&self, query: &Query, freshness: Freshness, mut each: impl FnMut(&str)) -> Result<u64, ApiError> {
         let accept = if query.kind.scope == WatchScope::Metadata { METADATA_LIST } else { JSON };
-        let (path, mut next) = (query.kind.path(&query.namespace), String::new());
+        let path = query.kind.path(&query.namespace);
+        // A server without a cache of the kind still sends pages, and refuses a version beside a page's token.
+        let mut next = String::from(if freshness == Freshness::Cached { "&resourceVersion=0" } else { "" });
         loop {
             let request =
                 Request::get(format!("{path}?limit={PAGE}{}{next}", query.filter)).header(header::ACCEPT, accept);

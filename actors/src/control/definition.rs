@@ -3,7 +3,7 @@
 use futures::StreamExt;
 
 use crate::{
-    client::{api::Api, query::Query},
+    client::{api::Api, query::{Freshness, Query}},
     model::kind::{ApiKind, WatchScope},
 };
 
@@ -16,7 +16,7 @@ static DEFINITION: ApiKind = ApiKind {
 pub(super) async fn wait_for_definition(api: &Api, kind: &ApiKind) -> Option<()> {
     let query = Query::named(&DEFINITION, "", &kind.full_name());
     let mut exists = false;
-    let version = api.list_pages(&query, |_| exists = true).await.ok()?;
+    let version = api.list_pages(&query, Freshness::Latest, |_| exists = true).await.ok()?;
     if exists {
         return None;
     }

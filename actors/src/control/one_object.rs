@@ -10,7 +10,7 @@ use crate::{
         api::Api,
         backoff::backoff,
         error::ApiError,
-        query::Query,
+        query::{Freshness, Query},
         watch_event::{EventType, WatchEvent},
     },
     model::{id::Id, parts::Parts},
@@ -50,7 +50,7 @@ async fn list_and_watch(api: &Api, id: &Id, known: Option<u64>, silence: Duratio
     let query = Query::named(id.kind, id.namespace(), id.name());
     let mut listed = None;
     let version =
-        api.list_pages(&query, |json| listed = Some(Parts::split(id.kind, json).map(|it| it.version))).await?;
+        api.list_pages(&query, Freshness::Latest, |json| listed = Some(Parts::split(id.kind, json).map(|it| it.version))).await?;
     if listed.transpose().map_err(ApiError::transport)? != known {
         return Ok(WatchEnd::Changed);
     }

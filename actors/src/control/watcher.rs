@@ -22,14 +22,14 @@ use crate::{
         api::Api,
         backoff::backoff,
         error::ApiError,
-        query::Query,
+        query::{Freshness, Query},
         watch_event::{EventType, WatchEvent},
     },
     control::{
         definition::{not_served, wait_for_definition},
         doubts::{Doubts, Epoch},
     },
-    model::kind::ApiKind,
+    model::kind::{ApiKind, WatchScope},
 };
 
 /// Short, because nothing is repaired while a watch is down.
@@ -66,6 +66,8 @@ enum Step {
 #[derive(Default)]
 struct Progress {
     step: Step,
+    /// That of the next list.
+    freshness: Freshness,
     /// That of the last list or event.
     version: u64,
     failures: u32,
@@ -152,7 +154,7 @@ impl Watcher {
     }
 
     async fn list_and_follow(&self) {
-        let mut progress = Progress::default();
+        let mut progress = Progress { freshness: self.first_freshness(), ..Progress::default() };
         loop {
             let started = Instant::now();
             let result = match progress.step {
@@ -164,6 +166,10 @@ impl Watcher {
                 (progress.refused_since, progress.unreachable_since) = (None, None);
                 continue;
             };
+            // A cached list can be too long for one request. A 429 only says that the cache is being filled.
+            if error.code() != 429 {
+                progress.freshness = Freshness::Latest;
+            }
             progress.refused_since = match error.code() {
                 403 | 404 => progress.refused_since.or(Some(Instant::now())),
                 _ => None,
@@ -177,6 +183,18 @@ impl Watcher {
             }
             let asked = if self.has_listed() { error.retry_after() } else { Duration::ZERO };
             sleep(backoff(progress.failures, MAX_BACKOFF).max(asked)).await;
+        }
+    }
+
+    /// A standby that takes over knows no more than its watches have brought, so a process that starts need not either.
+    /// Specs are the exception, since an old one would be written over the children of a new one. So are the
+    /// platform's few objects, and any later list, which must be able to contradict the store.
+    fn first_freshness(&self) -> Freshness {
+        let is_platforms = matches!(self.kind().scope, WatchScope::Named(..) | WatchScope::Namespace(_));
+        if self.kind().whole || is_platforms || self.list_begun.load(Ordering::Relaxed) {
+            Freshness::Latest
+        } else {
+            Freshness::Cached
         }
     }
 
@@ -219,14 +237,14 @@ impl Watcher {
             }
             Err(error) => tracing::warn!(kind = kind.kind, %error, "passing over an object that cannot be read"),
         };
-        let version = self.context.api.list_pages(&self.query, each).await?;
+        let version = self.context.api.list_pages(&self.query, progress.freshness, each).await?;
         if version < known {
             self.note_restore();
         }
         if may_have_objects {
             store.remove_unlisted(kind, namespace, &listed, version);
         }
-        (progress.step, progress.version) = (Step::Follow, version);
+        (progress.step, progress.version, progress.freshness) = (Step::Follow, version, Freshness::Latest);
         // These come last, because they let actors plan, and half a list would look like missing objects.
         store.set_unavailable(kind, None);
         self.mark_alive();

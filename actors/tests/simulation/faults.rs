@@ -26,6 +26,8 @@ pub enum Fault {
     ListPaged,
     /// The token for a list's next page gets a 410.
     ListExpired,
+    /// A list that may come from the watch cache is some versions behind.
+    ListLags,
     WatchLags,
     /// The watch goes back, and sends some events again.
     WatchRepeats,
@@ -39,7 +41,7 @@ pub enum Fault {
 }
 
 /// The highest chance of each fault, in percent, each time that it could strike.
-const HIGHEST_CHANCES: [(Fault, u8); 17] = [
+const HIGHEST_CHANCES: [(Fault, u8); 18] = [
     (Fault::TooManyRequests, 6),
     (Fault::InternalError, 6),
     (Fault::RequestLost, 4),
@@ -51,6 +53,7 @@ const HIGHEST_CHANCES: [(Fault, u8); 17] = [
     (Fault::ObjectExistsBriefly, 80),
     (Fault::ListPaged, 80),
     (Fault::ListExpired, 60),
+    (Fault::ListLags, 80),
     (Fault::WatchLags, 50),
     (Fault::WatchRepeats, 40),
     (Fault::WatchExpires, 50),

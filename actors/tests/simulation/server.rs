@@ -27,7 +27,7 @@ pub struct Request {
 pub enum Verb {
     List {
         selector: Selector,
-        continue_token: Option<String>,
+        start: ListStart,
     },
     Watch {
         selector: Selector,
@@ -45,6 +45,13 @@ pub enum Verb {
     },
     /// An event about a toy. It is not kept.
     CreateEvent,
+}
+
+#[derive(Clone)]
+pub enum ListStart {
+    Latest,
+    Cached,
+    Token(String),
 }
 
 #[derive(Clone, Copy)]
@@ -96,7 +103,15 @@ impl Request {
                 Verb::Watch { selector, after_version: parameter("resourceVersion").unwrap().parse().unwrap() }
             }
             (&Method::GET, []) if parameter("limit") == Some("1") => Verb::CurrentVersion,
-            (&Method::GET, []) => Verb::List { selector, continue_token: parameter("continue").map(String::from) },
+            (&Method::GET, []) => {
+                let start = match (parameter("resourceVersion"), parameter("continue")) {
+                    (None, None) => ListStart::Latest,
+                    (Some("0"), None) => ListStart::Cached,
+                    (None, Some(token)) => ListStart::Token(token.into()),
+                    _ => panic!("Kubernetes refuses the list {}", head.uri),
+                };
+                Verb::List { selector, start }
+            }
             (&Method::GET, [_]) => Verb::Get,
             (&Method::POST, []) if plural == "events" => {
                 name = json()["involvedObject"]["name"].as_str().unwrap().into();
@@ -138,7 +153,7 @@ pub fn handle(world: &mut World, request: &Request, rng: &mut Rng) -> Reply {
     let (kind, name) = (request.kind, request.name.as_str());
     let live = world.cluster.stored(kind, name).cloned();
     match (&request.verb, live) {
-        (Verb::List { selector, continue_token }, _) => list(world, request, *selector, continue_token.as_deref(), rng),
+        (Verb::List { selector, start }, _) => list(world, request, *selector, start, rng),
         (Verb::CurrentVersion, _) => Ok(format!(r#"{{"metadata":{{"resourceVersion":"{}"}}}}"#, world.cluster.version)),
         (Verb::Watch { .. } | Verb::CreateEvent, _) => Ok("{}".into()),
         (Verb::Create(object), None) => Ok(world.cluster.put(kind, object.clone()).json.clone()),
@@ -153,12 +168,18 @@ pub fn handle(world: &mut World, request: &Request, rng: &mut Rng) -> Reply {
 }
 
 /// All pages are from the version of the first. The token is that version and the number of objects already sent.
-fn list(world: &mut World, request: &Request, selector: Selector, token: Option<&str>, rng: &mut Rng) -> Reply {
-    let (version, sent) = match token.and_then(|token| token.split_once('-')) {
-        Some((version, sent)) => (version.parse().unwrap(), sent.parse().unwrap()),
-        None => (world.cluster.version, 0),
+fn list(world: &mut World, request: &Request, selector: Selector, start: &ListStart, rng: &mut Rng) -> Reply {
+    let (version, sent) = match start {
+        ListStart::Token(token) => {
+            let (version, sent) = token.split_once('-').unwrap();
+            (version.parse().unwrap(), sent.parse().unwrap())
+        }
+        ListStart::Cached if world.inject(Fault::ListLags, &request.describe(), rng) => {
+            (world.cluster.version - rng.u64(1..30), 0)
+        }
+        ListStart::Latest | ListStart::Cached => (world.cluster.version, 0),
     };
-    if token.is_some() && world.inject(Fault::ListExpired, &request.describe(), rng) {
+    if matches!(start, ListStart::Token(_)) && world.inject(Fault::ListExpired, &request.describe(), rng) {
         return Err(StatusCode::GONE);
     }
     let snapshot = world.cluster.snapshot(request.kind, version);
