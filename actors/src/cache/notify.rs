@@ -10,7 +10,7 @@ use crate::{
         store::Store,
         wake::WakeCause,
     },
-    model::{content::hash, id::Id, record::Record, resource::Resource},
+    model::{content::hash, id::Id, record::Record, reported::Reported, resource::Resource},
 };
 
 /// Where a state of an object came from.
@@ -44,7 +44,19 @@ impl Store {
         for shared in old.into_iter().chain(new).filter_map(self.conventions.shares) {
             self.wake(&shared, WakeCause::Fact, source);
         }
+        // One that was edited while no operator ran goes ahead of the sweep. One without a status does not, since
+        // after a restore that is all of them.
+        let is_awaited = new.is_some_and(|new| new.reported == Reported::Outdated);
+        let source = if is_awaited && matches!(source, Source::FirstList) { Source::Watch } else { source };
         self.wake(id, WakeCause::Edit, source);
+    }
+
+    /// Has every actor plan again. Those whose edit the last leader has left unanswered go first.
+    pub(crate) fn wake_for_takeover(&self) {
+        let unanswered = self.resources.iter().filter(|resource| resource.reported != Reported::Current);
+        let unanswered: Vec<Id> = unanswered.map(|resource| resource.id.clone()).collect();
+        unanswered.iter().for_each(|id| self.router.wake(id, WakeCause::Edit));
+        self.wake_all();
     }
 
     fn pause(&self, namespace: &str) {

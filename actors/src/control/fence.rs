@@ -47,7 +47,7 @@ impl WriteFence {
         // Set before waking: an actor that ran in between would still be fenced off, and drop this wake-up too.
         *self.leadership.lock() = leadership;
         if !was_leader && self.is_leader() {
-            self.store.router.wake_where(|_| true);
+            self.store.wake_for_takeover();
         }
     }
 

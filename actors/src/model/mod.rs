@@ -11,5 +11,6 @@ pub(crate) mod meta;
 pub(crate) mod packed;
 pub(crate) mod parts;
 pub(crate) mod record;
+pub(crate) mod reported;
 pub(crate) mod resource;
 pub(crate) mod wanted;

@@ -11,6 +11,7 @@ use crate::model::{
     meta::Labels,
     packed::PackedText,
     parts::{Parts, index_keys},
+    reported::Reported,
 };
 
 /// An object may take this many bytes in the store without being counted. Ordinary ones take a twentieth.
@@ -49,6 +50,8 @@ pub struct Resource {
     pub(crate) status_version: u64,
     /// A status of ours is on its way, so a change of status is no news.
     pub(crate) status_expected: bool,
+    /// As of `version`.
+    pub(crate) reported: Reported,
     pub(crate) index_keys: Box<[u64]>,
     /// The bulk that it would have, if its namespace had room for its spec and labels.
     pub(crate) shed_bulk: Option<usize>,
@@ -82,6 +85,7 @@ impl Resource {
             status: parts.text("status").map(PackedText::new),
             status_version: parts.version,
             status_expected: false,
+            reported: Reported::of(meta.generation, parts.text("status")),
             shed_bulk: None,
             id: parts.id.clone(),
         })
@@ -107,6 +111,7 @@ impl Resource {
             status: None,
             status_version: 0,
             status_expected: false,
+            reported: Reported::Current,
             index_keys: Box::default(),
             shed_bulk: None,
         }
