@@ -18,6 +18,7 @@ mod doctor;
 mod drain;
 mod external;
 mod fail_closed;
+mod failover;
 mod faults;
 mod gateway_api;
 mod golden;
