@@ -14,7 +14,7 @@ use skiperator_testkit::Cluster;
 use crate::fleet;
 
 /// An operator that has not reacted by then never will.
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(300);
 
 pub fn median(mut samples: Vec<f64>) -> f64 {
     samples.sort_by(f64::total_cmp);
@@ -28,6 +28,8 @@ pub struct Stopwatch<'a> {
     /// A Deployment that no operator manages.
     bare: Value,
     serial: usize,
+    /// How long the API server took to answer each edit. No operator can shorten that part.
+    pub edit_requests: Vec<f64>,
 }
 
 impl<'a> Stopwatch<'a> {
@@ -39,7 +41,7 @@ impl<'a> Stopwatch<'a> {
             let (mut watch, sender) = (cluster.watch(collection), sender.clone());
             thread::spawn(move || watch.try_for_each(|object| sender.send(object)));
         }
-        Self { cluster, changes, bare, serial: 0 }
+        Self { cluster, changes, bare, serial: 0, edit_requests: Vec::new() }
     }
 
     /// Milliseconds; infinite if it never came.
@@ -60,9 +62,10 @@ impl<'a> Stopwatch<'a> {
         self.until(started, |object| object["spec"]["template"]["spec"]["containers"][0]["env"] == *env)
     }
 
-    fn edit(&mut self) -> f64 {
+    pub fn edit(&mut self) -> f64 {
         let ((name, env), started) = (self.next(), Instant::now());
         self.cluster.patch(&format!("team-0/applications/{name}"), json!({"spec": {"env": env}}));
+        self.edit_requests.push(started.elapsed().as_secs_f64() * 1e3);
         self.until_deployed(started, &env)
     }
 
@@ -86,17 +89,29 @@ impl<'a> Stopwatch<'a> {
         })
     }
 
-    /// Takes turns, so that both meet the same conditions. The pause lets an edit's status write end first.
+    /// Changes the selector of the Service `bare`, which must exist.
+    pub fn bare_service_update(&mut self) -> f64 {
+        self.serial += 1;
+        let (selector, started) = (json!({"app": format!("bare-{}", self.serial)}), Instant::now());
+        self.cluster.patch("team-0/services/bare", json!({"spec": {"selector": selector}}));
+        self.until(started, |service| service["spec"]["selector"] == selector)
+    }
+
+    /// Takes turns, so that both meet the same conditions.
     pub fn compare(&mut self, mut more: impl FnMut(usize) -> bool) -> Pair {
         let (mut edits, mut bare) = (Vec::new(), Vec::new());
         while edits.is_empty() || more(edits.len()) {
-            edits.push(self.edit());
-            thread::sleep(Duration::from_millis(100));
-            bare.push(self.bare_update());
-            thread::sleep(Duration::from_millis(100));
+            edits.push(then_rest(self.edit()));
+            bare.push(then_rest(self.bare_update()));
         }
         Pair { operator: median(edits), bare: median(bare) }
     }
+}
+
+/// The pause lets an edit's status write end before the next sample.
+pub fn then_rest(sample: f64) -> f64 {
+    thread::sleep(Duration::from_millis(100));
+    sample
 }
 
 /// The operator's time, and a bare client's for the same.

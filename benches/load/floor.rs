@@ -80,6 +80,7 @@ pub fn measure(arguments: &Arguments, registry: &Registry, units: &[Unit], figur
     eprintln!("The floor");
     // The same observer as the operator had.
     let (changes, size, started) = (cluster.watch("applications"), arguments.size, Instant::now());
+    let server_cpu = cluster.api_server().cpu();
     let observer = thread::spawn(move || stage::until_ready(changes, size, started));
     stage::in_parallel(units, |unit| {
         let patched = unit.resource.as_ref().map(|(path, patch, _)| {
@@ -103,6 +104,7 @@ pub fn measure(arguments: &Arguments, registry: &Registry, units: &[Unit], figur
     });
     figures.cold_start.bare = started.elapsed().as_secs_f64();
     observer.join().unwrap();
+    figures.api_server_cpu.bare = cluster.api_server().cpu() - server_cpu;
 }
 
 /// Seconds that a bare client needs for the lists of a restart, all kinds at once.

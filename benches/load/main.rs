@@ -3,6 +3,7 @@
 //! `cargo bench --bench load -- 1000`. `docs/performance.md` explains the figures.
 
 mod edits;
+mod failover;
 #[path = "../fleet.rs"]
 mod fleet;
 mod floor;
@@ -35,6 +36,9 @@ pub struct Arguments {
     /// Also force a relist and then churn for this many seconds, and report memory after each
     #[arg(long, value_name = "SECONDS")]
     churn: Option<u64>,
+    /// Leave out the edits during a restart and a change of leader, for an operator that lacks our settings for those
+    #[arg(long)]
+    no_failover: bool,
     /// Where to write load-SIZE.json and load-SIZE.svg
     #[arg(long, default_value = concat!(env!("CARGO_TARGET_TMPDIR"), "/load"))]
     out: PathBuf,

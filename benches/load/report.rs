@@ -5,7 +5,10 @@ use std::{fmt, fs, path::Path};
 use serde::Serialize;
 use skiperator_testkit::Cluster;
 
-use crate::stopwatch::Pair;
+use crate::{
+    failover::{Failover, LEASE_SECONDS},
+    stopwatch::Pair,
+};
 
 /// Counted at the API server. Opening a watch is none of these.
 #[derive(Default, Serialize)]
@@ -48,20 +51,27 @@ pub struct Figures {
     pub cold_start: Pair,
     pub cold_requests: Requests,
     pub cpu_seconds: f64,
-    pub api_server_cpu_seconds: f64,
+    /// Seconds, in the cold start and in the floor.
+    pub api_server_cpu: Pair,
     pub peak_mib: f64,
     pub reconciles: usize,
     pub root_spans: usize,
     /// Seconds.
     pub restart: Pair,
     pub restart_requests: Requests,
+    pub restart_cpu_seconds: f64,
     pub restart_peak_mib: f64,
     /// Median milliseconds.
     pub edit: Pair,
+    /// The part of that in which the API server stores the edit.
+    pub edit_request_ms: f64,
     pub edit_behind_backlog: Pair,
     /// Reads and writes.
     pub requests_per_edit: [f64; 2],
-    pub repair_ms: f64,
+    /// Median milliseconds, beside a bare change of a Service.
+    pub repair: Pair,
+    pub edit_beside_repair_ms: f64,
+    pub failover: Option<Failover>,
     /// Seconds, edits, and MiB before, after a relist, and after the churn.
     pub churn: Option<(u64, usize, [f64; 3])>,
 }
@@ -85,7 +95,7 @@ impl Figures {
                 ("Cold start, to the floor", it.cold_start.operator / it.cold_start.bare),
                 ("Restart, to the bare lists", it.restart.operator / it.restart.bare),
                 ("One edit, to a bare update", it.edit.operator / it.edit.bare),
-                ("CPU, in % of the API server's", 100.0 * it.cpu_seconds / it.api_server_cpu_seconds),
+                ("CPU, in % of the API server's", 100.0 * it.cpu_seconds / it.api_server_cpu.operator),
                 ("Peak memory, MiB", it.peak_mib),
                 ("Peak memory in a restart, MiB", it.restart_peak_mib),
             ]
@@ -97,21 +107,33 @@ impl Figures {
     }
 
     fn rows(&self) -> Vec<(String, String)> {
-        let (share, [reads, writes]) = (100.0 * self.cpu_seconds / self.api_server_cpu_seconds, self.requests_per_edit);
-        let repair =
-            if self.repair_ms.is_finite() { format!("{:.1} ms", self.repair_ms) } else { "not repaired".into() };
+        let (share, [reads, writes]) =
+            (100.0 * self.cpu_seconds / self.api_server_cpu.operator, self.requests_per_edit);
+        let repair = match self.repair.operator.is_finite() {
+            true => format!("{}; an edit took {:.1} ms", self.repair.describe("ms"), self.edit_beside_repair_ms),
+            false => "not repaired".into(),
+        };
         let mut rows = vec![
             ("Cold start until all are Ready".into(), self.cold_start.describe("s")),
             ("Requests for that".into(), self.cold_requests.to_string()),
+            ("The API server's CPU".into(), self.api_server_cpu.describe("s")),
             ("Operator CPU".into(), format!("{:.1} s, {share:.1}% of the API server's", self.cpu_seconds)),
             ("Peak memory".into(), format!("{:.0} MiB; {:.0} MiB in a restart", self.peak_mib, self.restart_peak_mib)),
-            ("Restart".into(), self.restart.describe("s")),
+            ("Restart".into(), format!("{}; {:.1} s of CPU", self.restart.describe("s"), self.restart_cpu_seconds)),
             ("Requests for that".into(), self.restart_requests.to_string()),
             ("One env edit".into(), format!("{}; {reads:.1} reads, {writes:.1} writes", self.edit.describe("ms"))),
+            ("Of that, the tenant's own request".into(), format!("{:.1} ms", self.edit_request_ms)),
             (format!("That edit behind {} others", self.backlog), self.edit_behind_backlog.describe("ms")),
             ("An edited Service selector".into(), repair),
             ("Reconciles traced".into(), format!("{} root spans for {} reconciles", self.root_spans, self.reconciles)),
         ];
+        if let Some(Failover { restart, lists, hand_over, kill }) = self.failover {
+            rows.extend([
+                ("An edit during a restart".into(), format!("{restart:.1} s; the lists took {lists:.1} s")),
+                ("An edit during a hand-over".into(), format!("{hand_over:.1} s")),
+                ("An edit after the leader's kill".into(), format!("{kill:.1} s, with a Lease of {LEASE_SECONDS} s")),
+            ]);
+        }
         rows.extend(self.churn.map(|(seconds, edits, [before, relisted, after])| {
             let figure =
                 format!("{before:.0} MiB; {relisted:.0} after a relist; {after:.0} after {edits} edits in {seconds} s");

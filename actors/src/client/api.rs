@@ -16,7 +16,12 @@ use tokio::{
 use tokio_util::io::StreamReader;
 
 use crate::{
-    client::{error::ApiError, list_page::read_page, metrics::Metrics, query::{Freshness, Query}},
+    client::{
+        error::ApiError,
+        list_page::read_page,
+        metrics::Metrics,
+        query::{Freshness, Query},
+    },
     model::{
         id::Id,
         json::{encode, to_json},
@@ -197,7 +202,12 @@ impl Api {
     }
 
     /// Gives the version of the list.
-    pub(crate) async fn list_pages(&self, query: &Query, freshness: Freshness, mut each: impl FnMut(&str)) -> Result<u64, ApiError> {
+    pub(crate) async fn list_pages(
+        &self,
+        query: &Query,
+        freshness: Freshness,
+        mut each: impl FnMut(&str),
+    ) -> Result<u64, ApiError> {
         let accept = if query.kind.scope == WatchScope::Metadata { METADATA_LIST } else { JSON };
         let path = query.kind.path(&query.namespace);
         // A server without a cache of the kind still sends pages, and refuses a version beside a page's token.

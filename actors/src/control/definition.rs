@@ -3,7 +3,10 @@
 use futures::StreamExt;
 
 use crate::{
-    client::{api::Api, query::{Freshness, Query}},
+    client::{
+        api::Api,
+        query::{Freshness, Query},
+    },
     model::kind::{ApiKind, WatchScope},
 };
 

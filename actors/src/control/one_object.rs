@@ -49,8 +49,9 @@ enum WatchEnd {
 async fn list_and_watch(api: &Api, id: &Id, known: Option<u64>, silence: Duration) -> Result<WatchEnd, ApiError> {
     let query = Query::named(id.kind, id.namespace(), id.name());
     let mut listed = None;
-    let version =
-        api.list_pages(&query, Freshness::Latest, |json| listed = Some(Parts::split(id.kind, json).map(|it| it.version))).await?;
+    let version = api
+        .list_pages(&query, Freshness::Latest, |json| listed = Some(Parts::split(id.kind, json).map(|it| it.version)))
+        .await?;
     if listed.transpose().map_err(ApiError::transport)? != known {
         return Ok(WatchEnd::Changed);
     }

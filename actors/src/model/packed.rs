@@ -8,11 +8,12 @@ pub(crate) struct PackedText(Arc<[u8]>);
 
 impl PackedText {
     pub fn new(text: &str) -> Self {
-        Self(lz4_flex::compress_prepend_size(text.as_bytes()).into())
+        Self(lz4_flex::block::compress_prepend_size(text.as_bytes()).into())
     }
 
     pub fn unpack(&self) -> String {
-        let bytes = lz4_flex::decompress_size_prepended(&self.0).expect("what was compressed can be decompressed");
+        let bytes =
+            lz4_flex::block::decompress_size_prepended(&self.0).expect("what was compressed can be decompressed");
         String::from_utf8(bytes).expect("it was text")
     }
 }
