@@ -20,7 +20,8 @@ pub(crate) struct Topics(DashMap<u64, Readers>);
 enum Readers {
     One(Arc<Mailbox>),
     /// By the mailbox's address.
-    Many(BTreeMap<usize, Arc<Mailbox>>),
+    #[expect(clippy::box_collection, reason = "every topic would pay for the size of a map")]
+    Many(Box<BTreeMap<usize, Arc<Mailbox>>>),
 }
 
 fn address(mailbox: &Arc<Mailbox>) -> usize {
@@ -50,7 +51,7 @@ impl Topics {
                 if let Readers::One(first) = &*readers
                     && !Arc::ptr_eq(first, mailbox)
                 {
-                    *readers = Readers::Many([keyed(first), keyed(mailbox)].into());
+                    *readers = Readers::Many(Box::new([keyed(first), keyed(mailbox)].into()));
                 }
             }
         }

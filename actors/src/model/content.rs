@@ -4,6 +4,7 @@
 
 use std::{
     hash::{BuildHasher, Hash, RandomState},
+    num::NonZeroU64,
     sync::LazyLock,
 };
 
@@ -17,6 +18,16 @@ pub(super) const SECTIONS: [&str; 2] = ["labels", "annotations"];
 pub(crate) fn hash(value: impl Hash) -> u64 {
     static KEYS: LazyLock<RandomState> = LazyLock::new(RandomState::new);
     KEYS.hash_one(value)
+}
+
+/// Never zero, so that an optional one takes no more room.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct UidHash(NonZeroU64);
+
+impl UidHash {
+    pub fn of(uid: &str) -> Self {
+        Self(NonZeroU64::MIN | hash(uid))
+    }
 }
 
 /// The bit that a record sets in the marks of the labels and annotations that we wrote.

@@ -1,6 +1,8 @@
 //! The name of an object.
 
-use std::{cmp::Ordering, fmt, sync::Arc};
+use std::{cmp::Ordering, fmt};
+
+use arcstr::ArcStr;
 
 use crate::model::kind::{ApiKind, escape};
 
@@ -8,7 +10,8 @@ use crate::model::kind::{ApiKind, escape};
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Id {
     pub kind: &'static ApiKind,
-    key: Arc<str>,
+    /// One pointer wide, since the store holds each child's id and its owner's several times.
+    key: ArcStr,
 }
 
 impl ApiKind {

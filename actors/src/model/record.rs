@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use arcstr::ArcStr;
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
 use crate::model::{
-    content::{WRITTEN_BY_US, content_hash, hash, mark},
+    content::{UidHash, WRITTEN_BY_US, content_hash, hash, mark},
     conventions::Conventions,
     id::Id,
     json::encode,
@@ -33,16 +34,19 @@ pub struct Record {
     pub(crate) proven_ours: bool,
     /// Its content was not read, so it is never updated.
     pub(crate) too_intricate: bool,
-    /// Hash of the UID of its controlling owner.
-    pub(crate) controller: Option<u64>,
+    /// Of its controlling owner.
+    pub(crate) controller: Option<UidHash>,
     pub(crate) content: u64,
     /// A hash per label and annotation, sorted; see [`mark`].
     pub(crate) marks: Arc<[u64]>,
     /// Fingerprints of what we last sent and of what the server made of it, where a webhook made them differ.
     pub(crate) accepted: Option<Box<(u64, u64)>>,
-    pub(crate) summary: Box<str>,
+    pub(crate) summary: ArcStr,
     pub(crate) index_keys: Box<[u64]>,
 }
+
+// With its two reference counts it then just fits one of the allocator's sizes. The next is a fifth larger.
+const _: () = assert!(size_of::<Record>() <= 144);
 
 impl Record {
     pub(crate) fn parse(parts: &Parts, conventions: &Conventions) -> serde_json::Result<Self> {
@@ -65,7 +69,7 @@ impl Record {
             // An object without a version was planned, or read from a file, and has no field managers.
             proven_ours: by_owner || has_our_marks || parts.version == 0,
             too_intricate: parts.is_too_intricate(),
-            controller: controller.map(|reference| hash(&reference.uid)),
+            controller: controller.map(|reference| UidHash::of(&reference.uid)),
             // With the content out of sight, any new version may have changed it.
             content: if kind.scope == WatchScope::Metadata { parts.version } else { content_hash(kind, &body) },
             marks,
@@ -83,7 +87,7 @@ impl Record {
 
     /// Whether its controlling owner is an object with another UID, such as a deleted namesake of `resource`.
     pub fn controlled_by_other_than(&self, resource: &Resource) -> bool {
-        self.controller.is_some_and(|uid| uid != hash(&*resource.uid))
+        self.controller.is_some_and(|uid| uid != UidHash::of(&resource.uid))
     }
 
     /// Whether it is deleted when its owner's plan no longer names it. Labels alone are no reason, since tools such as

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::model::{
-    content::{SECTIONS, WRITTEN_BY_US, content_hash, hash, mark},
+    content::{SECTIONS, UidHash, WRITTEN_BY_US, content_hash, hash, mark},
     kind::ApiKind,
     record::Record,
 };
@@ -13,7 +13,7 @@ pub(crate) struct Wanted {
     content: u64,
     /// Sorted, as a record's are.
     marks: Vec<u64>,
-    controller: Option<u64>,
+    controller: Option<UidHash>,
 }
 
 impl Wanted {
@@ -25,7 +25,7 @@ impl Wanted {
         });
         let mut marks: Vec<u64> = marks.collect();
         marks.sort_unstable();
-        let controller = metadata["ownerReferences"][0]["uid"].as_str().map(hash);
+        let controller = metadata["ownerReferences"][0]["uid"].as_str().map(UidHash::of);
         Self { content: content_hash(kind, body), marks, controller }
     }
 

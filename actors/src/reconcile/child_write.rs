@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::{
     cache::notify::Source,
     client::error::ApiError,
-    model::{child::Child, content::hash, id::Id, merge::merge, record::Record, resource::Resource, wanted::Wanted},
+    model::{child::Child, content::UidHash, id::Id, merge::merge, record::Record, resource::Resource, wanted::Wanted},
     plan::{ChildError, ChildOutcome},
     reconcile::writer::Writer,
 };
@@ -105,7 +105,7 @@ impl ChildWrite {
 }
 
 pub(super) fn owns(owner: &Resource, record: &Record) -> bool {
-    record.owner.as_ref() == Some(&owner.id) || record.controller == Some(hash(&*owner.uid))
+    record.owner.as_ref() == Some(&owner.id) || record.controller == Some(UidHash::of(&owner.uid))
 }
 
 /// Why an existing object cannot be written, if it cannot.
