@@ -3,11 +3,10 @@
 use crate::model::kind::{ApiKind, WatchScope, escape};
 
 /// How new a list must be.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Freshness {
     /// It has every write that ended before it began. That can cost the API server a read and a decoding of each
     /// object from etcd, which is most of the list's time.
-    #[default]
     Latest,
     /// As new as the API server's watch cache, and so as new as a watch would be. It comes in one page.
     Cached,

@@ -8,5 +8,6 @@ pub(crate) mod on_demand;
 pub(crate) mod one_object;
 pub(crate) mod scheduler;
 pub(crate) mod slow_lane;
+mod watch_progress;
 pub(crate) mod watcher;
 pub(crate) mod watchers;

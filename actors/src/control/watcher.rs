@@ -28,6 +28,7 @@ use crate::{
     control::{
         definition::{not_served, wait_for_definition},
         doubts::{Doubts, Epoch},
+        watch_progress::{Progress, Step},
     },
     model::kind::{ApiKind, WatchScope},
 };
@@ -40,9 +41,6 @@ const MIN_INTERVAL: Duration = Duration::from_millis(200);
 const RECHECK: Duration = Duration::from_secs(30);
 /// An API server that is starting refuses requests until it has read its roles and definitions.
 const REFUSAL_GRACE: Duration = Duration::from_secs(10);
-/// An API server that was away for this long may have come back on a backup, whose versions have since passed ours.
-/// Only a list can tell. A shorter gap is a connection that moves between servers, which is not worth one.
-const OUTAGE: Duration = Duration::from_secs(1);
 
 /// What all watchers share.
 pub(crate) struct WatchContext {
@@ -51,28 +49,6 @@ pub(crate) struct WatchContext {
     /// A watch that is silent for this long is replaced.
     pub silence: Duration,
     pub doubts: Doubts,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Step {
-    #[default]
-    List,
-    Follow,
-    /// A watch from a version that the cluster has lost brings neither events nor an error, so that is checked first.
-    Resume,
-}
-
-/// Where a watcher stands.
-#[derive(Default)]
-struct Progress {
-    step: Step,
-    /// That of the next list.
-    freshness: Freshness,
-    /// That of the last list or event.
-    version: u64,
-    failures: u32,
-    refused_since: Option<Instant>,
-    unreachable_since: Option<Instant>,
 }
 
 pub(crate) struct Watcher {
@@ -154,33 +130,20 @@ impl Watcher {
     }
 
     async fn list_and_follow(&self) {
-        let mut progress = Progress { freshness: self.first_freshness(), ..Progress::default() };
+        let mut progress = Progress::new(self.first_freshness());
         loop {
             let started = Instant::now();
             let result = match progress.step {
-                Step::List => self.list(&mut progress).await,
+                Step::List(freshness) => self.list(freshness, &mut progress).await,
                 Step::Follow => self.follow(&mut progress).await,
                 Step::Resume => self.check_version(&mut progress).await,
             };
             let Err(error) = result else {
-                (progress.refused_since, progress.unreachable_since) = (None, None);
+                progress.note_success();
                 continue;
             };
-            // A cached list can be too long for one request. A 429 only says that the cache is being filled.
-            if error.code() != 429 {
-                progress.freshness = Freshness::Latest;
-            }
-            progress.refused_since = match error.code() {
-                403 | 404 => progress.refused_since.or(Some(Instant::now())),
-                _ => None,
-            };
-            progress.failures = if started.elapsed() > RECHECK { 1 } else { progress.failures + 1 };
+            progress.note_failure(&error, started.elapsed());
             self.on_error(&error, progress.refused_since).await;
-            let was_away = progress.unreachable_since.is_some_and(|since| since.elapsed() >= OUTAGE);
-            // A server that is behind our version answers 504, as after a restore from backup.
-            if was_away || matches!(error.code(), 403 | 404 | 410 | 504) {
-                progress.step = Step::List;
-            }
             let asked = if self.has_listed() { error.retry_after() } else { Duration::ZERO };
             sleep(backoff(progress.failures, MAX_BACKOFF).max(asked)).await;
         }
@@ -220,7 +183,7 @@ impl Watcher {
         }
     }
 
-    async fn list(&self, progress: &mut Progress) -> Result<(), ApiError> {
+    async fn list(&self, freshness: Freshness, progress: &mut Progress) -> Result<(), ApiError> {
         let (kind, namespace, store) = (self.kind(), &self.query.namespace, &self.context.store);
         let is_first = !self.has_listed();
         let source = if is_first { Source::FirstList } else { Source::Watch };
@@ -237,14 +200,14 @@ impl Watcher {
             }
             Err(error) => tracing::warn!(kind = kind.kind, %error, "passing over an object that cannot be read"),
         };
-        let version = self.context.api.list_pages(&self.query, progress.freshness, each).await?;
+        let version = self.context.api.list_pages(&self.query, freshness, each).await?;
         if version < known {
             self.note_restore();
         }
         if may_have_objects {
             store.remove_unlisted(kind, namespace, &listed, version);
         }
-        (progress.step, progress.version, progress.freshness) = (Step::Follow, version, Freshness::Latest);
+        (progress.step, progress.version) = (Step::Follow, version);
         // These come last, because they let actors plan, and half a list would look like missing objects.
         store.set_unavailable(kind, None);
         self.mark_alive();
