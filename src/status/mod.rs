@@ -3,30 +3,27 @@
 mod access_rules;
 pub mod causes;
 pub mod health;
+mod outcomes;
 mod progress;
 mod restart;
 mod routing;
 mod url;
+mod warnings;
 
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use skiperator_actors::{ChildOutcome, Event, Pass, Report, Resource};
-use skiperator_crds::{Condition, Status, StatusEntry, Truth, Warning};
+use skiperator_crds::{Condition, Status, StatusEntry, Truth};
 
 use self::causes::Cause;
 use crate::{
     cluster::release,
-    compat::{
-        status_schema::{self, StatusSchema},
-        wording,
-    },
+    compat::status_schema::{self, StatusSchema},
     plan::{
         Reason, SyncState,
         findings::{Disposition, Findings},
-        subresource_key,
     },
-    settings::gateway_namespace,
 };
 pub use access_rules::BadRules;
 pub use restart::RESTART_PENDING;
@@ -81,64 +78,6 @@ impl<'a> Composer<'a> {
         composer.children();
         composer.verdict();
         composer
-    }
-
-    fn children(&mut self) {
-        let entries = &mut self.status.subresources;
-        if self.findings.is_halted() {
-            return entries.clone_from(&self.previous.subresources);
-        }
-        let view = self.pass.view;
-        let shared =
-            self.findings.shared.iter().filter(|id| view.record(id).is_some()).map(|id| (id, &ChildOutcome::Synced));
-        for (id, outcome) in self.pass.outcomes.iter().map(|(id, outcome)| (id, outcome)).chain(shared) {
-            let kind = id.kind.kind;
-            let (state, message) = match outcome {
-                ChildOutcome::Synced => (SyncState::Synced, format!("{kind} has finished synchronizing")),
-                // Its template waits for a slot or a release, and all else is as planned.
-                ChildOutcome::Held
-                    if self.findings.restart.is_kept(id) && view.child(&self.resource.id, id).is_some() =>
-                {
-                    (SyncState::Synced, format!("{kind} has finished synchronizing"))
-                }
-                ChildOutcome::Held if view.child(&self.resource.id, id).is_some() => {
-                    (SyncState::Synced, format!("{kind} is left as it is"))
-                }
-                ChildOutcome::Held | ChildOutcome::Ignored => continue,
-                ChildOutcome::Waiting(why) => (SyncState::Progressing, format!("{kind} {why}")),
-                ChildOutcome::Failed(error) => (SyncState::Error, bounded(format!("{kind} {error}"))),
-            };
-            // During a migration, two Certificates have one name.
-            let clash = entries.contains_key(&subresource_key(id)) && id.namespace() == gateway_namespace();
-            let key = if clash { format!("{kind}[{}/{}]", id.namespace(), id.name()) } else { subresource_key(id) };
-            entries.insert(key, state.entry(message));
-        }
-    }
-
-    fn verdict(&mut self) {
-        let kind = self.resource.id.kind.kind;
-        let entries = |state: SyncState| self.status.subresources.iter().filter(move |(_, it)| state.is_state_of(it));
-        let describe = |(key, entry): (&String, &StatusEntry)| {
-            let cause = entry.message.split_once(' ').map_or("", |(_kind, cause)| cause);
-            format!("{key}: {cause}")
-        };
-        let failed: Vec<_> = entries(SyncState::Error).map(describe).collect();
-        let waiting = entries(SyncState::Progressing).count();
-        if let Some(first) = self.findings.errors.first() {
-            self.fail(first.reason, &joined(&self.findings.errors));
-        } else if !failed.is_empty() {
-            self.fail(Reason::ProcessorFailure, &wording::failed_children(kind, failed.len()));
-            self.set_ready(Truth::False, Reason::ProcessorFailure, &joined(&failed));
-        } else if let Some(awaited) = &self.findings.awaited {
-            self.set_awaited(awaited);
-        } else if waiting > 0 || self.findings.pending.is_some() {
-            let cause = self.findings.pending.as_deref().unwrap_or("Waiting for a subresource");
-            self.set_summary(SyncState::Progressing, "Resource is progressing");
-            self.set_ready(Truth::Unknown, Reason::Reconciling, cause);
-        } else {
-            self.set_summary(SyncState::Synced, "All subresources synced");
-            self.set_ready(Truth::True, Reason::Reconciled, &format!("{kind} has been reconciled"));
-        }
     }
 
     fn set_awaited(&mut self, awaited: &str) {
@@ -216,39 +155,6 @@ impl<'a> Composer<'a> {
     pub fn hold_up_job(&mut self, reason: Reason, obstacle: &Cause) {
         self.set_ready(Truth::Unknown, reason, &obstacle.trouble.to_string());
         self.job_obstacle = Some(obstacle.clone());
-    }
-
-    /// All children of a newcomer to a Legacy host can be written, but no request reaches it.
-    fn fail_if_shadowed(&mut self) {
-        let conflict = self.findings.warnings.iter().find(|warning| warning.reason == Reason::HostnameConflict);
-        if let Some(conflict) = conflict.filter(|_| self.is_healthy()) {
-            self.fail(conflict.reason, &conflict.to_string());
-        }
-    }
-
-    fn add_warnings(&mut self) {
-        let (findings, rules) = (self.findings, &self.findings.rules);
-        let conflicts = findings.errors.iter().filter(|error| Reason::HOSTNAME_CONFLICTS.contains(&error.reason));
-        let found = conflicts.chain(&rules.internal).chain(&rules.external).chain(&findings.warnings);
-        let found = found.map(|finding| (finding.reason, finding.to_string()));
-        let contested = self.pass.contested.iter().map(|child| {
-            (
-                Reason::ContestedChild,
-                format!("something else keeps changing {child}; stop it, or give the object the ignore label"),
-            )
-        });
-        let blocked = self.job_obstacle.as_ref().filter(|obstacle| obstacle.is_lasting);
-        let blocked = blocked.map(|obstacle| (Reason::JobBlocked, obstacle.trouble.to_string()));
-        for (reason, message) in blocked.into_iter().chain(contested).chain(found).take(MAX_WARNINGS) {
-            let warning = Warning { reason: reason.as_str().into(), message: bounded(message) };
-            let tells_it = |event: &Event| event.reason == reason && event.message.contains(&warning.message);
-            // An unresolved rule has an event of its own.
-            let is_told = reason == Reason::UnresolvedRule || self.report.events.iter().any(tells_it);
-            if !is_told && !self.previous.warnings.contains(&warning) {
-                self.tell(reason.warning_event(&warning.message));
-            }
-            self.status.warnings.push(warning);
-        }
     }
 
     /// Gives everything that has not changed its old timestamp.
