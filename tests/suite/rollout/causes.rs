@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use serde_json::json;
-use skiperator_testkit::{Cluster, until};
+use skiperator_testkit::{Cluster, Kubelet, until};
 
 use super::kubelet::*;
 use crate::common::*;
@@ -111,9 +111,10 @@ fn a_quota_that_blocks_a_stateful_application_is_named() {
     let (cluster, application) = (given_no_room("quota-set", &app("a", STATEFUL)), "quota-set/applications/a");
     assert_eq!(wait_phase(cluster, application, "Failed")["cause"], QUOTA);
     assert_eq!(wait_events(cluster, "quota-set", "RolloutFailed", 1), [QUOTA]);
+    // A pod of the first spec may be made before the edit arrives, and then be replaced.
+    Kubelet::start(cluster, "quota-set/pods");
     cluster.delete("quota-set/resourcequotas/none");
     cluster.patch(application, spec("command: [again]"));
-    Pod::only(cluster, "quota-set").set_ready();
     wait_phase(cluster, application, "Complete");
 }
 

@@ -110,12 +110,8 @@ impl Cluster {
             admin.create(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"config.json": config.to_string()}}));
         }
         // The garbage collector learns of new kinds only twice a minute, so it starts after them.
-        let controllers = (!options.without_controllers).then(|| {
-            let mut command = Command::new(binary("kube-controller-manager"));
-            command.arg("--kubeconfig").arg(kubeconfig).arg(format!("--controllers={CONTROLLERS}"));
-            command.args(["--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000"]);
-            Process::spawn(&mut command, &folder.path().join("controllers.log"))
-        });
+        let controllers =
+            (!options.without_controllers).then(|| run_controllers(CONTROLLERS, &kubeconfig, folder.path()));
         Self {
             admin,
             server,
@@ -139,6 +135,11 @@ impl Cluster {
     /// An administrator's.
     pub fn kubeconfig(&self) -> PathBuf {
         self.folder().join("admin.json")
+    }
+
+    /// For a cluster that was started without them. `names` is as for `--controllers`.
+    pub fn start_controllers(&self, names: &str) -> Process {
+        run_controllers(names, &self.kubeconfig(), self.folder())
     }
 
     /// A client with the operator's identity.
@@ -186,6 +187,13 @@ fn start_api_server(command: &mut Command, folder: &Path, admin: &Client) -> Pro
     let mut process = Process::spawn(command, &folder.join("api-server.log"));
     process.wait_for("the API server", || admin.send(admin.request(Method::GET, "/readyz")).is_ok());
     process
+}
+
+fn run_controllers(names: &str, kubeconfig: &Path, folder: &Path) -> Process {
+    let mut command = Command::new(binary("kube-controller-manager"));
+    command.arg("--kubeconfig").arg(kubeconfig).arg(format!("--controllers={names}"));
+    command.args(["--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000"]);
+    Process::spawn(&mut command, &folder.join("controllers.log"))
 }
 
 pub(crate) fn write_kubeconfig(path: &Path, server: &str, certificate: &Certificate, token: &str) -> PathBuf {
