@@ -194,6 +194,7 @@ impl Seen {
         if self.status.holds("Running") {
             self.obstacle = pods::obstacle(api, self.id.namespace(), &self.pod_selector()).await;
         }
+        pods::refresh_counts(api, &self.id, &mut self.status).await;
     }
 
     /// The pods that have the spec. Those of a canary or a `before` Job differ from the stable ones in two labels.

@@ -5,6 +5,7 @@ pub mod failures;
 pub mod lookups;
 pub mod pins;
 pub mod restarts;
+pub mod stale_counts;
 
 use std::sync::Arc;
 
@@ -17,6 +18,7 @@ use self::{
     lookups::{LookupRequest, LookupResult, Lookups, Resolver},
     pins::{HiddenPins, Pins},
     restarts::{RestartTable, Verdict},
+    stale_counts::StaleCounts,
 };
 use crate::{
     cluster::{
@@ -36,6 +38,7 @@ pub struct Tables {
     pub failures: FailureTable,
     pub hidden_pins: HiddenPins,
     pub restarts: RestartTable,
+    pub stale_counts: StaleCounts,
 }
 
 impl Tables {
@@ -49,6 +52,7 @@ impl Tables {
             failures: FailureTable::default(),
             hidden_pins: HiddenPins::default(),
             restarts: RestartTable::default(),
+            stale_counts: StaleCounts::default(),
         }
     }
 }

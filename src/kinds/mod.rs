@@ -180,7 +180,8 @@ impl<K: KindPlanner> Kind for Actors<K> {
             return Report { wake_at: findings.wake_at, ..Report::default() };
         }
         let schema = self.planner.schemas.get(resource.id.kind).map(|schema| *schema).unwrap_or_default();
-        K::report(resource, findings, pass, schema)
+        let report = K::report(resource, findings, pass, schema);
+        application::defer_counts(&self.planner.tables, resource, findings, pass, report)
     }
 
     fn forget(&self, id: &Id) {
@@ -188,6 +189,7 @@ impl<K: KindPlanner> Kind for Actors<K> {
         self.planner.tables.failures.forget(id);
         self.planner.tables.hidden_pins.forget(id);
         self.planner.tables.restarts.forget(id);
+        self.planner.tables.stale_counts.forget(id);
         self.planner.tables.claims.reserve(&self.planner.tables.store, id, &[]);
     }
 }

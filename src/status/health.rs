@@ -7,7 +7,7 @@ use crate::plan::{Reason, SyncState};
 
 /// kstatus reads these two. Each is there only while it holds.
 pub(super) const CONDITIONS: [&str; 2] = [RECONCILING, STALLED];
-const RECONCILING: &str = "Reconciling";
+pub const RECONCILING: &str = "Reconciling";
 const STALLED: &str = "Stalled";
 
 /// Bytes of `status.cause`, which has to fit a table.

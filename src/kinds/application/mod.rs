@@ -3,6 +3,7 @@
 mod autoscaling;
 mod check;
 mod content;
+mod counts;
 mod drain;
 mod hosts;
 mod images;
@@ -27,8 +28,8 @@ mod workload;
 use skiperator_actors::{ApiKind, Id, Pass, Report, Resource};
 use skiperator_crds::{AppProtocol, ApplicationSpec};
 
-pub(super) use self::mirrors::record_hidden_pins;
 use self::{check::App, hosts::Hosts, release::Release};
+pub(super) use self::{counts::defer_counts, mirrors::record_hidden_pins};
 use super::{KindPlanner, planner::children};
 use crate::{
     builders::{

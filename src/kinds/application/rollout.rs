@@ -81,7 +81,10 @@ pub(super) fn rollout(
         _ => RolloutPhase::Progressing,
     };
     let (reason, message) = cause.map(|cause| (cause.trouble.0, status::bounded(cause.trouble.1))).unzip();
-    let ([_, updated, ready, _], desired) = (live.pods, live.replicas);
+    let ([all, updated, ready, _], desired) = (live.pods, live.replicas);
+    // Until its controller has seen a new template, a workload counts the pods of the last one as updated. This is
+    // when an edit's status is written, and it stays for a while. A change of the number leaves the pods up to date.
+    let updated = if live.observed || all != desired { updated } else { 0 };
     let pods = Some(format!("{ready}/{desired}"));
     Rollout { observed_generation: generation, phase, desired, updated, ready, pods, reason, message }
 }

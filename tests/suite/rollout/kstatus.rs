@@ -63,7 +63,7 @@ fn each_kind_is_in_progress_until_it_works_or_fails() {
     }
     let operator = launch(&cluster).args(&["--kstatus-conditions"]).start();
 
-    in_progress_until(&cluster, application, |status| status["rollout"]["updated"] == 1);
+    in_progress_until(&cluster, application, |status| status["rollout"]["phase"] == "Progressing");
     let pod = Pod::only(&cluster, "app");
     pod.set_container("state: {waiting: {reason: InvalidImageName, message: bad}}");
     assert_contains(&wait_verdict(&cluster, application, Failed)["status"]["conditions"], "InvalidImageName");

@@ -5,6 +5,7 @@ mod crash_log;
 mod kstatus;
 mod kubelet;
 mod volume_claims;
+mod writes;
 
 use serde_json::json;
 use skiperator_testkit::items;
