@@ -28,6 +28,8 @@ pub struct Stopwatch<'a> {
     /// A Deployment that no operator manages.
     bare: Value,
     serial: usize,
+    /// A controller writes the status of the bare Deployment, so an update must not depend on its version.
+    pub has_controller: bool,
 }
 
 impl<'a> Stopwatch<'a> {
@@ -39,7 +41,7 @@ impl<'a> Stopwatch<'a> {
             let (mut watch, sender) = (cluster.watch(collection), sender.clone());
             thread::spawn(move || watch.try_for_each(|object| sender.send(object)));
         }
-        Self { cluster, changes, bare, serial: 0 }
+        Self { cluster, changes, bare, serial: 0, has_controller: false }
     }
 
     /// Milliseconds; infinite if it never came.
@@ -70,6 +72,9 @@ impl<'a> Stopwatch<'a> {
         let (_, env) = self.next();
         self.bare["spec"]["template"]["spec"]["containers"][0]["env"] = env.clone();
         self.bare["metadata"]["managedFields"].take();
+        if self.has_controller {
+            self.bare["metadata"]["resourceVersion"].take();
+        }
         let started = Instant::now();
         let answer = self.cluster.send(self.cluster.request(Method::PUT, "team-0/deployments/bare").json(&self.bare));
         let elapsed = self.until_deployed(started, &env);

@@ -11,6 +11,8 @@ mod stage;
 #[expect(dead_code, reason = "only the load benchmark times repairs")]
 #[path = "../stopwatch.rs"]
 mod stopwatch;
+#[path = "../table.rs"]
+mod table;
 
 use std::{
     process::ExitCode,
@@ -24,6 +26,7 @@ use crate::{
     ledger::{Ledger, Phase, Workload},
     platform::{BUDGET, FAILURE_LIMIT, Platform},
     stopwatch::Stopwatch,
+    table::Table,
 };
 
 const GOOD_KEY: &str = "topology.kubernetes.io/zone";
@@ -167,32 +170,4 @@ fn time_edits(stopwatch: &mut Stopwatch, more: impl Fn(usize) -> bool) -> String
         more(count)
     });
     format!("{}; the median of {samples}", edit.describe("ms"))
-}
-
-#[derive(Default)]
-struct Table {
-    rows: String,
-    has_miss: bool,
-}
-
-impl Table {
-    fn report(&mut self, what: &str, figure: String) {
-        self.add(what, "", &figure, true);
-    }
-
-    fn at_most(&mut self, what: &str, count: usize, limit: usize) {
-        self.add(what, &format!("At most {limit}"), &count.to_string(), count <= limit);
-    }
-
-    fn exactly(&mut self, what: &str, count: usize, wanted: usize) {
-        self.add(what, &wanted.to_string(), &count.to_string(), count == wanted);
-    }
-
-    /// It shows at once too, since a later step may give up.
-    fn add(&mut self, what: &str, target: &str, figure: &str, is_met: bool) {
-        let verdict = if is_met { "" } else { ", **missed**" };
-        eprintln!("  {what}: {figure}{verdict}");
-        self.rows += &format!("| {what} | {target} | {figure}{verdict} |\n");
-        self.has_miss |= !is_met;
-    }
 }
