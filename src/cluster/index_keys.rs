@@ -9,7 +9,7 @@ use super::{
     ownership::service_names,
     release::TRACK,
     summaries::{
-        egress, items,
+        egress, items, pod,
         restart::STAGE,
         routing::{self, Server},
     },
@@ -70,6 +70,11 @@ pub fn splitting(namespace: &str, service: &str) -> String {
 /// The pods of an Application's workload, of its canary or of its `before` Job, by the name of that.
 pub fn pods(namespace: &str, application: &str) -> String {
     format!("pod:{namespace}/{application}")
+}
+
+/// Those of [`pods`] that something may be wrong with.
+pub fn suspect_pods(namespace: &str, application: &str) -> String {
+    format!("suspect-pod:{namespace}/{application}")
 }
 
 /// The Services that select pods by this `app` label, but for those that have an Application's usual names.
@@ -156,10 +161,14 @@ pub(super) fn of_workload(meta: &Meta, _: &Value) -> Vec<String> {
     meta.labels.contains_key(STAGE).then(|| IN_TURN.into()).into_iter().collect()
 }
 
-pub(super) fn of_pod(meta: &Meta, _: &Value) -> Vec<String> {
-    let owner = if meta.labels.contains_key(TRACK) { APP } else { APP_NAME };
-    let of_application = meta.labels.get(owner).map(|application| pods(&meta.namespace, application));
-    of_application.into_iter().chain(meta.labels.get(JOB_NAME).map(|job| job_pods(&meta.namespace, job))).collect()
+pub(super) fn of_pod(meta: &Meta, object: &Value) -> Vec<String> {
+    let application = meta.labels.get(if meta.labels.contains_key(TRACK) { APP } else { APP_NAME });
+    let keys = [
+        application.map(|name| pods(&meta.namespace, name)),
+        application.filter(|_| pod::is_suspect(meta, object)).map(|name| suspect_pods(&meta.namespace, name)),
+        meta.labels.get(JOB_NAME).map(|job| job_pods(&meta.namespace, job)),
+    ];
+    keys.into_iter().flatten().collect()
 }
 
 fn distinct<'a>(texts: impl Iterator<Item = &'a Value>, term: impl Fn(&str) -> String) -> Vec<String> {

@@ -80,6 +80,16 @@ pub struct Unready {
 }
 
 pub fn summary(meta: &Meta, object: &Value) -> Value {
+    to_json(read(meta, object))
+}
+
+/// Whether it shows anything from which a cause could come, now or once it has lasted.
+pub fn is_suspect(meta: &Meta, object: &Value) -> bool {
+    let Pod { trouble, unmounted, restarts, unready, revision: _, unproxied: _, unready_since: _ } = read(meta, object);
+    trouble.is_some() || unmounted || !restarts.is_empty() || !unready.is_empty()
+}
+
+fn read(meta: &Meta, object: &Value) -> Pod {
     let status = &object["status"];
     let revision = REVISION_LABELS.iter().find_map(|key| meta.labels.get(*key));
     let has_ended = ["Succeeded", "Failed"].iter().any(|phase| status["phase"] == *phase);
@@ -87,7 +97,7 @@ pub fn summary(meta: &Meta, object: &Value) -> Value {
     let has_sandbox = condition(status, "PodReadyToStartContainers")["status"] == "True";
     let ready = condition(status, "Ready");
     let containers = || container_statuses(object).map(|status| (spec_of(object, status), status));
-    to_json(Pod {
+    Pod {
         revision: revision.cloned().unwrap_or_default(),
         trouble: trouble(object),
         unproxied: is_placed && !meta.annotations.contains_key("sidecar.istio.io/status"),
@@ -95,7 +105,7 @@ pub fn summary(meta: &Meta, object: &Value) -> Value {
         unready_since: time(&ready["lastTransitionTime"]).filter(|_| ready["status"] == "False"),
         restarts: containers().filter_map(|(spec, status)| restart(spec, status)).collect(),
         unready: containers().filter_map(|(spec, status)| unready(spec, status)).collect(),
-    })
+    }
 }
 
 /// In the order in which the containers start.

@@ -99,11 +99,14 @@ struct Unfinished<'a> {
 impl Unfinished<'_> {
     fn cause(&self, inquiry: &mut Inquiry) -> Option<Cause> {
         let [all, ..] = self.live.pods;
-        let key = index_keys::pods(self.record.id.namespace(), self.record.id.name());
-        let mut pods = if all > 0 { inquiry.pods(&key) } else { Vec::new() };
+        let (namespace, name) = (self.record.id.namespace(), self.record.id.name());
+        let suspects = if all > 0 { inquiry.pods(&index_keys::suspect_pods(namespace, name)) } else { Vec::new() };
         if !self.live.observed {
             return None;
         }
+        // Reading all of them makes every change of a pod wake the plan, which a healthy rollout has no use for.
+        let is_any_ailing = suspects.iter().any(|pod| inquiry.ailment(pod, self.was_looping).is_some());
+        let mut pods = if is_any_ailing { inquiry.pods(&index_keys::pods(namespace, name)) } else { Vec::new() };
         // Half a list could pass off an old template as the current one.
         if (pods.len() as i64) < all {
             pods.clear();
