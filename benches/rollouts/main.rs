@@ -154,8 +154,15 @@ impl Run<'_> {
         for (what, purpose) in [("Other writes for each", Purpose::OtherWrite), ("Reads for each", Purpose::Read)] {
             table.add(what, "At most 1", &for_each(purpose), made(purpose) <= count);
         }
-        table.report("Lists for each", for_each(Purpose::List));
-        table.report("Watches opened for each", for_each(Purpose::Watch));
+        // The watches of the whole cluster are renewed now and then, whether or not anything rolls.
+        for (what, purpose) in [("Lists for each", Purpose::List), ("Watches opened for each", Purpose::Watch)] {
+            let on_demand = of_the_wave().filter(|it| Purpose::of(it) == Some(purpose) && it.uri.contains("/team-"));
+            let on_demand = on_demand.count() as f64 / count as f64;
+            table.report(
+                what,
+                format!("{}, of which {on_demand:.2} of a namespace's pods or events", for_each(purpose)),
+            );
+        }
 
         let allowed = |it: &Rollout| 2 + (it.took.unwrap_or_default().as_secs() / COUNT_DELAY.as_secs()) as usize;
         let wasteful = self.ledger.count(|it| it.is_of_the_wave && it.status_writes > allowed(it));
