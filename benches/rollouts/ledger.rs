@@ -19,7 +19,10 @@ pub struct Rollout {
     began: Instant,
     /// Set while the status says that this generation is complete.
     pub took: Option<Duration>,
-    pub status_writes: usize,
+    /// The gist of each status that was written.
+    pub written: Vec<String>,
+    /// Those of them that told of a slow write or lookup.
+    pub delays: usize,
     pub status: Value,
 }
 
@@ -64,7 +67,8 @@ fn note(rollouts: &mut HashMap<String, Rollout>, mut application: Value) {
         is_of_the_wave: application["spec"]["env"][0]["name"] == WAVE,
         began: Instant::now(),
         took: None,
-        status_writes: 0,
+        written: Vec::new(),
+        delays: 0,
         status: status.clone(),
     };
     let rollout = rollouts.entry(metadata["uid"].to_string()).or_insert_with(begin);
@@ -73,6 +77,10 @@ fn note(rollouts: &mut HashMap<String, Rollout>, mut application: Value) {
     }
     let is_complete = status["rollout"]["observedGeneration"] == generation && status["rollout"]["phase"] == "Complete";
     rollout.took = is_complete.then(|| rollout.took.unwrap_or(rollout.began.elapsed()));
-    rollout.status_writes += usize::from(rollout.status != status);
+    if rollout.status != status {
+        let (at, summary) = (rollout.began.elapsed(), &status["summary"]);
+        rollout.written.push(format!("{at:.1?}: {} {}", summary["message"], status["rollout"]));
+        rollout.delays += usize::from(summary["status"] == "Progressing");
+    }
     rollout.status = status;
 }

@@ -164,9 +164,15 @@ impl Run<'_> {
             );
         }
 
-        let allowed = |it: &Rollout| 2 + (it.took.unwrap_or_default().as_secs() / COUNT_DELAY.as_secs()) as usize;
-        let wasteful = self.ledger.count(|it| it.is_of_the_wave && it.status_writes > allowed(it));
-        table.at_most("Rollouts with more status writes than 2, and 1 for each 30 s", wasteful, 0);
+        // A busy machine can make a write or a lookup slow. The status then says so, and takes it back.
+        let allowed =
+            |it: &Rollout| 2 + (it.took.unwrap_or_default().as_secs() / COUNT_DELAY.as_secs()) as usize + 2 * it.delays;
+        let is_wasteful = |it: &Rollout| it.is_of_the_wave && it.written.len() > allowed(it);
+        let wasteful = self.ledger.collect(|it| is_wasteful(it).then(|| it.written.join("\n    ")));
+        wasteful.iter().take(3).for_each(|written| eprintln!("  Too many statuses:\n    {written}"));
+        let delayed = self.ledger.count(|it| it.is_of_the_wave && it.delays > 0);
+        table.report("Rollouts that told of a slow write or lookup", delayed.to_string());
+        table.at_most("Rollouts with more status writes than 2, and 1 for each 30 s", wasteful.len(), 0);
         let is_right =
             |it: &Rollout| ["desired", "updated", "ready"].iter().all(|n| it.status["rollout"][n] == REPLICAS);
         table.exactly("Ended with the right counts", self.ledger.count(|it| it.is_of_the_wave && is_right(it)), count);
