@@ -45,6 +45,14 @@ pub(super) fn report(resource: &Resource, findings: &Findings, pass: &Pass, sche
     let mut inquiry = Inquiry::new(resource, pass.view);
     let mut rollout = rollout(&mut inquiry, &workload, previous.as_ref(), obstacle);
     composer.look_again_at(inquiry.wake_at);
+    // A workload that has yet to be written is complete with the spec before this one.
+    let is_unwritten = matches!(outcome, Some(ChildOutcome::Waiting(_)));
+    let was_complete = previous
+        .as_ref()
+        .is_some_and(|it| it.phase == RolloutPhase::Complete && it.observed_generation == resource.generation);
+    if is_unwritten && !was_complete && rollout.phase == RolloutPhase::Complete {
+        rollout.phase = RolloutPhase::Progressing;
+    }
     let release = if findings.is_halted() { &composer.previous.release } else { &findings.release };
     composer.status.release = release.clone();
     if let Some(release) = findings.release.as_ref().filter(|_| !findings.is_halted()) {

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use serde_json::{Value, json};
-use skiperator_testkit::{Cluster, Kubelet, eventually};
+use skiperator_testkit::{Cluster, Fault, Kubelet, Proxy, eventually};
 
 use super::kubelet::*;
 use crate::common::*;
@@ -100,4 +100,23 @@ fn a_pod_that_fails_after_scaling_is_named() {
     let written = statuses_of(cluster, "bad-scaling", scale_and_crash, &json!(["Failed", 2, 2, 1]));
     assert!(written.iter().all(|counts| counts[0] != "Complete"), "{written:?}");
     wait_cause(cluster, application, "CrashLoopBackOff");
+}
+
+#[test]
+fn an_edit_is_not_complete_while_the_write_of_its_workload_hangs() {
+    let cluster = bare_cluster();
+    let proxy = Proxy::start(&cluster);
+    let _operator = launch(&cluster).through(&proxy).start();
+    cluster.namespace("x");
+    cluster.apply("x", &app("a", "replicas: 1"));
+    cluster.wait_ready("x/applications/a");
+    let complete =
+        "status: {observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1}";
+    cluster.patch("x/deployments/a/status", yaml(complete));
+    wait_phase(&cluster, "x/applications/a", "Complete");
+
+    proxy.inject(|_, path| if path.contains("/deployments/a") { Fault::Hang } else { Fault::None });
+    cluster.patch("x/applications/a", spec("command: [new]"));
+    let waiting = cluster.wait_reason("x/applications/a", "Reconciling");
+    assert_eq!(waiting["status"]["rollout"]["phase"], "Progressing");
 }
