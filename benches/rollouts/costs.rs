@@ -14,7 +14,6 @@ pub struct Totals {
     pub api_server_cpu_seconds: f64,
     pub reconciles: f64,
     /// Those for a change of something that the plan had read, which here is a pod.
-    pub reconciles_for_facts: f64,
 }
 
 impl<'a> Meter<'a> {
@@ -28,7 +27,6 @@ impl<'a> Meter<'a> {
             cpu_seconds: now.cpu_seconds - then.cpu_seconds,
             api_server_cpu_seconds: now.api_server_cpu_seconds - then.api_server_cpu_seconds,
             reconciles: now.reconciles - then.reconciles,
-            reconciles_for_facts: now.reconciles_for_facts - then.reconciles_for_facts,
         }
     }
 
@@ -43,7 +41,6 @@ impl Totals {
             cpu_seconds: operator.process.cpu(),
             api_server_cpu_seconds: cluster.api_server().cpu(),
             reconciles: operator.metric("skiperator_reconciles_total", ""),
-            reconciles_for_facts: operator.metric("skiperator_reconciles_total", "\"fact\""),
         }
     }
 }

@@ -144,8 +144,7 @@ impl Run<'_> {
         let share = 100.0 * totals.cpu_seconds / totals.api_server_cpu_seconds;
         let cpu = format!("{:.1} ms, {share:.1}% of the API server's", each(totals.cpu_seconds) * 1e3);
         table.report("CPU for each rollout", cpu);
-        let [all, for_pods] = [totals.reconciles, totals.reconciles_for_facts].map(each);
-        table.report("Reconciles for each", format!("{all:.1}, of which {for_pods:.1} for pods"));
+        table.report("Reconciles for each", format!("{:.1}", each(totals.reconciles)));
 
         let of_the_wave = || requests.iter().filter(|request| !request.uri.contains("/namespaces/team-0/"));
         let made = |purpose| of_the_wave().filter(|request| Purpose::of(request) == Some(purpose)).count();

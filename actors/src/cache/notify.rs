@@ -10,7 +10,7 @@ use crate::{
         store::Store,
         wake::WakeCause,
     },
-    model::{content::hash, id::Id, record::Record, reported::Reported, resource::Resource},
+    model::{content::hash, id::Id, kind::WatchScope, record::Record, reported::Reported, resource::Resource},
 };
 
 /// Where a state of an object came from.
@@ -101,8 +101,10 @@ impl Store {
         }
         // After the index is updated. A plan subscribes and then reads, so it either sees the change or is woken.
         let except = if let Source::Reply(actor) = source { Some(actor) } else { None };
+        // What is watched on demand, such as pods, changes by the thousand in a wave of rollouts, and edits go first.
+        let cause = if id.kind.scope == WatchScope::OnDemand { WakeCause::Progress } else { WakeCause::Fact };
         for topic in old_keys.iter().chain(new_keys).copied().chain([hash(id)]) {
-            self.topics.notify(topic, except);
+            self.topics.notify(topic, cause, except);
         }
     }
 

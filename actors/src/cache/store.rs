@@ -80,7 +80,7 @@ impl Store {
 
     /// Wakes the actors whose last plan subscribed to a fact that is kept outside the store.
     pub fn announce(&self, topic: impl Hash) {
-        self.topics.notify(hash(topic), None);
+        self.topics.notify(hash(topic), WakeCause::Fact, None);
     }
 
     pub(crate) fn set_listed_late(&self, kind: &'static ApiKind) {

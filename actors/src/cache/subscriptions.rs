@@ -30,10 +30,10 @@ fn address(mailbox: &Arc<Mailbox>) -> usize {
 
 impl Topics {
     /// Wakes the subscribers of a topic, apart from the one that caused the change.
-    pub fn notify(&self, topic: u64, except: Option<&Id>) {
+    pub fn notify(&self, topic: u64, cause: WakeCause, except: Option<&Id>) {
         let wake = |mailbox: &Arc<Mailbox>| {
             if Some(&mailbox.id) != except {
-                mailbox.wake(WakeCause::Fact);
+                mailbox.wake(cause);
             }
         };
         match self.0.get(&topic).as_deref() {
@@ -138,7 +138,7 @@ mod tests {
                 }
                 actors[actor].finish_pass();
                 has_read[actor] = reads;
-                topics.notify(7, None);
+                topics.notify(7, WakeCause::Fact, None);
                 prop_assert_eq!(actors.each_ref().map(|it| it.mailbox.take().is_some()), has_read);
             }
             drop(actors);

@@ -13,7 +13,7 @@ pub(crate) enum Urgency {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum WakeCause {
     Retry,
-    /// A child's status changed.
+    /// A child's status changed, or an object that is watched on demand.
     Progress,
     /// The first list, a takeover of leadership, or the end of a pause.
     Sweep,
