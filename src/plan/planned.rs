@@ -60,7 +60,7 @@ impl Planned {
     pub(super) fn owned_by(self, owner: &Resource, labelling: &Labelling) -> Child {
         let Self { mut child, mut metadata } = self;
         let Some(body) = &mut child.body else { return child };
-        metadata.labels = Some(labelling.of_child(child.id.kind.kind, metadata.labels.unwrap_or_default()));
+        let labels = labelling.of_child(child.id.kind.kind, metadata.labels.take().unwrap_or_default());
         let is_bookkeeping = owner.id.kind == &HOSTNAME && child.id.kind == &CONFIG_MAP;
         if owner.id.kind != &NAMESPACE && !is_bookkeeping {
             let annotations = metadata.annotations.get_or_insert_default();
@@ -74,7 +74,10 @@ impl Planned {
             };
             metadata.owner_references = Some(vec![reference]);
         }
-        body["metadata"] = objects::to_json(metadata);
+        let mut metadata = objects::to_json(metadata);
+        // They are most of a small child, and serializing would copy each once more.
+        metadata["labels"] = labels.into_iter().collect();
+        body["metadata"] = metadata;
         child
     }
 }

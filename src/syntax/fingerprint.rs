@@ -34,7 +34,8 @@ impl TryFrom<String> for Fingerprint {
 /// Removes the field at a JSON pointer, if there is one.
 pub fn remove(value: &mut Value, pointer: &str) -> Option<Value> {
     let (parent, key) = pointer.rsplit_once('/')?;
-    value.pointer_mut(parent)?.as_object_mut()?.remove(&key.replace("~1", "/"))
+    let fields = value.pointer_mut(parent)?.as_object_mut()?;
+    if key.contains('~') { fields.remove(&key.replace("~1", "/")) } else { fields.remove(key) }
 }
 
 #[cfg(test)]

@@ -50,7 +50,7 @@ pub fn label_value(tag: &str) -> String {
     tag.trim_start_matches(edge).chars().map(inner).take(63).collect::<String>().trim_end_matches(edge).to_owned()
 }
 
-fn is_word(text: &str, edge: fn(&u8) -> bool, inner: &[u8]) -> bool {
+fn is_word(text: &str, edge: impl Fn(&u8) -> bool + Copy, inner: &[u8]) -> bool {
     let bytes = text.as_bytes();
     bytes.len() <= 63
         && bytes.first().is_some_and(edge)
@@ -70,9 +70,11 @@ pub fn is_port_name(text: &str) -> bool {
 
 /// Whether the text can name a Secret or a ConfigMap.
 pub fn is_object_name(text: &str) -> bool {
-    let edge = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    let part = |part: &str| part.starts_with(edge) && part.ends_with(edge) && part.chars().all(|c| edge(c) || c == '-');
-    text.len() <= 253 && text.split('.').all(part)
+    let edge = |byte: &u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
+    let part = |part: &[u8]| {
+        part.first().is_some_and(edge) && part.last().is_some_and(edge) && part.iter().all(|it| edge(it) || *it == b'-')
+    };
+    text.len() <= 253 && text.as_bytes().split(|byte| *byte == b'.').all(part)
 }
 
 /// Whether the text is a host's name, in either case.
