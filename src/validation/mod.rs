@@ -40,7 +40,7 @@ pub fn missing_keys(child: &Child, spec: &Value, keys_of: KeysOf) -> Vec<Finding
     findings(child, spec, Reason::LikelyMistake, |object| keys::check(&workload::pod_template(object), keys_of))
 }
 
-fn findings(child: &Child, spec: &Value, reason: Reason, check: impl FnOnce(&Node)) -> Vec<Finding> {
+fn findings(child: &Child, spec: &Value, reason: Reason, check: impl Fn(&Node)) -> Vec<Finding> {
     let Some(body) = &child.body else { return Vec::new() };
     let finding = |fault: node::Fault| Finding {
         reason,

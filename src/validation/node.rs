@@ -37,19 +37,24 @@ impl OwnedStep {
 #[derive(Clone)]
 pub struct Node<'a> {
     pub value: &'a Value,
-    path: Vec<Step<'a>>,
+    /// Unset in the first pass of [`faults_in`].
+    path: Option<Vec<Step<'a>>>,
     faults: &'a RefCell<Vec<Fault>>,
 }
 
-pub fn faults_in(object: &Value, check: impl FnOnce(&Node)) -> Vec<Fault> {
-    let faults = RefCell::default();
-    check(&Node { value: object, path: Vec::new(), faults: &faults });
-    faults.into_inner()
+pub fn faults_in(object: &Value, check: impl Fn(&Node)) -> Vec<Fault> {
+    let pass = |path| {
+        let faults = RefCell::default();
+        check(&Node { value: object, path, faults: &faults });
+        faults.into_inner()
+    };
+    // Most objects have none, and keeping the way to each node would be much of the work.
+    if pass(None).is_empty() { Vec::new() } else { pass(Some(Vec::new())) }
 }
 
 impl<'a> Node<'a> {
     fn step(&self, step: Step<'a>, value: &'a Value) -> Self {
-        Self { value, path: [&self.path[..], &[step]].concat(), faults: self.faults }
+        Self { value, path: self.path.as_ref().map(|path| [&path[..], &[step]].concat()), faults: self.faults }
     }
 
     pub fn get(&self, key: &'a str) -> Self {
@@ -88,7 +93,9 @@ impl<'a> Node<'a> {
             Step::Key(key) => OwnedStep::Key(key.into()),
             Step::Index(index) => OwnedStep::Index(index),
         };
-        self.faults.borrow_mut().push(Fault { path: self.path.iter().map(owned).collect(), message: message.into() });
+        self.faults
+            .borrow_mut()
+            .push(Fault { path: self.path.iter().flatten().map(owned).collect(), message: message.into() });
     }
 
     pub fn required(&self) {
