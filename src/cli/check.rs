@@ -1,8 +1,9 @@
 //! `skiperator check`.
 
-use std::{io::Write, path::PathBuf};
+use std::{io::Write, mem::ManuallyDrop, path::PathBuf};
 
 use clap::{Args, ValueEnum};
+use skiperator_actors::{Child, Id, Store};
 
 use super::{
     output::{self, Format, PLAIN, Terminal},
@@ -14,7 +15,8 @@ use crate::{
     offline::{
         input::{Diagnostic, Severity},
         network::{Edge, Network, listed},
-        rejections,
+        network_part::NetworkPart,
+        parallel, rejections, rounds,
     },
     plan::{Reason, findings::Finding},
     syntax::names,
@@ -53,8 +55,9 @@ enum Style {
 }
 
 impl Check {
-    pub async fn run(self, out: &mut Terminal) -> anyhow::Result<bool> {
-        let mut loaded = self.sources.offline(self.paths).await?;
+    pub fn run(self, out: &mut Terminal) -> anyhow::Result<bool> {
+        // The process is about to end, which frees it far sooner than dropping it would.
+        let mut loaded = ManuallyDrop::new(self.sources.unplanned(self.paths)?);
         examine(&mut loaded);
         loaded.print_releases_ahead();
         if self.compat == Some(Peer::V2_18) {
@@ -93,13 +96,29 @@ impl Check {
 }
 
 fn examine(loaded: &mut Loaded) {
-    let mut network = Network::default();
-    let homes = loaded.resources.iter().map(|id| NAMESPACE.id("", id.tenant()));
-    for id in names::distinct(loaded.resources.iter().cloned().chain(homes)) {
-        let plan = loaded.simulation.plan(&id);
-        loaded.report(&id, &plan.findings);
-        rejections::report(&mut loaded.input, &id, &plan.children);
-        network.add(&loaded.simulation, &id, &plan.children);
+    let Loaded { input, simulation, resources, .. } = loaded;
+    let review = |store: &Store, id: &Id, children: &[Child]| {
+        (rejections::all(input, id, children), NetworkPart::of(store, id, children))
+    };
+    let mut known = rounds::run(simulation, resources, review);
+    let homes = resources.iter().map(|id| NAMESPACE.id("", id.tenant()));
+    let ids = names::distinct(resources.iter().cloned().chain(homes));
+    // The namespaces that were made up come last, and took no part in the rounds.
+    known.resize_with(ids.len(), || None);
+    let plan_if_unknown = |(id, known): (&Id, Option<_>)| {
+        known.unwrap_or_else(|| {
+            let plan = simulation.plan(id);
+            (plan.findings, review(simulation.store(), id, &plan.children))
+        })
+    };
+    let mut reviews = Vec::with_capacity(ids.len());
+    parallel::for_each(ids.iter().zip(known), plan_if_unknown, |review| reviews.push(review));
+
+    let mut network = ManuallyDrop::new(Network::default());
+    for (id, (findings, (rejections, part))) in ids.iter().zip(reviews) {
+        loaded.report(id, &findings);
+        rejections.iter().for_each(|(severity, finding)| loaded.input.report(id, *severity, finding));
+        network.add(part);
     }
     for Edge { from, to, rule: (owner, field), call } in network.edges(&loaded.simulation) {
         let Some(call) = call.filter(|call| call.open.is_empty()) else { continue };

@@ -118,7 +118,7 @@ async fn dispatch(cli: Cli) -> anyhow::Result<bool> {
     let out = &mut Terminal::new();
     let yes = match command {
         Command::Render(command) => command.run(out).await?,
-        Command::Check(command) => command.run(out).await?,
+        Command::Check(command) => command.run(out)?,
         Command::Diff(command) => command.run(out).await?,
         Command::Why(command) => command.run(out).await?,
         Command::Graph(command) => command.run(out).await?,

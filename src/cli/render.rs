@@ -5,12 +5,13 @@ use std::{io::Write, path::PathBuf};
 use clap::Args;
 use serde::Serialize;
 use serde_json::Value;
+use skiperator_actors::Id;
 
 use super::{
     output::{self, Format, Terminal},
     sources::Sources,
 };
-use crate::cluster::summaries::restart::CONTENT_SEEN;
+use crate::{cluster::summaries::restart::CONTENT_SEEN, offline::parallel};
 
 #[derive(Args)]
 pub struct Render {
@@ -51,18 +52,27 @@ struct List {
 impl Render {
     pub async fn run(self, out: &mut Terminal) -> anyhow::Result<bool> {
         let mut loaded = self.sources.offline(self.paths).await?;
-        let mut items = Vec::new();
-        for id in loaded.resources.clone() {
-            let plan = loaded.simulation.plan(&id);
-            loaded.report(&id, &plan.findings);
+        let (mut items, mut found) = (Vec::new(), Vec::new());
+        let render = |id: &Id| {
+            let (plan, mut text, mut bodies) = (loaded.simulation.plan(id), String::new(), Vec::new());
             for mut body in plan.children.into_iter().filter_map(|child| child.body) {
                 mask(&mut body, None);
                 match self.output {
-                    Format::Yaml => write!(out, "---\n# {}\n{}", output::inert(&id.to_string()), output::yaml(&body)?)?,
-                    Format::Json => items.push(body),
+                    Format::Yaml => {
+                        text += &format!("---\n# {}\n{}", output::inert(&id.to_string()), output::yaml(&body)?)
+                    }
+                    Format::Json => bodies.push(body),
                 }
             }
-        }
+            anyhow::Ok((id.clone(), plan.findings, text, bodies))
+        };
+        parallel::try_for_each(loaded.resources.iter(), render, |rendered| {
+            let (id, findings, text, bodies) = rendered?;
+            found.push((id, findings));
+            items.extend(bodies);
+            anyhow::Ok(out.write_all(text.as_bytes())?)
+        })?;
+        found.iter().for_each(|(id, findings)| loaded.report(id, findings));
         if self.output == Format::Json {
             out.data(Format::Json, &List { api_version: "v1", items, kind: "List" })?;
         }

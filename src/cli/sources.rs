@@ -99,7 +99,14 @@ impl Sources {
     }
 
     /// Plans the files alone; standard input if there are none.
-    pub async fn offline(mut self, more: Vec<PathBuf>) -> anyhow::Result<Loaded> {
+    pub async fn offline(self, more: Vec<PathBuf>) -> anyhow::Result<Loaded> {
+        let mut loaded = self.unplanned(more)?;
+        loaded.run_to_rest().await;
+        Ok(loaded)
+    }
+
+    /// As [`Sources::offline`], but no plan has been carried out yet.
+    pub fn unplanned(mut self, more: Vec<PathBuf>) -> anyhow::Result<Loaded> {
         self.files.extend(more);
         if self.files.is_empty() {
             ensure!(!std::io::stdin().is_terminal(), "name a file or folder, or pipe manifests in");
@@ -119,7 +126,6 @@ impl Sources {
         platform_policies::report_flaws(&mut input, &simulation);
         platform_policies::report_unknown_namespaces(&mut input, &simulation);
         let resources = simulation.with_shared(&input.resources());
-        simulation.run_to_rest(&resources).await;
         Ok(Loaded { input, simulation, resources, dependents: Dependents::default(), complete: self.complete })
     }
 

@@ -8,7 +8,8 @@ use skiperator_crds::{GROUP, JOB_CONTAINER_FIELDS, convert_skipjob};
 
 use super::{
     manifest::{Document, Unreadable},
-    schema::{self, Admission, suggestion},
+    parallel,
+    schema::{self, Admission, Verdict, Version, suggestion},
 };
 use crate::{
     cluster::kinds::*,
@@ -75,7 +76,8 @@ impl Input {
     /// For many inputs in a row, since `admission` keeps the rules that it has compiled.
     pub fn admitted(documents: Vec<Document>, namespace: &str, admission: &Admission) -> Self {
         let mut input = Self::default();
-        documents.into_iter().for_each(|document| input.add(document, namespace, admission));
+        let examine = |mut document: Document| (Examined::of(&mut document.object, namespace, admission), document);
+        parallel::for_each(documents.into_iter(), examine, |(examined, document)| input.add(document, examined));
         input
     }
 
@@ -110,15 +112,13 @@ impl Input {
         }
     }
 
-    fn add(&mut self, mut document: Document, namespace: &str, admission: &Admission) {
-        let kind = match kind_of(&document.object) {
-            Ok(Some(kind)) => kind,
-            Ok(None) => return,
-            Err(finding) => return self.diagnostics.push(diagnostic(&document, "", Severity::Error, finding)),
-        };
-        let id = match identify(kind, &mut document.object, namespace) {
-            Ok(id) => id,
-            Err(finding) => return self.diagnostics.push(diagnostic(&document, kind.kind, Severity::Error, finding)),
+    fn add(&mut self, mut document: Document, examined: Examined) {
+        let (id, judged) = match examined {
+            Examined::Foreign => return,
+            Examined::Nameless { kind, finding } => {
+                return self.diagnostics.push(diagnostic(&document, kind, Severity::Error, finding));
+            }
+            Examined::Named(id, judged) => (id, judged),
         };
         let mut found = Vec::new();
         if let Some(earlier) = self.objects.get(&id) {
@@ -132,12 +132,8 @@ impl Input {
         } else if id == CONFIG_MAP.id(system_namespace(), SETTINGS_CONFIG_MAP) {
             self.settings = GivenSettings::from_config_map(&document.object, &[]).map_err(refuse).ok();
         }
-        let api_version = document.object["apiVersion"].as_str().unwrap_or_default().to_owned();
         let mut malformed = false;
-        if let Some(version) =
-            schema::versions().find(|known| known.kind == kind.kind && api_version.ends_with(known.name))
-        {
-            let verdict = admission.admit(&version, &mut document.object);
+        if let Some((version, verdict)) = judged {
             malformed = verdict.malformed;
             self.refused_fields.extend(verdict.errors.iter().map(|error| (id.clone(), error.field.clone())));
             found.extend(verdict.errors.into_iter().map(|error| (Severity::Error, error)));
@@ -150,11 +146,40 @@ impl Input {
         if malformed {
             return self.malformed.push(id);
         }
-        if kind == &SKIPJOB && api_version != SKIPJOB.api_version {
+        if id.kind == &SKIPJOB && document.object["apiVersion"] != SKIPJOB.api_version {
             document.object = convert_skipjob(document.object.take(), SKIPJOB.api_version).unwrap_or_default();
             self.converted.insert(id.clone());
         }
         self.objects.insert(id, document);
+    }
+}
+
+/// What can be said of an object without the others.
+enum Examined {
+    /// It is none of our business.
+    Foreign,
+    /// Its kind or its metadata is wrong. `kind` is empty in the first case.
+    Nameless { kind: &'static str, finding: Finding },
+    /// With the schema's verdict, if it is of one of our kinds.
+    Named(Id, Option<(Version, Verdict)>),
+}
+
+impl Examined {
+    /// Leaves `object` as the API server would store it.
+    fn of(object: &mut Value, namespace: &str, admission: &Admission) -> Self {
+        let kind = match kind_of(object) {
+            Ok(Some(kind)) => kind,
+            Ok(None) => return Self::Foreign,
+            Err(finding) => return Self::Nameless { kind: "", finding },
+        };
+        let id = match identify(kind, object, namespace) {
+            Ok(id) => id,
+            Err(finding) => return Self::Nameless { kind: kind.kind, finding },
+        };
+        let api_version = object["apiVersion"].as_str().unwrap_or_default();
+        let version = schema::versions().find(|known| known.kind == kind.kind && api_version.ends_with(known.name));
+        let verdict = version.as_ref().map(|version| admission.admit(version, object));
+        Self::Named(id, version.zip(verdict))
     }
 }
 

@@ -1,11 +1,10 @@
 //! Reading manifests from files, folders and standard input.
 
 use std::{
-    cell::OnceCell,
     fs::File,
     io::Read,
     path::{Path, PathBuf},
-    rc::Rc,
+    sync::{Arc, OnceLock},
 };
 
 use anyhow::{anyhow, ensure};
@@ -23,12 +22,12 @@ pub struct Source {
     pub name: String,
     text: String,
     /// Made only if a finding needs a line.
-    outlines: OnceCell<Vec<Outline>>,
+    outlines: OnceLock<Vec<Outline>>,
 }
 
 /// One object of a source.
 pub struct Document {
-    pub source: Rc<Source>,
+    pub source: Arc<Source>,
     pub object: Value,
     index: usize,
     /// The path to it within a List.
@@ -79,7 +78,7 @@ pub fn documents(name: &str, text: String) -> Result<Vec<Document>, Unreadable> 
         line: error.location().map_or(1, |location| location.line().max(1)),
         cause: format!("is not valid YAML, or is past a limit: {}", error.without_snippet()),
     })?;
-    let source = Rc::new(Source { name: name.into(), text, outlines: OnceCell::new() });
+    let source = Arc::new(Source { name: name.into(), text, outlines: OnceLock::new() });
     let mut found = Vec::new();
     for (index, value) in values.into_iter().enumerate() {
         open(value, String::new(), &mut |object, prefix| {

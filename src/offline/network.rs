@@ -8,20 +8,21 @@ use std::{
 
 use serde_json::Value;
 use skiperator_actors::{Id, Resource};
-use skiperator_crds::{AccessPolicy, ApplicationSpec, SkipJobSpec};
+use skiperator_crds::AccessPolicy;
 
-use super::{policy_rules::PolicyRules, simulation::Simulation};
+use super::{
+    network_part::{Isolation, NetworkPart},
+    parallel,
+    policy_rules::PolicyRules,
+    simulation::Simulation,
+};
 use crate::{
-    builders::{
-        access::{RuleScope, STRICT_SUFFIX, TUNNEL_PORT},
-        ports::ingress_port,
-    },
+    builders::access::{RuleScope, TUNNEL_PORT},
     cluster::{
         kinds::*,
-        mesh::{METRICS_PORT, Mesh, PodMarks},
-        summaries::{egress::RULE_HOST, items},
+        mesh::{METRICS_PORT, Mesh},
+        summaries::items,
     },
-    kinds::skipjob::app_name,
 };
 
 /// A namespace, and the `app` label of pods in it.
@@ -36,10 +37,10 @@ pub struct Workload {
     /// The pod's port that takes its traffic; a job and a worker have none.
     pub port: Option<i64>,
     /// The ports that its Service has under another number.
-    renumbered: Vec<Renumbered>,
+    pub(super) renumbered: Vec<Renumbered>,
     /// Container ports, by name and protocol.
-    named_ports: HashMap<(String, String), i64>,
-    namespace: Arc<Resource>,
+    pub(super) named_ports: HashMap<(String, String), i64>,
+    pub(super) namespace: Arc<Resource>,
 }
 
 #[derive(Clone)]
@@ -50,7 +51,7 @@ pub struct Renumbered {
 }
 
 impl Renumbered {
-    fn of(port: &Value) -> Option<Self> {
+    pub(super) fn of(port: &Value) -> Option<Self> {
         let (in_service, in_pod) = port["port"].as_i64().zip(port["targetPort"].as_i64())?;
         let protocol = port["protocol"].as_str()?.into();
         (in_service != in_pod).then_some(Self { protocol, in_service, in_pod })
@@ -118,72 +119,21 @@ impl Network {
     pub fn of(simulation: &Simulation, resources: &[Id]) -> Self {
         let mut network = Self::default();
         let homes: std::collections::BTreeSet<_> = resources.iter().map(|id| NAMESPACE.id("", id.tenant())).collect();
-        for id in resources.iter().filter(|id| id.kind != &NAMESPACE).chain(&homes) {
-            network.add(simulation, id, &simulation.plan(id).children);
-        }
+        let ids: Vec<_> = resources.iter().filter(|id| id.kind != &NAMESPACE).chain(&homes).collect();
+        let part_of = |id| NetworkPart::of(simulation.store(), id, &simulation.plan(id).children);
+        parallel::for_each(ids.into_iter(), part_of, |part| network.add(part));
         network
     }
 
-    /// Takes in a resource and its planned children.
-    pub fn add(&mut self, simulation: &Simulation, id: &Id, children: &[skiperator_actors::Child]) {
-        let (namespace, mut named_ports) = (id.tenant().to_owned(), HashMap::new());
-        let mut renumbered = Vec::new();
-        for (kind, body) in children.iter().filter_map(|child| Some((child.id.kind, child.body.as_ref()?))) {
-            let spec = &body["spec"];
-            if kind == &NETWORK_POLICY {
-                let app = spec["podSelector"]["matchLabels"]["app"].as_str().unwrap_or_default();
-                for (direction, rules, peers) in [("Ingress", "ingress", "from"), ("Egress", "egress", "to")] {
-                    if items(&spec["policyTypes"]).any(|it| it == direction) {
-                        let known = self.policies.entry(((namespace.clone(), app.into()), direction)).or_default();
-                        items(&spec[rules]).for_each(|rule| known.add(rule, peers));
-                    }
-                }
-            } else if kind == &SERVICE && body["metadata"]["name"] == id.name() {
-                renumbered.extend(items(&spec["ports"]).filter_map(Renumbered::of));
-            } else if kind == &SERVICE_ENTRY {
-                let mut spec = spec.clone();
-                if let Some(host) = body["metadata"]["annotations"].get(RULE_HOST) {
-                    spec["hosts"][0] = host.clone();
-                }
-                self.entries.entry(namespace.clone()).or_default().push((id.clone(), spec));
-            }
-            let pod = &spec.pointer("/jobTemplate/spec").unwrap_or(spec)["template"]["spec"];
-            for port in items(&pod["containers"]).flat_map(|container| items(&container["ports"])) {
-                let [name, protocol] =
-                    ["name", "protocol"].map(|field| port[field].as_str().unwrap_or_default().to_owned());
-                named_ports.entry((name, protocol)).or_insert(port["containerPort"].as_i64().unwrap_or(0));
-            }
+    pub fn add(&mut self, NetworkPart { policies, entries, workload }: NetworkPart) {
+        for Isolation { pods, direction, peers, rules } in policies {
+            let known = self.policies.entry((pods, direction)).or_default();
+            rules.into_iter().for_each(|rule| known.add(rule, peers));
         }
-        let described = simulation.store().resource(id).and_then(|resource| match id.kind {
-            kind if kind == &APPLICATION => resource.spec::<ApplicationSpec>().ok().map(|spec| {
-                (id.name().to_owned(), ingress_port(&spec), PodMarks::of_application(&spec), spec.access_policy)
-            }),
-            kind if kind == &SKIPJOB => resource
-                .spec::<SkipJobSpec>()
-                .ok()
-                .map(|spec| (app_name(id.name()), None, PodMarks::of_job(&spec), spec.container.access_policy)),
-            _ => None,
-        });
-        let namespace_object = simulation.store().resource(&NAMESPACE.id("", &namespace));
-        if let Some(((app, port, marks, policy), namespace_object)) = described.zip(namespace_object) {
-            let (name, mesh) = ((namespace, app), marks.mesh(Some(&namespace_object)));
-            let strict = AUTHORIZATION_POLICY.id(&name.0, &format!("{}{STRICT_SUFFIX}", name.1));
-            let has_strict_access = children.iter().any(|child| child.id == strict);
-            self.workloads.insert(
-                name.clone(),
-                Workload {
-                    id: id.clone(),
-                    name,
-                    policy,
-                    mesh,
-                    has_strict_access,
-                    port,
-                    renumbered,
-                    named_ports,
-                    namespace: namespace_object,
-                },
-            );
+        for (owner, spec) in entries {
+            self.entries.entry(owner.tenant().into()).or_default().push((owner, spec));
         }
+        self.workloads.extend(workload.map(|workload| (workload.name.clone(), workload)));
     }
 
     fn isolating(&self, workload: &Workload, direction: &'static str) -> Vec<&PolicyRules> {

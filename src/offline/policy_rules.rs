@@ -24,7 +24,7 @@ struct Peer {
 
 impl PolicyRules {
     /// `peers` is the field that lists them.
-    pub fn add(&mut self, rule: &Value, peers: &str) {
+    pub fn add(&mut self, rule: Value, peers: &str) {
         for peer in items(&rule[peers]) {
             let Some(app) = peer["podSelector"]["matchLabels"]["app"].as_str() else { continue };
             let labels = &peer["namespaceSelector"]["matchLabels"];
@@ -34,7 +34,7 @@ impl PolicyRules {
             let key = (app.into(), labels[NAMESPACE_NAME].as_str().map(Into::into));
             self.peers.entry(key).or_default().push(Peer { rule: self.rules.len(), namespace_labels });
         }
-        self.rules.push(rule.clone());
+        self.rules.push(rule);
     }
 
     pub fn all(&self) -> &[Value] {

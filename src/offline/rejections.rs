@@ -13,15 +13,14 @@ pub fn of(input: &Input, owner: &Id, child: &Child) -> Vec<Finding> {
     resource.map(|resource| validation::refusals(child, &resource.object["spec"])).unwrap_or_default()
 }
 
-/// Reports those refusals, and the keys that the input's Secrets and ConfigMaps lack.
-pub fn report(input: &mut Input, owner: &Id, children: &[Child]) {
+/// Those refusals, and the keys that the input's Secrets and ConfigMaps lack.
+pub fn all(input: &Input, owner: &Id, children: &[Child]) -> Vec<(Severity, Finding)> {
     let errors = children.iter().flat_map(|child| of(input, owner, child)).map(|it| (Severity::Error, it));
     let warnings =
         children.iter().flat_map(|child| missing_keys(input, owner, child)).map(|it| (Severity::Warning, it));
     // One bad port is in the Service, the NetworkPolicy and the pod.
     let mut fields = HashSet::new();
-    let found: Vec<_> = errors.chain(warnings).filter(|(_, finding)| fields.insert(finding.field.clone())).collect();
-    found.iter().for_each(|(severity, finding)| input.report(owner, *severity, finding));
+    errors.chain(warnings).filter(|(_, finding)| fields.insert(finding.field.clone())).collect()
 }
 
 fn missing_keys(input: &Input, owner: &Id, child: &Child) -> Vec<Finding> {

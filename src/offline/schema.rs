@@ -1,11 +1,13 @@
 //! What the API server does to a resource before it stores it: defaults, the schema, and the CEL rules.
 
-use std::{cell::RefCell, collections::HashMap};
+use std::{collections::HashMap, sync::Arc};
 
-use kube::core::cel::{CompiledSchema, Validator, compile_schema};
+use kube::core::cel::{CompiledSchema, Validator};
+use parking_lot::Mutex;
 use regex::Regex;
 use serde_json::{Map, Value};
 
+use super::cel_rules;
 use crate::{
     cluster::summaries::items,
     plan::{Reason, findings::Finding},
@@ -63,8 +65,8 @@ fn pattern_cure(text: &str, pattern: &str) -> String {
 
 #[derive(Default)]
 pub struct Admission {
-    rules: RefCell<HashMap<(&'static str, &'static str), CompiledSchema>>,
-    patterns: RefCell<HashMap<&'static str, Option<Regex>>>,
+    rules: Mutex<HashMap<(&'static str, &'static str), Arc<CompiledSchema>>>,
+    patterns: Mutex<HashMap<&'static str, Option<Arc<Regex>>>>,
     validator: Validator,
 }
 
@@ -99,9 +101,9 @@ impl Admission {
             verdict.add(Reason::MissingField, "spec", "is required".into());
         }
         if !verdict.malformed {
-            let mut rules = self.rules.borrow_mut();
-            let compiled = rules.entry((version.kind, version.name)).or_insert_with(|| compile_schema(version.schema));
-            for error in self.validator.validate_compiled(compiled, object, None).err().into_iter().flatten() {
+            let compile = || Arc::new(cel_rules::compile(version.schema));
+            let compiled = self.rules.lock().entry((version.kind, version.name)).or_insert_with(compile).clone();
+            for error in self.validator.validate_compiled(&compiled, object, None).err().into_iter().flatten() {
                 verdict.add(Reason::BrokenRule, &error.field_path, error.message);
             }
         }
@@ -203,13 +205,9 @@ impl Admission {
             verdict.add(Reason::OutOfRange, path, message);
         }
         if let Some((pattern, text)) = schema["pattern"].as_str().zip(value.as_str()) {
-            let mut patterns = self.patterns.borrow_mut();
-            if patterns
-                .entry(pattern)
-                .or_insert_with(|| Regex::new(pattern).ok())
-                .as_ref()
-                .is_some_and(|regex| !regex.is_match(text))
-            {
+            let regex =
+                self.patterns.lock().entry(pattern).or_insert_with(|| Regex::new(pattern).ok().map(Arc::new)).clone();
+            if regex.is_some_and(|regex| !regex.is_match(text)) {
                 // No other field is a number or text, and has a pattern.
                 let is_quantity = schema["x-kubernetes-int-or-string"] == true;
                 let message = if is_quantity { quantity::cure(text) } else { pattern_cure(text, pattern) };

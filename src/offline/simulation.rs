@@ -8,9 +8,13 @@ use std::{
 use clap::ValueEnum;
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use skiperator_actors::{Child, Id, Plan, Store, View};
+use skiperator_actors::{Id, Plan, Store, View};
 
-use super::input::Input;
+use super::{
+    input::Input,
+    rounds,
+    writes::{Write, encode},
+};
 use crate::{
     cluster::{kinds::*, ownership::CONVENTIONS, summaries::restart::RestartCause},
     facts::{
@@ -26,7 +30,7 @@ use crate::{
 };
 
 /// One resource's children are another's facts, so a few rounds are needed; a chain is never longer than this.
-const MAX_ROUNDS: usize = 5;
+pub(super) const MAX_ROUNDS: usize = 5;
 
 /// How a namespace that is not in the input takes part in the mesh.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -91,7 +95,7 @@ impl Simulation {
             self.secrets.insert(id.clone(), object.clone());
         }
         // Its metadata has been checked, and nothing else can fail.
-        let _ = self.store().put(id.kind, &object.to_string());
+        let _ = self.store().put(id.kind, &encode(object));
     }
 
     /// Takes in the input, and makes up the namespaces that it uses but that neither it nor the cluster has.
@@ -124,27 +128,20 @@ impl Simulation {
 
     /// The plan, without the children whose names are someone else's; those become errors.
     pub fn plan(&self, id: &Id) -> Plan<Findings> {
-        let resource =
-            self.store().resource(id).unwrap_or_else(|| Arc::new(skiperator_actors::Resource::bare(id.clone())));
-        if resource.ignored || resource.deleting {
-            return Plan::idle(Findings::default());
-        }
-        let mut plan = self.planner.plan(&resource, &self.view());
-        plan.children.retain(|child| {
-            let Some(record) = self.store().record(&child.id).filter(|record| record.owner.as_ref() != Some(id)) else {
-                return true;
-            };
-            let holder =
-                record.owner.as_ref().map_or("something that the operator does not manage".into(), Id::to_string);
-            let message = format!("its {} belongs to {holder}; rename one of them", child.id);
-            plan.findings.errors.push(Finding { reason: Reason::NameTaken, field: "metadata.name".into(), message });
-            false
-        });
-        plan
+        plan(&self.planner, id, &self.view())
     }
 
     /// Carries out the resources' plans in memory. After it, [`Simulation::plan`] gives each one's final plan.
     pub async fn run_to_rest(&mut self, resources: &[Id]) {
+        if self.resolver.is_none() {
+            rounds::run(self, resources, |_, _, _| ());
+        } else {
+            self.run_in_turn(resources).await;
+        }
+    }
+
+    /// Plans every resource in every round, one at a time, and so can wait for a cluster's answers.
+    pub async fn run_in_turn(&mut self, resources: &[Id]) {
         for _ in 0..MAX_ROUNDS {
             let mut changed = false;
             for id in resources {
@@ -152,18 +149,28 @@ impl Simulation {
                 if self.answer(&plan.findings).await {
                     (plan, changed) = (self.plan(id), true);
                 }
-                // A later round can find the workload with its new template, and nothing ahead.
-                if let Some(ahead) = plan.findings.release_ahead.take().filter(|_| !plan.findings.is_halted()) {
-                    self.releases_ahead.entry(id.clone()).or_insert(ahead);
-                }
                 self.planner.reserve(id, &plan.findings);
-                self.note_pacing(&plan.findings);
-                changed |= plan.children.iter().fold(false, |any, child| self.write(id, child) | any);
+                let writes = Write::take_due(self.store(), &mut plan.children);
+                changed |= self.carry_out(id, &plan.findings, &writes);
             }
             if !changed {
                 break;
             }
         }
+    }
+
+    /// True if there was anything to write.
+    pub(super) fn carry_out(&mut self, owner: &Id, findings: &Findings, writes: &[Write]) -> bool {
+        // A later round can find the workload with its new template, and nothing ahead.
+        if let Some(ahead) = findings.release_ahead.as_ref().filter(|_| !findings.is_halted()) {
+            self.releases_ahead.entry(owner.clone()).or_insert_with(|| ahead.clone());
+        }
+        self.note_pacing(findings);
+        for Write { id, json } in writes {
+            let _ = self.store().put(id.kind, json);
+            self.written.insert(id.clone(), owner.clone());
+        }
+        !writes.is_empty()
     }
 
     /// Only a workload's first write tells, since an edit takes all that follows along.
@@ -175,24 +182,8 @@ impl Simulation {
         }
     }
 
-    /// True if there was anything to write.
-    fn write(&mut self, owner: &Id, child: &Child) -> bool {
-        let live = self.store().record(&child.id);
-        let Some(body) = child.body.as_ref().filter(|_| !self.view().is_current(child)) else { return false };
-        if live.as_ref().is_some_and(|live| live.ignored) {
-            return false;
-        }
-        let mut stored = body.clone();
-        stored["metadata"]["creationTimestamp"] = json!(live.map(|live| live.created));
-        // A Job is shown as it is once released.
-        stored["status"] = json!({"startTime": ""});
-        self.put(&child.id, &stored);
-        self.written.insert(child.id.clone(), owner.clone());
-        true
-    }
-
     /// True if anything was learnt.
-    async fn answer(&mut self, findings: &Findings) -> bool {
+    pub(super) async fn answer(&mut self, findings: &Findings) -> bool {
         let mut learnt = false;
         for (id, keys) in findings
             .missing_secrets
@@ -238,4 +229,28 @@ impl Simulation {
         }
         learnt
     }
+}
+
+/// See [`Simulation::plan`].
+pub(super) fn plan(planner: &Planner, id: &Id, view: &View) -> Plan<Findings> {
+    let resource = planner.tables.store.resource(id);
+    let resource = resource.unwrap_or_else(|| Arc::new(skiperator_actors::Resource::bare(id.clone())));
+    if resource.ignored || resource.deleting {
+        return Plan::idle(Findings::default());
+    }
+    let mut plan = planner.plan(&resource, view);
+    plan.children.retain(|child| {
+        // Nobody else writes its own children, so those need no subscription.
+        if view.child(id, &child.id).is_some() {
+            return true;
+        }
+        let Some(record) = view.record(&child.id).filter(|record| record.owner.as_ref() != Some(id)) else {
+            return true;
+        };
+        let holder = record.owner.as_ref().map_or("something that the operator does not manage".into(), Id::to_string);
+        let message = format!("its {} belongs to {holder}; rename one of them", child.id);
+        plan.findings.errors.push(Finding { reason: Reason::NameTaken, field: "metadata.name".into(), message });
+        false
+    });
+    plan
 }

@@ -47,6 +47,7 @@ mod reload;
 mod restart_on_change;
 mod revocation;
 mod rollout;
+mod rounds;
 mod routes;
 mod selection;
 mod simulator;
