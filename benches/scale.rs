@@ -1,15 +1,14 @@
 //! Whether time and memory per resource stay flat, at sizes past what one API server on this machine holds.
 //!
 //! `cargo bench --bench scale [-- SIZE...]` runs the real actor tree against a client that only records, each size in
-//! a process of its own. It also times `skiperator check` on the same fleet.
+//! a process of its own.
 
 mod fleet;
 
 use std::{
     convert::Infallible,
     env,
-    io::Write,
-    process::{Command, Stdio},
+    process::Command,
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering::Relaxed},
@@ -30,8 +29,6 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const ONE_SIZE: &str = "SKIPERATOR_BENCH_SIZE";
 const PAGE: usize = 500;
-/// `check` refuses a larger input than this many fit in.
-const MAX_CHECKED: usize = 100_000;
 
 /// Stands in for the API server. It stores nothing, so all memory is the operator's.
 struct Recorder {
@@ -126,24 +123,14 @@ async fn converge(size: usize) {
     );
 }
 
-fn check(size: usize) -> f64 {
-    let manifests: String = (0..size).map(|index| format!("---\n{}\n", application(index))).collect();
-    let started = Instant::now();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_skiperator"));
-    let mut child = command.args(["check", "--strict"]).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
-    child.stdin.take().unwrap().write_all(manifests.as_bytes()).unwrap();
-    assert!(child.wait().unwrap().success());
-    started.elapsed().as_secs_f64()
-}
-
 fn main() {
     if let Ok(size) = env::var(ONE_SIZE) {
         return converge(size.parse().unwrap());
     }
     let sizes: Vec<usize> = env::args().filter_map(|argument| argument.parse().ok()).collect();
-    println!("| Applications | Children | Time | Each | Peak memory | Each | `check` |\n|---|---|---|---|---|---|---|");
+    println!("| Applications | Children | Time | Each | Peak memory | Each |\n|---|---|---|---|---|---|");
     for size in if sizes.is_empty() { vec![10_000, 100_000] } else { sizes } {
         assert!(Command::new(env::current_exe().unwrap()).env(ONE_SIZE, size.to_string()).status().unwrap().success());
-        println!("| {} |", if size <= MAX_CHECKED { format!("{:.1} s", check(size)) } else { String::new() });
+        println!("|");
     }
 }
