@@ -47,6 +47,40 @@ fn a_tcp_port_has_one_name_among_those_who_share_a_sidecars_view() {
 }
 
 #[test]
+fn under_strict_access_a_tcp_port_has_one_name_in_each_sidecar() {
+    let (first, second) = (by_name("db.one.example"), by_name("db.two.example"));
+    let rivals = |more_of_a: &str, more_of_b: &str| {
+        listing("team/a", &format!("{first}, {more_of_a}")) + &listing("team/b", &format!("{second}, {more_of_b}"))
+    };
+    let check = |manifests: String| offline(&["check", "--complete", "--strict-access"], manifests);
+    for (of_a, of_b) in
+        [("", "{host: '*.One.example'}"), ("", "{host: db.one.example}"), ("{host: db.two.example}", "")]
+    {
+        check(rivals(of_a, of_b)).expect(1, &["has TCP 5432 for db.one.example", "Errors: 1"]);
+    }
+    check(rivals("{host: one.example}", "{host: '*.two.example'}")).expect(0, &[]);
+}
+
+#[test]
+fn under_strict_access_a_teams_own_sidecar_may_see_the_neighbours_name() {
+    let cluster = given("tcp-sidecar", &listing("tcp-sidecar/a", &by_name("one.example")));
+    let labels = "istio.io/rev: default, skiperator.kartverket.no/strict-access: 'true'";
+    cluster.apply("", &namespace("tcp-sidecar", labels));
+    cluster.wait_ready("tcp-sidecar/applications/a");
+    cluster.apply("tcp-sidecar", &listing("tcp-sidecar/b", &by_name("two.example")));
+    cluster.wait_ready("tcp-sidecar/applications/b");
+
+    let spec = "{workloadSelector: {labels: {app: b}}}";
+    let theirs =
+        format!("{{apiVersion: networking.istio.io/v1, kind: Sidecar, metadata: {{name: mine}}, spec: {spec}}}");
+    cluster.apply("tcp-sidecar", &theirs);
+    cluster.wait("tcp-sidecar/applications/b", |b| b["status"].to_string().contains("has TCP 5432 for one.example"));
+    cluster.wait("tcp-sidecar/serviceentries", |list| list["items"].as_array().unwrap().len() == 1);
+    cluster.delete("tcp-sidecar/sidecars/mine");
+    cluster.wait_ready("tcp-sidecar/applications/b");
+}
+
+#[test]
 fn by_range_only_tcp_ports_go_by_address_and_a_neighbours_entry_is_untouched() {
     let ports = "ports: [{name: sql, port: 5432, protocol: TCP}, {name: https, port: 443, protocol: HTTPS}]";
     let neighbour = listing("team/b", "{host: db.example}");

@@ -3,7 +3,7 @@
 //! A NetworkPolicy is judged when a connection opens, so a removed caller keeps the connections that it has. The
 //! sidecar judges each request. And a ServiceEntry serves its whole namespace, unless a Sidecar hides it.
 
-use skiperator_actors::Labels;
+use skiperator_actors::{Id, Labels};
 
 use super::{Endpoint, principals, visible_hosts};
 use crate::{
@@ -64,18 +64,35 @@ fn refuse_strangers(app: &str, callers: Vec<String>) -> AuthorizationPolicySpec 
     AuthorizationPolicySpec { selector: Selector::of_app(app), action: Action::Deny, rules }
 }
 
-/// Istio leaves it open which of two Sidecars that select a pod applies.
-fn yields_to_teams_sidecar(facts: &Facts, findings: &mut Findings, endpoint: &Endpoint) -> bool {
+/// Whether the workload's proxy is shown no entries but those for the hosts that it [`lists`].
+pub(super) fn hides_other_hosts(facts: &Facts, endpoint: &Endpoint) -> bool {
+    is_on(facts) && teams_sidecar(facts, endpoint).is_none()
+}
+
+/// A Sidecar picks entries by their host, whoever wrote them. So a rule also brings in the neighbours' entries for its
+/// host, and a wildcard all of those under it.
+pub(super) fn lists(endpoint: &Endpoint, host: &str) -> bool {
+    let host = host.to_lowercase();
+    let outbound = endpoint.policy.and_then(|policy| policy.outbound.as_ref());
+    let mut listed = outbound.iter().flat_map(|outbound| &outbound.external).map(|rule| rule.host.to_lowercase());
+    listed.any(|listed| listed.strip_prefix('*').map_or(listed == host, |domain| host.ends_with(domain)))
+}
+
+fn teams_sidecar(facts: &Facts, endpoint: &Endpoint) -> Option<Id> {
     let others = facts.view.find_records(&index_keys::teams_sidecars(facts.namespace));
     if others.is_empty() {
-        return false;
+        return None;
     }
     let labels = (endpoint.pod_labels)();
     let selects = |selector: Labels| selector.iter().all(|(key, value)| labels.get(key) == Some(value));
-    let Some(theirs) = others.iter().find(|sidecar| selects(sidecar.summary())) else { return false };
+    others.iter().find(|sidecar| selects(sidecar.summary())).map(|sidecar| sidecar.id.clone())
+}
+
+/// Istio leaves it open which of two Sidecars that select a pod applies.
+fn yields_to_teams_sidecar(facts: &Facts, findings: &mut Findings, endpoint: &Endpoint) -> bool {
+    let Some(theirs) = teams_sidecar(facts, endpoint) else { return false };
     let message = format!(
-        "{} selects these pods, so it decides which hosts they reach, and not their outbound rules; delete it to change that",
-        theirs.id
+        "{theirs} selects these pods, so it decides which hosts they reach, and not their outbound rules; delete it to change that"
     );
     findings.warn(Reason::PolicyNotEnforced, "spec.accessPolicy.outbound", message);
     true

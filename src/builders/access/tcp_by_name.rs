@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 
-use skiperator_actors::Record;
+use skiperator_actors::{Id, Record};
 
 use super::{
     Endpoint,
@@ -54,10 +54,10 @@ impl TakenPorts {
                 "the namespace is excluded from default-deny, so {host} would get its other connections on TCP {port}"
             ));
         }
-        // Each workload then sees its own entries alone.
-        if strict::is_on(facts) {
-            return None;
-        }
+        // Under strict access the two hosts need not meet in any one sidecar.
+        let is_scoped = strict::hides_other_hosts(facts, endpoint);
+        let meet =
+            |owner: &Id, other: &str| !is_scoped || strict::lists(endpoint, other) || has_entry(facts, owner, host);
         let age = |record: &Record| (record.created, record.id.clone());
         let takers = facts.view.find_records(&index_keys::taking_port(facts.namespace, port));
         let own_id = SERVICE_ENTRY.id(facts.namespace, &service_entry::name(endpoint.entry_prefix, host));
@@ -68,8 +68,14 @@ impl TakenPorts {
         holders.find_map(|record| {
             let owner = record.owner.as_ref().filter(|owner| **owner != facts.resource.id)?;
             let other = record.summary::<ExternalEntry>().host;
-            (!other.eq_ignore_ascii_case(host))
+            (!other.eq_ignore_ascii_case(host) && meet(owner, &other))
                 .then(|| format!("{owner} has TCP {port} for {other}, and a sidecar can tell no two names apart"))
         })
     }
+}
+
+/// That entry would borrow the port, and could be older than the one with which its owner holds it.
+fn has_entry(facts: &Facts, owner: &Id, host: &str) -> bool {
+    let entries = facts.view.find_records(&index_keys::reaching(facts.namespace, &host.to_lowercase()));
+    entries.iter().any(|entry| entry.owner.as_ref() == Some(owner))
 }
