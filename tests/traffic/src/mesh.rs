@@ -1,4 +1,4 @@
-//! The cluster under test, as the `MESH_*` variables describe it.
+//! The cluster under test, as the `MESH_*` variables and `SKIPERATOR_STRICT_ACCESS` describe it.
 
 use std::sync::LazyLock;
 
@@ -19,6 +19,8 @@ pub struct Mesh {
     pub outside_domain: String,
     pub revision: String,
     pub cluster_issuer: String,
+    /// Whether the operator has strict access on in every namespace. It reads the same variable.
+    pub strict_access: bool,
 }
 
 pub fn mesh() -> &'static Mesh {
@@ -51,6 +53,9 @@ impl Mesh {
             outside_domain: optional("MESH_OUTSIDE_DOMAIN", "outside.test"),
             revision: optional("MESH_REVISION", "default"),
             cluster_issuer: optional("MESH_CLUSTER_ISSUER", "cluster-issuer"),
+            strict_access: optional("SKIPERATOR_STRICT_ACCESS", "false")
+                .parse()
+                .map_err(|_| "SKIPERATOR_STRICT_ACCESS must be true or false")?,
         };
         if !missing.is_empty() {
             return Err(format!("no mesh is described: set {}; see tests/traffic/README.md", missing.join(", ")));

@@ -8,7 +8,7 @@ use std::{
 };
 
 use crate::{
-    Mesh, Trial, kubectl,
+    Mesh, Trial, kubectl, mesh,
     refusals::Refusals,
     trial::{Outcome, PANIC_SITE, caught},
     wait,
@@ -105,7 +105,8 @@ fn execute(options: &Options) -> Result<(), String> {
     let deleted: Vec<_> = outcomes.iter().flat_map(|(_, outcome)| &outcome.deleted).map(String::as_str).collect();
     conclude("nothing_is_left_behind", caught(|| await_deletion(&deleted)));
     conclude("no_proxy_refused_an_update", caught(|| refusals.expect_none()));
-    println!("\n{} tests in {} s", outcomes.len(), start.elapsed().as_secs());
+    let mode = if mesh().strict_access { "on" } else { "off" };
+    println!("\n{} tests in {} s, with strict access {mode}", outcomes.len(), start.elapsed().as_secs());
     wait::require(failed.is_empty(), format!("failed:\n  {}", failed.join("\n  ")))
 }
 

@@ -41,14 +41,40 @@ pub fn a_tcp_host_is_reached_by_name_or_by_range(trial: &Trial) {
         ]);
     });
 
-    trial.check("a second name on that port is refused, until the first leaves", || {
-        let (first, second) = (trial.outside_host("first"), trial.outside_host("second"));
+    let (first, second) = (trial.outside_host("first"), trial.outside_host("second"));
+    let [to_first, to_second] = [&first, &second].map(|host| format!("https://{host}:8443"));
+    if mesh().strict_access {
+        trial.check("each workload has its own name on that port, which is closed to a neighbour without one", || {
+            app.apply(by_name(&first)).await_ready();
+            neighbour.apply(by_name(&second)).await_ready();
+            settle([app.calling(&to_first).wants("/", Served), neighbour.calling(&to_second).wants("/", Served)]);
+            app.apply(json!({}));
+            settle([neighbour.calling(&to_second).wants("/", Served), app.calling(&to_second).wants("/", Closed)]);
+        });
+    } else {
+        trial.check("a second name on that port is refused, until the first leaves", || {
+            app.apply(by_name(&first)).await_ready();
+            neighbour.apply(by_name(&second)).await_not_ready(&["external[0]", &first, "TCP 8443"]);
+            settle([app.calling(&to_first).wants("/", Served)]);
+            app.apply(json!({}));
+            neighbour.await_ready();
+            settle([neighbour.calling(&to_second).wants("/", Served)]);
+        });
+    }
+
+    // Even under strict access, the wildcard shows the first name to the neighbour's sidecar.
+    trial.check("a second name on that port is refused beside a wildcard over the first", || {
+        let domain = format!("wild.{}", mesh().outside_domain);
+        let first = format!("first.{domain}");
+        neighbour.apply(json!({})).await_ready();
         app.apply(by_name(&first)).await_ready();
-        neighbour.apply(by_name(&second)).await_not_ready(&["external[0]", &first, "TCP 8443"]);
-        settle([app.calling(&format!("https://{first}:8443")).wants("/", Served)]);
-        app.apply(json!({}));
-        neighbour.await_ready();
-        settle([neighbour.calling(&format!("https://{second}:8443")).wants("/", Served)]);
+        let second = json!({"host": trial.outside_host("beside"), "resolution": "DNS", "ports": [port("TCP", 8443)]});
+        neighbour.apply(listing(json!([{"host": format!("*.{domain}")}, second])));
+        neighbour.await_not_ready(&["external[1]", &first, "TCP 8443"]);
+        settle([
+            app.calling(&format!("https://{first}:8443")).wants("/", ServedOn(8443)),
+            neighbour.calling(&format!("https://other.{domain}")).wants("/", ServedOn(443)),
+        ]);
     });
 
     trial.check("by range it opens those addresses and ports, also for two neighbours", || {

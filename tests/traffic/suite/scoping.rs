@@ -45,11 +45,14 @@ pub fn a_scoped_proxy_reaches_all_that_is_allowed(trial: &Trial) {
         kubectl::run(&[&exec[..], &request].concat()).contains("stranger")
     };
     far.start("stranger", json!({"replicas": 0}));
+    wait::until("the stranger's Service", || {
+        wait::require(!kubectl::get(&far.name, "service", "stranger").is_null(), "there is none")
+    });
     let pods = || kubectl::run(&["get", "pods", "-n", &team.name, "-l", "app=caller", "-o", "name"]);
 
-    trial.check("switching it on and off fails no request, and restarts no pod", || {
+    trial.check("adding and removing the label fails no request, and restarts no pod", || {
         let (before, load) = (pods(), Load::start(&clients, "/", 4));
-        for (label, is_known) in [("-", true), ("=true", false), ("-", true), ("=true", false)] {
+        for (label, is_known) in [("-", !mesh().strict_access), ("=true", false)].repeat(2) {
             team.label(&format!("{LABEL}{label}"));
             wait::until("the proxy to follow", || wait::require(knows_stranger() == is_known, label));
             load.await_more();

@@ -1,4 +1,4 @@
-//! Strict access, by the namespace's label.
+//! Strict access, by the namespace's label or the operator's setting.
 
 use std::time::{Duration, Instant};
 
@@ -26,8 +26,14 @@ pub fn strict_access_follows_identity(trial: &Trial) {
     let origins = ["http", "https"].map(|scheme| format!("{scheme}://{outside}"));
     let [listers, neighbours] = [&caller, &api].map(|app| origins.each_ref().map(|origin| app.calling(origin)));
 
-    trial.check("without it, a neighbour can use an external host", || {
-        settle(listers.iter().chain(&neighbours).chain(&doors).chain([&call]).map(|client| client.wants("/", Served)));
+    let expect_neighbours = |want| {
+        let allowed = listers.iter().chain(&doors).chain([&call]).map(|client| client.wants("/", Served));
+        settle(allowed.chain(neighbours.iter().map(|client| client.wants("/", want))));
+    };
+    let (unlabelled, outcome) = if mesh().strict_access { (Closed, "closed") } else { (Served, "open") };
+
+    trial.check(&format!("without the label, an external host is {outcome} to a neighbour"), || {
+        expect_neighbours(unlabelled);
     });
 
     trial.check(
@@ -65,8 +71,20 @@ pub fn strict_access_follows_identity(trial: &Trial) {
         });
     }
 
-    trial.check("removing the label opens the external host to neighbours again", || {
-        team.label(&format!("{LABEL}-"));
-        settle(neighbours.iter().map(|client| client.wants("/", Served)));
-    });
+    for (change, label) in [("false", "=false"), ("removed", "-")] {
+        trial.check(&format!("with the label {change}, an external host is {outcome} to a neighbour"), || {
+            team.label(&format!("{LABEL}=true"));
+            api.apply(admitting("caller")).await_ready();
+            expect_neighbours(Closed);
+            team.label(&format!("{LABEL}{label}"));
+            // Where the label changes nothing, only an edit made after it shows that it has had its chance to.
+            let later = trial.outside_host(change);
+            api.apply(json!({"accessPolicy": {
+                "inbound": {"rules": [{"application": "caller"}]},
+                "outbound": {"external": [{"host": later}]},
+            }}));
+            settle([api.calling(&format!("https://{later}")).wants("/", Served)]);
+            expect_neighbours(unlabelled);
+        });
+    }
 }
