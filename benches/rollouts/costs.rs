@@ -13,7 +13,6 @@ pub struct Totals {
     pub cpu_seconds: f64,
     pub api_server_cpu_seconds: f64,
     pub reconciles: f64,
-    /// Those for a change of something that the plan had read, which here is a pod.
 }
 
 impl<'a> Meter<'a> {
