@@ -1,6 +1,5 @@
 //! Planning without the actors: from manifests, from a snapshot of a cluster, or from both.
 
-mod cel_rules;
 pub mod dependents;
 pub mod input;
 pub mod lines;

@@ -2,12 +2,11 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use kube::core::cel::{CompiledSchema, Validator};
+use kube::core::cel::{CompiledSchema, Validator, compile_schema};
 use parking_lot::Mutex;
 use regex::Regex;
 use serde_json::{Map, Value};
 
-use super::cel_rules;
 use crate::{
     cluster::summaries::items,
     plan::{Reason, findings::Finding},
@@ -101,7 +100,7 @@ impl Admission {
             verdict.add(Reason::MissingField, "spec", "is required".into());
         }
         if !verdict.malformed {
-            let compile = || Arc::new(cel_rules::compile(version.schema));
+            let compile = || Arc::new(compile_schema(version.schema));
             let compiled = self.rules.lock().entry((version.kind, version.name)).or_insert_with(compile).clone();
             for error in self.validator.validate_compiled(&compiled, object, None).err().into_iter().flatten() {
                 verdict.add(Reason::BrokenRule, &error.field_path, error.message);
