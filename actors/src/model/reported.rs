@@ -24,7 +24,8 @@ impl Reported {
     pub fn of(generation: i64, status: Option<&str>) -> Self {
         let status: Observation = status.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
         let observed = status.conditions.iter().chain([&status]).filter_map(|it| it.observed_generation).max();
-        match observed {
+        // Generations begin at 1. A schema's default status names a lower one.
+        match observed.filter(|observed| *observed > 0) {
             None if generation > 0 => Self::Never,
             Some(observed) if observed != generation => Self::Outdated,
             _ => Self::Current,
@@ -45,5 +46,13 @@ mod tests {
         assert_eq!(Reported::of(1, None), Reported::Never);
         assert_eq!(Reported::of(1, Some(r#"{"conditions":"broken"}"#)), Reported::Never);
         assert_eq!(Reported::of(0, Some(r#"{"phase":"Active"}"#)), Reported::Current);
+    }
+
+    #[test]
+    fn a_default_status_is_no_report() {
+        assert_eq!(Reported::of(1, Some(r#"{"conditions":[],"observedGeneration":-1}"#)), Reported::Never);
+        assert_eq!(Reported::of(2, Some(r#"{"observedGeneration":0}"#)), Reported::Never);
+        let beside_the_default = r#"{"conditions":[{"observedGeneration":1}],"observedGeneration":-1}"#;
+        assert_eq!(Reported::of(2, Some(beside_the_default)), Reported::Outdated);
     }
 }
