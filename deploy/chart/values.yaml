@@ -15,7 +15,7 @@ image:
 # One writes; the others keep warm caches and serve the webhooks.
 replicas: 2
 
-# For up to 5,000 resources. docs/performance.md has the formula.
+# For up to 10,000 resources. docs/performance.md has the formula.
 resources:
   requests: {cpu: 100m, memory: 192Mi}
   limits: {memory: 384Mi}
