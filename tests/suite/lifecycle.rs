@@ -1,7 +1,7 @@
-//! An Application and a namespace through their lives, on the shared cluster.
+//! An Application and a namespace through their lives, mostly on the shared cluster.
 
 use serde_json::{Value, json};
-use skiperator_testkit::until;
+use skiperator_testkit::{Cluster, Fault, Options, Proxy, until};
 
 use crate::common::*;
 
@@ -50,6 +50,34 @@ fn orphaning_leaves_the_children_and_a_new_application_adopts_them() {
     let owner = cluster.wait_ready("orphan/applications/a");
     assert_eq!(uids(), before);
     assert_eq!(cluster.get("orphan/deployments/a")["metadata"]["ownerReferences"][0]["uid"], owner["metadata"]["uid"]);
+}
+
+#[test]
+fn orphans_are_not_taken_back_by_an_operator_that_has_yet_to_see_the_deletion() {
+    let cluster = Cluster::start(Options::default());
+    let proxy = Proxy::start(&cluster);
+    let operator = launch(&cluster).through(&proxy).start();
+    cluster.namespace("x");
+    cluster.apply("x", &app("a", ""));
+    cluster.wait_ready("x/applications/a");
+    operator.wait_idle();
+    let uid = cluster.get("x/deployments/a")["metadata"]["uid"].clone();
+
+    proxy.inject(|_, path| if path.contains("/applications?") { Fault::Silence } else { Fault::None });
+    proxy.cut_watches();
+    let mark = cluster.mark();
+    cluster.delete_as("x/applications/a", "Orphan");
+    until("a look at the orphaned Deployment", || {
+        cluster.requests_since(mark).iter().any(|it| it.verb == "get" && it.uri.ends_with("/deployments/a"))
+    });
+    operator.wait_idle();
+    assert_eq!(cluster.get("x/deployments/a")["metadata"]["ownerReferences"], Value::Null);
+
+    proxy.heal();
+    proxy.cut_watches();
+    cluster.wait_gone("x/applications/a");
+    let left = cluster.get("x/deployments/a");
+    assert_eq!((&left["metadata"]["uid"], &left["metadata"]["ownerReferences"]), (&uid, &Value::Null));
 }
 
 #[test]

@@ -37,6 +37,11 @@ impl Wanted {
         self.equals(record) || record.accepted.as_deref() == Some(&(self.fingerprint(), record.fingerprint()))
     }
 
+    /// Whether writing it gives a controlling owner to an object that has none.
+    pub fn adopts(&self, record: &Record) -> bool {
+        self.controller.is_some() && record.controller.is_none()
+    }
+
     fn equals(&self, record: &Record) -> bool {
         self.content == record.content && self.has_metadata_of(record)
     }

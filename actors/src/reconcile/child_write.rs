@@ -7,7 +7,10 @@ use serde_json::Value;
 use crate::{
     cache::notify::Source,
     client::error::ApiError,
-    model::{child::Child, content::UidHash, id::Id, merge::merge, record::Record, resource::Resource, wanted::Wanted},
+    model::{
+        child::Child, content::UidHash, id::Id, merge::merge, parts::Parts, record::Record, resource::Resource,
+        wanted::Wanted,
+    },
     plan::{ChildError, ChildOutcome},
     reconcile::writer::Writer,
 };
@@ -64,6 +67,9 @@ impl ChildWrite {
                     if self.wanted.is_met_by(&record) {
                         break (live, Written::Unneeded);
                     }
+                    if self.wanted.adopts(&record) && !self.is_owner_alive().await? {
+                        return Ok(Written::Obstructed(ChildOutcome::Waiting("was orphaned by its deleted owner")));
+                    }
                     writer.update(owner, id, &self.merged(body, live)?).await
                 }
             };
@@ -87,6 +93,14 @@ impl ChildWrite {
             writer.store.accept_mutation(id, &self.wanted);
         }
         Ok(written)
+    }
+
+    /// The API server is asked, because the watch of a child can show it orphaned before that of its owner shows the
+    /// deletion. With the reference put back, the garbage collector would delete what it was told to leave.
+    async fn is_owner_alive(&self) -> Result<bool, ApiError> {
+        let Some(json) = self.writer.api.get(&self.owner.id).await? else { return Ok(false) };
+        let meta = Parts::split(self.owner.id.kind, &json).map_err(ApiError::transport)?.meta;
+        Ok(meta.uid == *self.owner.uid && meta.deletion_timestamp.is_none())
     }
 
     /// A kept field that differs is someone's later edit. Accepted as a webhook's, it would pass for the planned

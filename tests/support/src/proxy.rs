@@ -28,6 +28,8 @@ pub enum Fault {
     Delay(Duration),
     /// Tell a watch that its resourceVersion is too old.
     Expire,
+    /// Open a watch, and let it bring nothing.
+    Silence,
 }
 
 type Rule = Box<dyn FnMut(&Method, &str) -> Fault + Send>;
@@ -103,7 +105,7 @@ async fn forward(State(shared): State<Arc<Shared>>, request: Request) -> Respons
         Fault::Hang => return std::future::pending().await,
         Fault::Delay(delay) => tokio::time::sleep(delay).await,
         Fault::Expire => return format!("{}\n", json!({"type": "ERROR", "object": status(410)})).into_response(),
-        Fault::None | Fault::LoseReply => {}
+        Fault::None | Fault::LoseReply | Fault::Silence => {}
     }
     let mut headers = parts.headers;
     [header::HOST, header::AUTHORIZATION].iter().for_each(|name| drop(headers.remove(name)));
@@ -119,7 +121,8 @@ async fn forward(State(shared): State<Arc<Shared>>, request: Request) -> Respons
                 chunk = answer.chunk() => chunk.ok()??,
                 _ = watches.wait_for(|now| is_watch && now.1 != opened.1) => return None,
             };
-            if !is_watch || watches.borrow().0 == opened.0 {
+            let is_silenced = is_watch && (fault == Fault::Silence || watches.borrow().0 != opened.0);
+            if !is_silenced {
                 return Some((Ok::<_, Infallible>(chunk), (answer, watches)));
             }
         }
