@@ -4,6 +4,10 @@ use serde_json::{Value, json};
 
 use crate::{Client, Resource, Trial, Want, kubectl, mesh, resource::overlay, settle, trial::random_name};
 
+/// A busy mesh loses a few DNS packets in a hundred, with or without the operator. glibc's two tries of 5 s would turn
+/// that into failed requests. A name that does not exist still fails at once.
+const RESOLVER_OPTIONS: &str = "timeout:1 attempts:5";
+
 /// Made by a [`Trial`], which also deletes it.
 pub struct Namespace {
     pub name: String,
@@ -37,6 +41,7 @@ impl Namespace {
             "port": 8080,
             "replicas": 1,
             "resources": {"requests": {"cpu": "1m", "memory": "16Mi"}},
+            "env": [{"name": "RES_OPTIONS", "value": RESOLVER_OPTIONS}],
         });
         Resource::new(&self.name, "Application", name, overlay(echo, spec))
     }
